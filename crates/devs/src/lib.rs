@@ -1,0 +1,5 @@
+//! A Parallel DEVS simulation kernel.
+
+mod time;
+
+pub use time::Time;

@@ -1,0 +1,147 @@
+//! Simulated time.
+
+use std::fmt;
+use std::iter::Sum;
+use std::ops::{Add, AddAssign, Div, Mul, Rem, Sub, SubAssign};
+
+/// An instant or a span, as a whole number of picoseconds. It reaches about 213 days.
+#[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Time(u64);
+
+impl Time {
+    /// The start of every run.
+    pub const ZERO: Time = Time(0);
+    /// Later than anything that happens.
+    pub const NEVER: Time = Time(u64::MAX);
+    /// One second.
+    pub const SECOND: Time = Time(1_000_000_000_000);
+
+    /// From picoseconds.
+    pub const fn ps(ps: u64) -> Time {
+        Time(ps)
+    }
+
+    /// From nanoseconds.
+    pub const fn ns(ns: u64) -> Time {
+        Time(ns * 1_000)
+    }
+
+    /// From microseconds.
+    pub const fn us(us: u64) -> Time {
+        Time(us * 1_000_000)
+    }
+
+    /// From milliseconds.
+    pub const fn ms(ms: u64) -> Time {
+        Time(ms * 1_000_000_000)
+    }
+
+    /// From seconds.
+    pub const fn secs(secs: u64) -> Time {
+        Time(secs * Time::SECOND.0)
+    }
+
+    /// The nearest picosecond. Negative values give zero and values out of range give [`Time::NEVER`].
+    pub fn from_secs_f64(secs: f64) -> Time {
+        Time((secs * 1e12).round() as u64)
+    }
+
+    /// In picoseconds.
+    pub const fn as_ps(self) -> u64 {
+        self.0
+    }
+
+    /// In seconds.
+    pub fn as_secs_f64(self) -> f64 {
+        self.0 as f64 / 1e12
+    }
+
+    /// The sum, or [`Time::NEVER`] if that is out of range.
+    pub const fn saturating_add(self, other: Time) -> Time {
+        Time(self.0.saturating_add(other.0))
+    }
+
+    /// The difference, or zero if `other` is later.
+    pub const fn saturating_sub(self, other: Time) -> Time {
+        Time(self.0.saturating_sub(other.0))
+    }
+
+    /// Exact decimal seconds with no unit, such as `0.00025`.
+    pub fn decimal_secs(self) -> impl fmt::Display {
+        self.decimal(12)
+    }
+
+    fn decimal(self, places: u32) -> impl fmt::Display {
+        let unit = 10u64.pow(places);
+        fmt::from_fn(move |f| {
+            let (whole, mut fraction, mut places) = (self.0 / unit, self.0 % unit, places as usize);
+            if fraction == 0 {
+                return write!(f, "{whole}");
+            }
+            while fraction % 10 == 0 {
+                fraction /= 10;
+                places -= 1;
+            }
+            write!(f, "{whole}.{fraction:0places$}")
+        })
+    }
+}
+
+/// Exact, in the largest unit that keeps a whole part: `250us`, `1.5ms`, `0s`.
+impl fmt::Display for Time {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        let (places, unit) = match self.0 {
+            u64::MAX => return f.pad("never"),
+            1..1_000 => (0, "ps"),
+            1_000..1_000_000 => (3, "ns"),
+            1_000_000..1_000_000_000 => (6, "us"),
+            1_000_000_000..1_000_000_000_000 => (9, "ms"),
+            _ => (12, "s"),
+        };
+        f.pad(&format!("{}{unit}", self.decimal(places)))
+    }
+}
+
+impl fmt::Debug for Time {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        fmt::Display::fmt(self, f)
+    }
+}
+
+macro_rules! operator {
+    ($trait:ident, $method:ident, $other:ty, $value:expr) => {
+        impl $trait<$other> for Time {
+            type Output = Time;
+            #[inline]
+            fn $method(self, other: $other) -> Time {
+                Time(self.0.$method($value(other)))
+            }
+        }
+    };
+}
+
+operator!(Add, add, Time, Time::as_ps);
+operator!(Sub, sub, Time, Time::as_ps);
+operator!(Rem, rem, Time, Time::as_ps);
+operator!(Mul, mul, u64, u64::from);
+operator!(Div, div, u64, u64::from);
+
+impl AddAssign for Time {
+    #[inline]
+    fn add_assign(&mut self, other: Time) {
+        *self = *self + other;
+    }
+}
+
+impl SubAssign for Time {
+    #[inline]
+    fn sub_assign(&mut self, other: Time) {
+        *self = *self - other;
+    }
+}
+
+impl Sum for Time {
+    fn sum<I: Iterator<Item = Time>>(times: I) -> Time {
+        times.fold(Time::ZERO, Add::add)
+    }
+}
