@@ -61,6 +61,15 @@ impl Time {
         Time(self.0.saturating_add(other.0))
     }
 
+    /// The sum, or `None` if that is [`Time::NEVER`] or out of range.
+    #[inline]
+    pub const fn checked_add(self, other: Time) -> Option<Time> {
+        match self.saturating_add(other) {
+            Time::NEVER => None,
+            sum => Some(sum),
+        }
+    }
+
     /// The difference, or zero if `other` is later.
     pub const fn saturating_sub(self, other: Time) -> Time {
         Time(self.0.saturating_sub(other.0))
