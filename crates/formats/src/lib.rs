@@ -1,0 +1,94 @@
+//! The files that engineers already have, read as wiretime scenarios, and the bytes of real frames.
+//!
+//! [`import`] turns a substation configuration (SCL), a CAN database (DBC) or a capture into the text of a commented
+//! scenario. [`wire`] encodes SV and GOOSE; the sizes of imported streams are the lengths of what it encodes.
+
+mod draft;
+mod error;
+mod scl;
+mod station_defaults;
+mod text;
+mod topology;
+pub mod wire;
+
+use std::fs::File;
+use std::io::Read;
+use std::path::Path;
+
+pub use error::ImportError;
+pub use topology::Topology;
+
+/// A kind of file that can be imported.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Format {
+    /// An IEC 61850-6 substation configuration.
+    Scl,
+    /// A CAN database.
+    Dbc,
+    /// A pcap or pcapng capture.
+    Capture,
+}
+
+impl Format {
+    /// The format that the file's extension names, in any letter case.
+    pub fn of(path: &Path) -> Option<Format> {
+        match path.extension()?.to_str()?.to_ascii_lowercase().as_str() {
+            "scd" | "cid" | "icd" | "ssd" | "iid" | "sed" | "scl" | "xml" => Some(Format::Scl),
+            "dbc" => Some(Format::Dbc),
+            "pcap" | "pcapng" | "cap" => Some(Format::Capture),
+            _ => None,
+        }
+    }
+
+    /// Refuses a file of `bytes` that is too large to hold in memory. Captures are streamed, so any size will do.
+    fn check_size(self, bytes: u64) -> Result<(), ImportError> {
+        if bytes <= self.size_limit() {
+            return Ok(());
+        }
+        Err(ImportError::new(format!("the file is over the limit of {} MB", self.size_limit() / 1_000_000)))
+    }
+
+    fn size_limit(self) -> u64 {
+        match self {
+            Format::Scl => 1_000_000_000,
+            Format::Dbc => 30_000_000,
+            Format::Capture => u64::MAX,
+        }
+    }
+
+    fn read_whole(self, source: impl Read) -> Result<Vec<u8>, ImportError> {
+        let mut bytes = Vec::new();
+        source.take(self.size_limit().saturating_add(1)).read_to_end(&mut bytes)?;
+        self.check_size(bytes.len() as u64)?;
+        Ok(bytes)
+    }
+}
+
+/// Choices that the imported file leaves open.
+#[derive(Clone, Debug, Default)]
+pub struct ImportOptions {
+    /// The Ethernet network to lay out. Without one, the file's own cabling is used, or else a star.
+    pub topology: Option<Topology>,
+    /// Writes the flows and no network, for a scenario that has its own.
+    pub traffic_only: bool,
+}
+
+/// Reads the file at `path` and returns the text of a commented scenario.
+pub fn import(path: &Path, format: Format, options: &ImportOptions) -> Result<String, ImportError> {
+    let file = File::open(path)?;
+    format.check_size(file.metadata()?.len())?;
+    import_from(file, &path.file_name().unwrap_or_default().to_string_lossy(), format, options)
+}
+
+/// Like [`import`], for the contents of a file called `name`.
+pub fn import_from(
+    source: impl Read,
+    name: &str,
+    format: Format,
+    options: &ImportOptions,
+) -> Result<String, ImportError> {
+    match format {
+        Format::Scl => scl::import(&format.read_whole(source)?, name, options),
+        Format::Dbc | Format::Capture => Err(ImportError::new("only SCL files can be imported")),
+    }
+}

@@ -1,0 +1,92 @@
+//! Writes the network of a station: its cabling where the file has it, or else a layout by bay.
+
+use std::collections::HashMap;
+
+use indexmap::{IndexMap, IndexSet};
+
+use super::cabling::Cabling;
+use super::flows::number;
+use super::station::{Station, access_points};
+use super::xml::Element;
+use crate::ImportError;
+use crate::draft::Draft;
+use crate::text::{decimal, some_of};
+use crate::topology::{self, Layout, Topology};
+
+pub(super) fn write(station: &Station, topology: Option<Topology>, draft: &mut Draft) -> Result<(), ImportError> {
+    let mut active = IndexSet::new();
+    for (block, _) in station.streams() {
+        active.insert(block.ied);
+        active.extend(&block.subscribers);
+    }
+    if active.is_empty() {
+        return Ok(());
+    }
+    write_rate(station, draft)?;
+    let cabling = Cabling::read(station, &active, draft);
+    match topology {
+        None if !cabling.is_empty() => cabling.write(station, draft),
+        _ => {
+            let ieds = station.root.all("IED").filter_map(|ied| ied.given("name"));
+            let devices: IndexSet<&str> = ieds.chain(active).collect();
+            layout(station.root, &devices).write(topology.unwrap_or(Topology::Star), draft);
+        }
+    }
+    Ok(())
+}
+
+fn write_rate(station: &Station, draft: &mut Draft) -> Result<(), ImportError> {
+    let used: IndexMap<*const Element, &Element> =
+        station.streams().map(|(_, address)| (address.subnetwork as *const _, address.subnetwork)).collect();
+    let mut rates = Vec::new();
+    for subnetwork in used.values() {
+        // This is Mbit/s even where the multiplier is left out.
+        let rate = subnetwork.first("BitRate").map(|rate| number(rate.text(), "BitRate", rate.line, 1.0..=400_000.0));
+        rates.push(rate.transpose()?.flatten());
+    }
+    let lowest = rates.iter().map(|rate| rate.unwrap_or(100.0)).fold(f64::INFINITY, f64::min);
+    let rate = decimal(lowest);
+    draft.section("ethernet").text("rate", format_args!("{rate}Mbit/s"));
+    if used.len() > 1 {
+        let names = some_of(used.values().map(|subnetwork| subnetwork.get("name")));
+        draft.assumed(&format!("the subnetworks {names} are one network, at {rate} Mbit/s"));
+    } else if rates.contains(&None) {
+        draft.assumed("links run at 100 Mbit/s");
+    }
+    topology::cable_length(draft);
+    Ok(())
+}
+
+/// Puts each device in the bay that uses most of its logical nodes.
+fn layout<'a>(root: &'a Element<'a>, devices: &IndexSet<&'a str>) -> Layout<'a> {
+    let bays = root.descendants("Bay");
+    let mut homes: HashMap<&str, (usize, usize)> = HashMap::new();
+    for (index, bay) in bays.iter().enumerate() {
+        let mut uses: HashMap<&str, usize> = HashMap::new();
+        for node in bay.descendants("LNode") {
+            *uses.entry(node.get("iedName")).or_default() += 1;
+        }
+        for (ied, count) in uses {
+            let home = homes.entry(ied).or_default();
+            if count > home.1 {
+                *home = (index, count);
+            }
+        }
+    }
+    let mut layout =
+        Layout { bays: bays.iter().map(|bay| (bay.get("name"), Vec::new())).collect(), central: Vec::new() };
+    for &device in devices {
+        match homes.get(device) {
+            Some(&(bay, _)) => layout.bays[bay].1.push(device),
+            None => layout.central.push(device),
+        }
+    }
+    layout.bays.retain(|(_, devices)| !devices.is_empty());
+    layout
+}
+
+/// The `redProt` of each device that uses PRP or HSR.
+pub(super) fn redundancy<'a>(root: &'a Element<'a>) -> HashMap<&'a str, &'static str> {
+    let scheme = |point: &Element| ["prp", "hsr"].into_iter().find(|scheme| point.is("redProt", scheme));
+    access_points(root).filter_map(|(_, point)| Some((point.get("iedName"), scheme(point)?))).collect()
+}

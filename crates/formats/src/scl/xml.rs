@@ -1,0 +1,253 @@
+//! Reads the few SCL elements that bear on traffic into a tree. Most of a real file is never stored.
+
+use std::borrow::Cow;
+
+use encoding_rs::{Encoding, UTF_8};
+use quick_xml::escape::unescape;
+use quick_xml::events::Event;
+use quick_xml::events::attributes::Attributes;
+use quick_xml::name::ResolveResult;
+use quick_xml::{NsReader, Reader};
+
+use crate::ImportError;
+
+const DEEPEST: usize = 100;
+
+/// An element in the root's namespace.
+#[derive(Debug, Default)]
+pub(super) struct Element<'a> {
+    pub name: &'a str,
+    pub line: usize,
+    attributes: Box<[(&'a str, Cow<'a, str>)]>,
+    pub children: Vec<Element<'a>>,
+    text: String,
+}
+
+impl<'a> Element<'a> {
+    /// An attribute without surrounding spaces; empty if absent, as SCL makes no difference between the two.
+    pub fn get(&self, name: &str) -> &str {
+        self.attributes.iter().find(|(key, _)| *key == name).map_or("", |(_, value)| value.trim())
+    }
+
+    /// An attribute that is there and not empty.
+    pub fn given(&self, name: &str) -> Option<&str> {
+        Some(self.get(name)).filter(|value| !value.is_empty())
+    }
+
+    /// Whether an attribute is `value`, in any letter case.
+    pub fn is(&self, name: &str, value: &str) -> bool {
+        self.get(name).eq_ignore_ascii_case(value)
+    }
+
+    /// Whether a boolean attribute is true.
+    pub fn flag(&self, name: &str) -> bool {
+        self.is(name, "true") || self.is(name, "1")
+    }
+
+    pub fn text(&self) -> &str {
+        self.text.trim()
+    }
+
+    /// The children called `name`.
+    pub fn all(&self, name: &'static str) -> impl Iterator<Item = &Element<'a>> {
+        self.children.iter().filter(move |child| child.name == name)
+    }
+
+    pub fn first(&self, name: &'static str) -> Option<&Element<'a>> {
+        self.all(name).next()
+    }
+
+    /// The child `<P type="kind">`, unless it is empty.
+    pub fn parameter(&self, kind: &str) -> Option<&Element<'a>> {
+        self.all("P").find(|parameter| parameter.is("type", kind) && !parameter.text().is_empty())
+    }
+
+    /// Every element called `name` below this one, in document order.
+    pub fn descendants(&self, name: &str) -> Vec<&Element<'a>> {
+        let mut found = Vec::new();
+        let mut pending: Vec<_> = self.children.iter().rev().collect();
+        while let Some(element) = pending.pop() {
+            if element.name == name {
+                found.push(element);
+            } else {
+                pending.extend(element.children.iter().rev());
+            }
+        }
+        found
+    }
+}
+
+/// The text of an XML file, in the encoding of its byte-order mark, or else of its declaration.
+pub(super) fn decode(bytes: &[u8]) -> Result<Cow<'_, str>, ImportError> {
+    let start = String::from_utf8_lossy(&bytes[..bytes.len().min(200)]);
+    let label = match Reader::from_str(start.trim_start()).read_event() {
+        Ok(Event::Decl(declaration)) => declaration.encoding().and_then(Result::ok).map(Cow::into_owned),
+        _ => None,
+    };
+    let declared = match label {
+        // A declaration that can be read one byte at a time is not UTF-16, whatever it says.
+        Some(label) => Encoding::for_label(label.as_bytes())
+            .ok_or_else(|| ImportError::new(format!("the encoding \"{label}\" is unknown")).at(1))?
+            .output_encoding(),
+        None => UTF_8,
+    };
+    let (text, encoding, malformed) = declared.decode(bytes);
+    if malformed {
+        let before = text.split(char::REPLACEMENT_CHARACTER).next().unwrap_or_default();
+        return Err(ImportError::new(format!("the text is not valid {}", encoding.name()))
+            .at(1 + line_ends(before))
+            .help("name the file's real encoding in its first line, as in <?xml version=\"1.0\" encoding=\"GBK\"?>"));
+    }
+    Ok(text)
+}
+
+fn line_ends(text: &str) -> usize {
+    text.bytes().filter(|&byte| byte == b'\n').count()
+}
+
+/// Whether elements of this name are stored. `Private` is not, as vendors reuse SCL's names inside it.
+fn is_wanted(name: &str) -> bool {
+    holds_text(name)
+        || matches!(
+            name,
+            "Substation" | "Process" | "Line" | "VoltageLevel" | "Bay" | "LNode" | "Function" | "SubFunction"
+        )
+        || matches!(name, "ConductingEquipment" | "SubEquipment" | "GeneralEquipment" | "EqFunction" | "EqSubFunction")
+        || matches!(name, "PowerTransformer" | "TransformerWinding" | "TapChanger")
+        || matches!(name, "Communication" | "SubNetwork" | "ConnectedAP" | "GSE" | "SMV" | "Address" | "PhysConn")
+        || matches!(name, "IED" | "AccessPoint" | "Server" | "LDevice" | "LN0" | "LN" | "Inputs" | "ExtRef")
+        || matches!(name, "DataSet" | "FCDA" | "GSEControl" | "SampledValueControl" | "SmvOpts" | "ReportControl")
+        || matches!(name, "DataTypeTemplates" | "LNodeType" | "DOType" | "DAType" | "DO" | "SDO" | "DA" | "BDA")
+}
+
+fn holds_text(name: &str) -> bool {
+    matches!(name, "P" | "MinTime" | "MaxTime" | "BitRate" | "IEDName")
+}
+
+/// The `SCL` element of `text`.
+pub(super) fn parse(text: &str) -> Result<Element<'_>, ImportError> {
+    let mut reader = NsReader::from_str(text);
+    let mut tree = Tree::default();
+    let (mut line, mut counted) = (1, 0);
+    loop {
+        let start = reader.buffer_position() as usize;
+        let mut line_here = || {
+            line += line_ends(text.get(counted..start).unwrap_or_default());
+            counted = start;
+            line
+        };
+        let malformed =
+            |cause: &dyn std::fmt::Display| ImportError::new(format!("this is not well-formed XML: {cause}"));
+        let (namespace, event) = reader.read_resolved_event().map_err(|error| malformed(&error).at(line_here()))?;
+        match &event {
+            Event::Start(tag) | Event::Empty(tag) => {
+                let namespace = match namespace {
+                    ResolveResult::Bound(namespace) => namespace.into_inner(),
+                    _ => "",
+                };
+                if tree.wants(tag.local_name().into_inner(), namespace).map_err(|error| error.at(line_here()))? {
+                    // The event borrows from the reader, but the same bytes of `text` outlive it.
+                    let source = text.get(start + 1..start + 1 + tag.len()).unwrap_or_default();
+                    let line = line_here();
+                    let element = element(source, tag.name().into_inner().len(), line);
+                    tree.open.push(element.map_err(|error| malformed(&error).at(line))?);
+                } else {
+                    tree.skipped += 1;
+                }
+                if matches!(event, Event::Empty(_)) {
+                    tree.close();
+                }
+            }
+            Event::End(_) => tree.close(),
+            Event::Text(content) => tree.add_text(content),
+            Event::CData(content) => tree.add_text(content),
+            Event::GeneralRef(name) if tree.takes_text() => {
+                let reference = format!("&{};", &**name);
+                tree.add_text(&unescape(&reference).map_err(|error| malformed(&error).at(line_here()))?);
+            }
+            Event::DocType(content) if content.contains("<!ENTITY") => {
+                return Err(ImportError::new("the file declares XML entities, which SCL does not use").at(line_here()));
+            }
+            Event::Eof => return tree.finish().map_err(|error| error.at(line_here())),
+            _ => {}
+        }
+    }
+}
+
+/// The element whose start tag holds `source`.
+fn element(source: &str, name_length: usize, line: usize) -> Result<Element<'_>, quick_xml::Error> {
+    let mut attributes = Vec::with_capacity(12);
+    for attribute in Attributes::new(source, name_length).with_checks(false) {
+        let attribute = attribute?;
+        if attribute.key.into_inner() != "desc" {
+            attributes
+                .push((attribute.key.into_inner(), attribute.normalized_value(quick_xml::XmlVersion::Implicit1_0)?));
+        }
+    }
+    let name = source.get(..name_length).and_then(|name| name.rsplit(':').next()).unwrap_or_default();
+    Ok(Element { name, line, attributes: attributes.into(), ..Element::default() })
+}
+
+/// The tree as far as it has been read.
+#[derive(Default)]
+struct Tree<'a> {
+    root: Option<Element<'a>>,
+    namespace: String,
+    open: Vec<Element<'a>>,
+    /// How many elements that are not stored are open.
+    skipped: usize,
+}
+
+impl<'a> Tree<'a> {
+    fn wants(&mut self, name: &str, namespace: &str) -> Result<bool, ImportError> {
+        if self.open.len() + self.skipped >= DEEPEST {
+            return Err(ImportError::new(format!("elements are nested more than {DEEPEST} deep")));
+        }
+        if !self.open.is_empty() {
+            return Ok(self.skipped == 0 && is_wanted(name) && namespace == self.namespace);
+        }
+        if self.root.is_some() {
+            return Err(ImportError::new(format!("<{name}> follows the end of the SCL element")));
+        }
+        if name != "SCL" {
+            return Err(ImportError::new(format!("this is not an SCL file: it starts with <{name}>, not <SCL>")));
+        }
+        self.namespace = namespace.to_owned();
+        Ok(true)
+    }
+
+    fn close(&mut self) {
+        if self.skipped > 0 {
+            self.skipped -= 1;
+        } else if let Some(mut element) = self.open.pop() {
+            element.children.shrink_to_fit();
+            match self.open.last_mut() {
+                Some(parent) => parent.children.push(element),
+                None => self.root = Some(element),
+            }
+        }
+    }
+
+    fn takes_text(&self) -> bool {
+        self.skipped == 0 && self.open.last().is_some_and(|element| holds_text(element.name))
+    }
+
+    fn add_text(&mut self, text: &str) {
+        if self.takes_text()
+            && let Some(element) = self.open.last_mut()
+        {
+            element.text += text;
+        }
+    }
+
+    fn finish(self) -> Result<Element<'a>, ImportError> {
+        if let Some(Element { name, line, .. }) = self.open.last() {
+            return Err(ImportError::new(format!("the file ends inside the <{name}> of line {line}"))
+                .help("it was probably cut off: export or copy it again"));
+        }
+        self.root.ok_or_else(|| {
+            ImportError::new("this is not an SCL file: it holds no XML element")
+                .help("SCL is XML; if this is an archive or a tool's own project, export an SCD from it")
+        })
+    }
+}

@@ -1,0 +1,21 @@
+//! The bytes of SV and GOOSE frames (IEC 61850-9-2 and 8-1). Nothing else in wiretime knows their layout: the size of
+//! a stream is the length of a frame encoded here.
+
+pub(crate) mod ber;
+mod ethernet;
+mod goose;
+mod sv;
+
+pub use ethernet::{FCS, Header, LARGEST_FRAME, Mac, Redundancy, Tag, ether_type};
+pub use goose::{BasicType, Goose};
+pub use sv::SampledValues;
+
+/// Appends the eight bytes that SV and GOOSE share, then the PDU.
+fn application(out: &mut Vec<u8>, appid: u16, pdu_tag: u8, pdu: impl FnOnce(&mut Vec<u8>)) {
+    let start = out.len();
+    out.extend(appid.to_be_bytes());
+    out.extend([0; 6]);
+    ber::nested(out, pdu_tag, pdu);
+    let length = (out.len() - start) as u16;
+    out[start + 2..start + 4].copy_from_slice(&length.to_be_bytes());
+}
