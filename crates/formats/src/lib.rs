@@ -3,6 +3,9 @@
 //! [`import`] turns a substation configuration (SCL), a CAN database (DBC) or a capture into the text of a commented
 //! scenario. [`wire`] encodes SV and GOOSE; the sizes of imported streams are the lengths of what it encodes.
 
+mod can_defaults;
+pub mod capture;
+mod dbc;
 mod draft;
 mod error;
 mod scl;
@@ -71,6 +74,8 @@ pub struct ImportOptions {
     pub topology: Option<Topology>,
     /// Writes the flows and no network, for a scenario that has its own.
     pub traffic_only: bool,
+    /// Lists the time and size of every frame of a capture, instead of describing its streams.
+    pub replay: bool,
 }
 
 /// Reads the file at `path` and returns the text of a commented scenario.
@@ -87,8 +92,15 @@ pub fn import_from(
     format: Format,
     options: &ImportOptions,
 ) -> Result<String, ImportError> {
+    if options.replay && format != Format::Capture {
+        return Err(ImportError::new("only a capture can be replayed"));
+    }
+    if options.topology.is_some() && format == Format::Dbc {
+        return Err(ImportError::new("a DBC file describes one CAN bus, which has no topology to choose"));
+    }
     match format {
         Format::Scl => scl::import(&format.read_whole(source)?, name, options),
-        Format::Dbc | Format::Capture => Err(ImportError::new("only SCL files can be imported")),
+        Format::Dbc => dbc::import(&format.read_whole(source)?, name, options),
+        Format::Capture => capture::import(source, name, options),
     }
 }

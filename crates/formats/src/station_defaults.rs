@@ -1,17 +1,31 @@
 //! What is assumed of SV and GOOSE streams, whichever file they come from.
 
+use std::time::Duration;
+
 use crate::draft::Draft;
-use crate::text::decimal;
+use crate::text::{decimal, time};
 
 /// Writes the deadline of an SV or GOOSE flow.
 pub(crate) fn deadline(draft: &mut Draft) {
     draft.text("deadline", "600us").assumed("the deadline is 600 us, the network's 20 % share of class TT6");
 }
 
+/// The mean gap between the events of a GOOSE, unless more are seen.
+pub(crate) const EVENT_GAP: Duration = Duration::from_secs(1);
+/// The least gap between them, unless a shorter one is seen.
+pub(crate) const LEAST_EVENT_GAP: Duration = Duration::from_millis(100);
+
 /// Writes when a GOOSE flow has events.
-pub(crate) fn events(draft: &mut Draft) {
-    draft.value("gap", r#"{ exponential = "1s" }"#).assumed("GOOSE events come at random, about once a second");
-    draft.text("min_gap", "100ms").assumed("the events of one GOOSE are at least 100 ms apart");
+pub(crate) fn events(mean: Duration, least: Duration, draft: &mut Draft) {
+    draft.value("gap", format_args!("{{ exponential = \"{}\" }}", time(mean)));
+    draft.assumed_if((mean == EVENT_GAP).then_some("GOOSE events come at random, about once a second"));
+    draft.text("min_gap", time(least));
+    draft.assumed_if((least == LEAST_EVENT_GAP).then_some("the events of one GOOSE are at least 100 ms apart"));
+}
+
+/// Writes the phase of an SV flow.
+pub(crate) fn in_phase(draft: &mut Draft) {
+    draft.text("offset", "0s").assumed("merging units send in phase");
 }
 
 /// Writes the gaps between the copies of an event, which double from `first` up to `heartbeat` milliseconds.

@@ -1,13 +1,41 @@
 //! Numbers and lists, as files give them and as people read them.
 
-/// A finite number above zero.
-pub(crate) fn positive(text: &str) -> Option<f64> {
-    text.parse().ok().filter(|number: &f64| number.is_finite() && *number > 0.0)
+use std::ops::RangeInclusive;
+use std::time::Duration;
+
+use crate::ImportError;
+
+/// The number in `text`, or nothing if it is empty or zero, which tools write for "not set".
+pub(crate) fn number(
+    text: &str,
+    what: &str,
+    line: usize,
+    range: RangeInclusive<f64>,
+) -> Result<Option<f64>, ImportError> {
+    if text.is_empty() || text.parse() == Ok(0.0) {
+        return Ok(None);
+    }
+    let error = || {
+        let (least, most) = (range.start(), range.end());
+        let error = ImportError::new(format!("{what} is \"{text}\", not a number from {least} to {most}")).at(line);
+        if text.contains(',') { error.help("write a decimal point, and no separator of thousands") } else { error }
+    };
+    text.parse().ok().filter(|number| range.contains(number)).map(Some).ok_or_else(error)
 }
 
 /// `number` with at most six decimals and no trailing zeros.
 pub(crate) fn decimal(number: f64) -> String {
     format!("{number:.6}").trim_end_matches('0').trim_end_matches('.').to_owned()
+}
+
+/// A time, exact to the nanosecond, in the unit that reads best.
+pub(crate) fn time(time: Duration) -> String {
+    let nanos = time.as_nanos();
+    let (places, unit) =
+        [(9, "s"), (6, "ms")].into_iter().find(|&(places, _)| nanos >= 10u128.pow(places)).unwrap_or((3, "us"));
+    let scale = 10u128.pow(places);
+    let number = format!("{}.{:02$}", nanos / scale, nanos % scale, places as usize);
+    format!("{}{unit}", number.trim_end_matches('0').trim_end_matches('.'))
 }
 
 /// "1 stream" or "3 streams".

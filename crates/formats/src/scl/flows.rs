@@ -9,7 +9,7 @@ use super::station::{Address, Block, Kind, Station};
 use super::values::Templates;
 use super::xml::Element;
 use crate::draft::{Draft, Names};
-use crate::text::{counted, decimal, positive, some_of};
+use crate::text::{counted, decimal, number, some_of};
 use crate::wire::Mac;
 use crate::{ImportError, station_defaults};
 
@@ -84,24 +84,6 @@ pub(super) fn note_oddities(station: &Station, draft: &mut Draft) {
     }
 }
 
-/// The number in `text`, or nothing if it is empty or zero, which tools write for "not set".
-pub(super) fn number(
-    text: &str,
-    what: &str,
-    line: usize,
-    range: RangeInclusive<f64>,
-) -> Result<Option<f64>, ImportError> {
-    if text.is_empty() || text.parse() == Ok(0.0) {
-        return Ok(None);
-    }
-    let error = || {
-        let (least, most) = (range.start(), range.end());
-        let error = ImportError::new(format!("{what} is \"{text}\", not a number from {least} to {most}")).at(line);
-        if text.contains(',') { error.help("write a decimal point, and no separator of thousands") } else { error }
-    };
-    positive(text).filter(|number| range.contains(number)).map(Some).ok_or_else(error)
-}
-
 /// The highest nominal frequency that the file gives, in hertz.
 fn mains_frequency(root: &Element) -> Result<Option<f64>, ImportError> {
     let mut highest = None;
@@ -118,7 +100,7 @@ fn goose_timing(address: &Element, draft: &mut Draft) -> Result<Repetition, Impo
     let time = |name| address.first(name).map_or(Ok(None), |time| number(time.text(), name, time.line, GOOSE_TIMES));
     let (first, heartbeat) = (time("MinTime")?, time("MaxTime")?);
     let milliseconds = heartbeat.unwrap_or(1000.0);
-    station_defaults::events(draft);
+    station_defaults::events(station_defaults::EVENT_GAP, station_defaults::LEAST_EVENT_GAP, draft);
     station_defaults::doubling_repeats(first.unwrap_or(2.0), milliseconds, draft);
     draft.assumed(match first {
         Some(_) => "the gaps between GOOSE repeats double from MinTime",
@@ -152,7 +134,7 @@ fn sv_timing(control: &Element, mains: Option<f64>, draft: &mut Draft) -> Result
             return Err(error.help("it must be SmpPerPeriod, SmpPerSec or SecPerSmp"));
         }
     }
-    draft.text("offset", "0s").assumed("merging units send in phase");
+    station_defaults::in_phase(draft);
     Ok(Repetition::Samples { per_frame: per_frame as u16 })
 }
 

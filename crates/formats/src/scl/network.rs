@@ -5,12 +5,11 @@ use std::collections::HashMap;
 use indexmap::{IndexMap, IndexSet};
 
 use super::cabling::Cabling;
-use super::flows::number;
 use super::station::{Station, access_points};
 use super::xml::Element;
 use crate::ImportError;
 use crate::draft::Draft;
-use crate::text::{decimal, some_of};
+use crate::text::{decimal, number, some_of};
 use crate::topology::{self, Layout, Topology};
 
 pub(super) fn write(station: &Station, topology: Option<Topology>, draft: &mut Draft) -> Result<(), ImportError> {

@@ -34,3 +34,22 @@ pub(crate) fn time(out: &mut Vec<u8>, tag: u8, time: Duration) {
     let fraction = (u64::from(time.subsec_nanos()) << 24) / 1_000_000_000;
     item(out, tag, &(time.as_secs() << 32 | fraction << 8 | 20).to_be_bytes());
 }
+
+/// The tag and content of each item in `bytes`. The last content may be cut short, as in a truncated packet.
+pub(crate) fn items(mut bytes: &[u8]) -> impl Iterator<Item = (u8, &[u8])> {
+    std::iter::from_fn(move || {
+        let (&[tag, first], rest) = bytes.split_first_chunk()?;
+        let (length, rest) = match first {
+            ..0x80 => (u32::from(first), rest),
+            _ => rest.split_at_checked(usize::from(first & 0x7F)).map(|(length, rest)| (number(length), rest))?,
+        };
+        let (content, rest) = rest.split_at(rest.len().min(length as usize));
+        bytes = rest;
+        Some((tag, content))
+    })
+}
+
+/// The low 32 bits of a big-endian number.
+pub(crate) fn number(content: &[u8]) -> u32 {
+    content.iter().fold(0, |number, &byte| number << 8 | u32::from(byte))
+}

@@ -6,7 +6,8 @@ use std::fmt;
 pub const FCS: usize = 4;
 /// The size of the largest frame, before PRP or HSR add to it.
 pub const LARGEST_FRAME: usize = 1522;
-const SMALLEST_FRAME: usize = 64;
+/// The size that shorter frames are padded to.
+pub const SMALLEST_FRAME: usize = 64;
 
 /// The EtherTypes that wiretime writes and recognises.
 pub mod ether_type {
@@ -68,7 +69,24 @@ pub enum Redundancy {
     Hsr { sequence: u16, second: bool },
 }
 
-/// Everything in a frame but its payload.
+impl Redundancy {
+    /// Adds the trailer or tag to a frame from [`Header::frame`].
+    pub fn mark(self, frame: &mut Vec<u8>) {
+        let type_at = if frame[12..14] == ether_type::VLAN.to_be_bytes() { 16 } else { 12 };
+        // Both schemes count the bytes after the first EtherType, their own six included.
+        let size = (frame.len() - type_at - 2 + 6) as u16;
+        match self {
+            Redundancy::Prp { sequence, second } => {
+                frame.extend(words([sequence, (0xA + u16::from(second)) << 12 | size, ether_type::PRP]));
+            }
+            Redundancy::Hsr { sequence, second } => {
+                frame.splice(type_at..type_at, words([ether_type::HSR, u16::from(second) << 12 | size, sequence]));
+            }
+        }
+    }
+}
+
+/// What stands before a frame's EtherType.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Header {
     /// Where the frame goes.
@@ -77,8 +95,6 @@ pub struct Header {
     pub source: Mac,
     /// Its priority and VLAN.
     pub tag: Option<Tag>,
-    /// Its PRP trailer or HSR tag.
-    pub redundancy: Option<Redundancy>,
 }
 
 impl Header {
@@ -90,23 +106,58 @@ impl Header {
         if let Some(Tag { priority, vlan }) = self.tag {
             frame.extend(words([ether_type::VLAN, u16::from(priority) << 13 | vlan]));
         }
-        let type_at = frame.len();
         frame.extend(ether_type.to_be_bytes());
         payload(&mut frame);
         frame.resize(frame.len().max(SMALLEST_FRAME - FCS), 0);
-        // Both schemes count the bytes after the first EtherType, their own six included.
-        let size = (frame.len() - type_at - 2 + 6) as u16;
-        match self.redundancy {
-            Some(Redundancy::Prp { sequence, second }) => {
-                frame.extend(words([sequence, (0xA + u16::from(second)) << 12 | size, ether_type::PRP]));
-            }
-            Some(Redundancy::Hsr { sequence, second }) => {
-                frame.splice(type_at..type_at, words([ether_type::HSR, u16::from(second) << 12 | size, sequence]));
-            }
-            None => {}
-        }
         frame
     }
+}
+
+/// A frame taken apart.
+pub(crate) struct Parsed<'a> {
+    pub header: Header,
+    pub redundancy: Option<Redundancy>,
+    /// The EtherType, or 0 where the field holds a length.
+    pub ether_type: u16,
+    pub payload: &'a [u8],
+}
+
+impl<'a> Parsed<'a> {
+    /// Takes apart a frame without its FCS. The outermost 802.1Q tag is the one that counts.
+    pub fn new(frame: &'a [u8]) -> Option<Parsed<'a>> {
+        let (&destination, rest) = frame.split_first_chunk()?;
+        let (&source, mut rest) = rest.split_first_chunk()?;
+        let mut header = Header { destination: Mac(destination), source: Mac(source), tag: None };
+        let mut redundancy = None;
+        let ether_type = loop {
+            match take_word(&mut rest)? {
+                ether_type::VLAN => {
+                    let word = take_word(&mut rest)?;
+                    header.tag.get_or_insert(Tag { priority: (word >> 13) as u8, vlan: word & 0xFFF });
+                }
+                ether_type::HSR => {
+                    let second = take_word(&mut rest)? >> 12 & 1 == 1;
+                    redundancy = Some(Redundancy::Hsr { sequence: take_word(&mut rest)?, second });
+                }
+                ..0x600 => break 0,
+                other => break other,
+            }
+        };
+        if let Some(&[a, b, c, d, 0x88, 0xFB]) = rest.last_chunk()
+            && let lan @ (0xA | 0xB) = c >> 4
+            // Some senders count the 802.1Q tag too.
+            && [rest.len(), rest.len() + 4].contains(&usize::from(u16::from_be_bytes([c & 0xF, d])))
+        {
+            redundancy = Some(Redundancy::Prp { sequence: u16::from_be_bytes([a, b]), second: lan == 0xB });
+        }
+        Some(Parsed { header, redundancy, ether_type, payload: rest })
+    }
+}
+
+fn take_word(bytes: &mut &[u8]) -> Option<u16> {
+    let (&word, rest) = bytes.split_first_chunk()?;
+    *bytes = rest;
+    Some(u16::from_be_bytes(word))
 }
 
 fn words<const N: usize>(words: [u16; N]) -> impl Iterator<Item = u8> {

@@ -2,12 +2,17 @@
 //! a stream is the length of a frame encoded here.
 
 pub(crate) mod ber;
+mod can;
 mod ethernet;
 mod goose;
+mod stand_in;
 mod sv;
 
-pub use ethernet::{FCS, Header, LARGEST_FRAME, Mac, Redundancy, Tag, ether_type};
+pub use can::CanFrame;
+pub(crate) use ethernet::Parsed;
+pub use ethernet::{FCS, Header, LARGEST_FRAME, Mac, Redundancy, SMALLEST_FRAME, Tag, ether_type};
 pub use goose::{BasicType, Goose};
+pub use stand_in::{GooseState, StandIn};
 pub use sv::SampledValues;
 
 /// Appends the eight bytes that SV and GOOSE share, then the PDU.

@@ -1,0 +1,159 @@
+//! Writes the streams of a capture as a scenario.
+
+use std::time::Duration;
+
+use indexmap::IndexSet;
+
+use super::{Kind, Stream, Survey};
+use crate::draft::Draft;
+use crate::station_defaults::{self, EVENT_GAP, LEAST_EVENT_GAP};
+use crate::text::{counted, decimal, time};
+use crate::topology::{self, Layout, Topology};
+use crate::{ImportOptions, can_defaults};
+
+/// A CAN frame does not say who sent it.
+const CAN_SENDER: &str = "CAN senders";
+/// The least gap that is written, for frames that were recorded at the same instant.
+const TICK: Duration = Duration::from_micros(1);
+
+pub(super) fn scenario(survey: &Survey, name: &str, options: &ImportOptions) -> String {
+    let mut draft = Draft::default();
+    survey.notes.iter().for_each(|note| draft.note(note));
+    if survey.streams.iter().any(|stream| receiver(stream).is_none()) {
+        draft.note(
+            "a capture does not show who subscribes: name the receivers of a flow in its `to` to judge its delay",
+        );
+    }
+    if !options.traffic_only {
+        network(survey, options.topology.unwrap_or(Topology::Star), &mut draft);
+    }
+    if !options.replay && survey.streams.iter().any(|stream| matches!(stream.kind, Kind::Goose(_))) {
+        station_defaults::storm(&mut draft);
+    }
+    for stream in &survey.streams {
+        let (frames, smallest, largest) = (counted(stream.frames as usize, "frame"), stream.smallest, stream.largest);
+        draft.table("flow", &stream.name).remark(format_args!("{frames} of {smallest} to {largest} B"));
+        identity(stream, &mut draft);
+        match stream.kind {
+            _ if options.replay => replay(stream, survey.start, &mut draft),
+            Kind::Goose(_) => goose_timing(stream, survey.span, &mut draft),
+            _ => timing(stream, survey.span, &mut draft),
+        }
+        if matches!(stream.kind, Kind::Sv(_) | Kind::Goose(_)) {
+            station_defaults::deadline(&mut draft);
+        }
+    }
+    // A replay leaves time for its last frame to arrive.
+    let millis = if options.replay { survey.span.as_millis() + 10 } else { 1000 };
+    draft.finish(name, &time(Duration::from_millis(millis as u64)))
+}
+
+fn is_can(stream: &Stream) -> bool {
+    matches!(stream.kind, Kind::Can(..))
+}
+
+fn receiver(stream: &Stream) -> Option<String> {
+    let to = stream.header.destination;
+    (!to.is_group() && to != stream.header.source).then(|| to.to_string())
+}
+
+fn network(survey: &Survey, shape: Topology, draft: &mut Draft) {
+    let ethernet = survey.streams.iter().filter(|stream| !is_can(stream));
+    let nodes: IndexSet<String> =
+        ethernet.flat_map(|stream| [Some(stream.header.source.to_string()), receiver(stream)]).flatten().collect();
+    if !nodes.is_empty() {
+        draft.section("ethernet").text("rate", "100Mbit/s").assumed("links run at 100 Mbit/s");
+        topology::cable_length(draft);
+        Layout { bays: Vec::new(), central: nodes.iter().map(String::as_str).collect() }.write(shape, draft);
+    }
+    if survey.streams.iter().any(is_can) {
+        let switches_rate = survey.streams.iter().any(|stream| stream.can.bit_rate_switch);
+        can_defaults::Bus { rate: None, data_rate: None, switches_rate }.write([CAN_SENDER, "recorder"], draft);
+    }
+}
+
+/// Writes who sends the stream, and what its frames look like.
+fn identity(stream: &Stream, draft: &mut Draft) {
+    let (kind, appid) = match stream.kind {
+        Kind::Sv(appid) => ("sv", Some(appid)),
+        Kind::Goose(appid) => ("goose", Some(appid)),
+        Kind::Data(_) => ("data", None),
+        Kind::Can(..) => {
+            draft.text("from", CAN_SENDER).value("to", "[]");
+            return can_defaults::frame(stream.can, draft);
+        }
+    };
+    draft.text("kind", kind).text("from", stream.header.source).list("to", receiver(stream));
+    draft.text("size", format_args!("{}B", stream.largest));
+    match stream.header.tag {
+        Some(tag) => draft.value("priority", tag.priority).value("vlan", tag.vlan),
+        None => {
+            draft.assumed_if(appid.map(|_| "SV or GOOSE recorded with no tag was sent with none, so at priority 0"))
+        }
+    };
+    if let Some(appid) = appid {
+        draft.value("appid", format_args!("0x{appid:04X}"));
+    }
+    draft.text("mac", stream.header.destination);
+}
+
+fn replay(stream: &Stream, start: Duration, draft: &mut Draft) {
+    let mut frames = stream.replay.clone();
+    frames.sort_by_key(|&(time, _)| time);
+    draft.list("at", frames.iter().map(|&(at, _)| time(at - start)));
+    if stream.smallest < stream.largest {
+        draft.list("sizes", frames.iter().map(|(_, size)| format!("{size}B")));
+    }
+}
+
+fn timing(stream: &Stream, span: Duration, draft: &mut Draft) {
+    if let Some(cadence) = stream.cadence() {
+        let period = Duration::from_secs_f64(1.0 / cadence.frequency).max(TICK);
+        if let Kind::Sv(_) = stream.kind {
+            draft.text("frequency", format_args!("{}Hz", decimal(cadence.frequency.clamp(1e-6, 1e6))));
+            station_defaults::in_phase(draft);
+        } else {
+            draft.text("period", time(period));
+        }
+        draft.text("jitter", time(cadence.jitter.min(period)));
+        draft.remark(format_args!("gaps of {} to {}", time(stream.gaps.least), time(stream.gaps.most)));
+        draft.assumed_if(
+            (cadence.jitter > period).then_some("jitter of more than a period is the recorder's, not the sender's"),
+        );
+    } else if stream.frames < 3 || stream.gaps.total.is_zero() {
+        let period = if stream.gaps.total.is_zero() { span } else { stream.gaps.total };
+        draft.text("period", time(if period.is_zero() { EVENT_GAP } else { period.max(TICK) }));
+        draft.assumed("a stream with too few frames to time repeats as often as the capture allows");
+    } else {
+        let mean = stream.gaps.total.div_f64(stream.gaps.count as f64).max(TICK);
+        draft.value("gap", format_args!("{{ exponential = \"{}\" }}", time(mean)));
+        draft
+            .assumed("an uneven stream sends its largest frame at random, at its mean rate; a replay keeps its bursts");
+        draft.text("min_gap", time(stream.gaps.least.max(TICK)));
+    }
+}
+
+fn goose_timing(stream: &Stream, span: Duration, draft: &mut Draft) {
+    let goose = &stream.goose;
+    let (mean, least) = match goose.between_events.count {
+        0 => (EVENT_GAP, LEAST_EVENT_GAP),
+        _ => (
+            span.div_f64(goose.events as f64).clamp(TICK, EVENT_GAP),
+            goose.between_events.least.clamp(TICK, LEAST_EVENT_GAP),
+        ),
+    };
+    station_defaults::events(mean, least, draft);
+    let half_life = Some(Duration::from_millis(goose.time_allowed_to_live.into()) / 2).filter(|half| !half.is_zero());
+    let heartbeat = stream.heartbeat().or(half_life).unwrap_or(EVENT_GAP).max(TICK);
+    if goose.burst.is_empty() {
+        station_defaults::doubling_repeats(2.0, heartbeat.as_secs_f64() * 1e3, draft);
+        draft.assumed("where no event was recorded, the gaps between GOOSE repeats double from 2 ms");
+    } else {
+        let repeats = goose.burst.iter().take_while(|&&gap| gap < heartbeat - heartbeat / 10);
+        draft.list("repeats", repeats.map(|&gap| time(gap.max(TICK))));
+    }
+    draft.text("heartbeat", time(heartbeat));
+    draft.assumed_if(
+        stream.heartbeat().is_none().then_some("a heartbeat that was not recorded is half the time allowed to live"),
+    );
+}

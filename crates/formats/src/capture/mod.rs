@@ -1,0 +1,20 @@
+//! Packet captures: finding the streams in one, in constant memory, and writing one.
+
+mod file;
+mod flows;
+mod frame;
+mod stream;
+mod survey;
+
+use std::io::Read;
+
+pub use file::{CaptureWriter, Medium};
+pub use frame::Kind;
+pub use stream::{Cadence, Stream};
+pub use survey::Survey;
+
+use crate::{ImportError, ImportOptions};
+
+pub(crate) fn import(source: impl Read, name: &str, options: &ImportOptions) -> Result<String, ImportError> {
+    Ok(flows::scenario(&Survey::read(source, options.replay)?, name, options))
+}

@@ -1,0 +1,199 @@
+//! What is measured of one stream, frame by frame, without keeping the frames.
+
+use std::collections::VecDeque;
+use std::time::Duration;
+
+use super::frame::{Content, Frame, Kind};
+use crate::wire::{CanFrame, Header};
+
+/// How long PRP and HSR receivers remember a frame, and how many of one stream are remembered here.
+const REMEMBERED: (Duration, usize) = (Duration::from_millis(400), 64);
+const LONGEST_BURST: usize = 32;
+
+/// The frames of a capture that share their kind, addresses, tag and `svID` or `gocbRef`.
+#[derive(Clone, Debug)]
+pub struct Stream {
+    /// The `svID` or `gocbRef`, or else a name made from the addresses; unique in its capture.
+    pub name: String,
+    /// Its kind.
+    pub kind: Kind,
+    /// Its addresses and tag.
+    pub header: Header,
+    /// Its frames, with the two copies of PRP or HSR counted as one.
+    pub frames: u64,
+    /// The size of its smallest frame, as a flow's `size` (or `payload`, on CAN) counts it.
+    pub smallest: usize,
+    /// The size of its largest frame.
+    pub largest: usize,
+    /// The frames that its counters show to be missing from the capture.
+    pub missing: u64,
+    pub(super) can: CanFrame,
+    pub(super) gaps: Gaps,
+    pub(super) goose: GooseTiming,
+    /// The time and size of each frame, if they are kept.
+    pub(super) replay: Vec<(Duration, usize)>,
+    /// The gaps across which the counter goes up by one frame.
+    steps: Gaps,
+    last: Option<(Duration, Content)>,
+    copies: VecDeque<(Duration, u16)>,
+}
+
+/// The timing of a stream that repeats evenly.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Cadence {
+    /// Frames a second.
+    pub frequency: f64,
+    /// The most that a gap differs from the period.
+    pub jitter: Duration,
+}
+
+#[derive(Clone, Copy, Debug, Default)]
+pub(super) struct Gaps {
+    pub count: u64,
+    pub total: Duration,
+    pub least: Duration,
+    pub most: Duration,
+}
+
+impl Gaps {
+    fn add(&mut self, gap: Duration) {
+        self.least = if self.count == 0 { gap } else { self.least.min(gap) };
+        self.most = self.most.max(gap);
+        self.total = self.total.saturating_add(gap);
+        self.count += 1;
+    }
+}
+
+#[derive(Clone, Debug, Default)]
+pub(super) struct GooseTiming {
+    pub events: u64,
+    pub between_events: Gaps,
+    /// The shortest gap seen at each place in the burst after an event.
+    pub burst: Vec<Duration>,
+    pub time_allowed_to_live: u32,
+    last_event: Option<Duration>,
+    /// The copies since the last event, while none has been missed.
+    place: Option<usize>,
+}
+
+impl Stream {
+    pub(super) fn new(name: String, first: &Frame) -> Stream {
+        Stream {
+            name,
+            kind: first.kind,
+            header: first.header,
+            frames: 0,
+            smallest: usize::MAX,
+            largest: 0,
+            missing: 0,
+            can: CanFrame::default(),
+            gaps: Gaps::default(),
+            goose: GooseTiming::default(),
+            replay: Vec::new(),
+            steps: Gaps::default(),
+            last: None,
+            copies: VecDeque::new(),
+        }
+    }
+
+    /// Whether the other PRP or HSR copy of the frame with this sequence number has been seen.
+    pub(super) fn is_duplicate(&mut self, time: Duration, sequence: u16) -> bool {
+        if self.copies.iter().any(|&(seen, other)| other == sequence && time.abs_diff(seen) < REMEMBERED.0) {
+            return true;
+        }
+        self.copies.truncate(REMEMBERED.1 - 1);
+        self.copies.push_front((time, sequence));
+        false
+    }
+
+    pub(super) fn add(&mut self, time: Duration, frame: &Frame) {
+        self.frames += 1;
+        self.smallest = self.smallest.min(frame.size);
+        self.largest = self.largest.max(frame.size);
+        let last = self.last.replace((time, frame.content));
+        let gap = last.map(|(before, _)| time.saturating_sub(before));
+        gap.into_iter().for_each(|gap| self.gaps.add(gap));
+        let (before, gap) = (last.unwrap_or_default().1, gap.unwrap_or_default());
+        match (before, frame.content) {
+            (_, Content::Can(can)) if self.frames == 1 || can.payload > self.can.payload => self.can = can,
+            // A count that falls has wrapped, at a value that the frames do not give.
+            (Content::Sv { count: before, samples }, Content::Sv { count, .. }) if count > before => {
+                self.step((count - before) / samples, gap);
+            }
+            (_, Content::Goose { state, sequence, time_allowed_to_live }) => {
+                self.goose.time_allowed_to_live = self.goose.time_allowed_to_live.max(time_allowed_to_live);
+                match before {
+                    Content::Goose { state: same, sequence: before, .. } if same == state && sequence >= before => {
+                        self.step(sequence - before, gap);
+                        self.goose.repeat(sequence - before, gap);
+                    }
+                    Content::Goose { .. } => self.goose.event(time, sequence),
+                    _ if sequence == 0 => self.goose.event(time, sequence),
+                    _ => {}
+                }
+            }
+            _ => {}
+        }
+    }
+
+    fn step(&mut self, frames: u32, gap: Duration) {
+        match frames {
+            1 => self.steps.add(gap),
+            _ => self.missing += u64::from(frames.saturating_sub(1)),
+        }
+    }
+
+    /// Its rate and jitter, if it is SV or its gaps stay within half a period of their mean.
+    pub fn cadence(&self) -> Option<Cadence> {
+        let counted = match self.last {
+            Some((_, Content::Sv { samples, .. })) if self.steps.count > 0 => Some(f64::from(samples)),
+            _ => None,
+        };
+        let gaps = if counted.is_some() { self.steps } else { self.gaps };
+        if gaps.total.is_zero() {
+            return None;
+        }
+        let measured = gaps.count as f64 / gaps.total.as_secs_f64();
+        // The recorder's clock is not the sender's, and the standard sample rates are multiples of 20.
+        let nominal = counted.map(|samples| (measured * samples / 20.0).round() * 20.0 / samples);
+        let frequency = nominal.filter(|nominal| (nominal / measured - 1.0).abs() < 0.001).unwrap_or(measured);
+        let period = Duration::try_from_secs_f64(1.0 / frequency).ok()?;
+        let jitter = gaps.most.abs_diff(period).max(gaps.least.abs_diff(period));
+        (counted.is_some() || gaps.count > 1 && jitter <= period / 2).then_some(Cadence { frequency, jitter })
+    }
+
+    /// The longest gap between two copies of a GOOSE message that follow each other.
+    pub fn heartbeat(&self) -> Option<Duration> {
+        Some(self.steps.most).filter(|gap| matches!(self.kind, Kind::Goose(_)) && !gap.is_zero())
+    }
+
+    /// The longest gap between two of its frames.
+    pub fn longest_gap(&self) -> Duration {
+        self.gaps.most
+    }
+}
+
+impl GooseTiming {
+    fn event(&mut self, time: Duration, sequence: u32) {
+        self.events += 1;
+        if let Some(before) = self.last_event.replace(time) {
+            self.between_events.add(time.saturating_sub(before));
+        }
+        // Edition 1 senders start from 1.
+        self.place = (sequence <= 1).then_some(0);
+    }
+
+    fn repeat(&mut self, frames: u32, gap: Duration) {
+        match self.place {
+            _ if frames == 0 => {}
+            Some(place @ ..LONGEST_BURST) if frames == 1 => {
+                if place == self.burst.len() {
+                    self.burst.push(gap);
+                }
+                self.burst[place] = self.burst[place].min(gap);
+                self.place = Some(place + 1);
+            }
+            _ => self.place = None,
+        }
+    }
+}

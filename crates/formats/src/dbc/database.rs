@@ -1,0 +1,123 @@
+//! The nodes, messages and attributes of a DBC file, each with its line.
+
+use std::collections::HashMap;
+
+use can_dbc_pest::{DbcParser, Pair, Parser, Rule};
+use indexmap::IndexSet;
+use pest::error::LineColLocation;
+
+use crate::ImportError;
+
+/// What Vector's tools write where there is no node.
+const NOBODY: [&str; 3] = ["Vector__XXX", "VECTOR__XXX", "VectorXXX"];
+/// Holds the signals that belong to no message.
+const NO_MESSAGE: &str = "VECTOR__INDEPENDENT_SIG_MSG";
+
+pub(super) struct Message<'a> {
+    pub line: usize,
+    pub name: &'a str,
+    /// The identifier as written, with bit 31 set if it is extended.
+    pub raw_id: u32,
+    pub bytes: u32,
+    pub sender: Option<&'a str>,
+    pub receivers: IndexSet<&'a str>,
+}
+
+/// The value of an attribute. That of an enumeration is its label.
+#[derive(Clone, Copy)]
+pub(super) struct Attribute<'a> {
+    pub text: &'a str,
+    pub line: usize,
+    pub is_default: bool,
+}
+
+#[derive(Default)]
+pub(super) struct Database<'a> {
+    pub nodes: IndexSet<&'a str>,
+    pub messages: Vec<Message<'a>>,
+    // Attribute names are kept in lower case.
+    labels: HashMap<String, Vec<&'a str>>,
+    defaults: HashMap<String, Attribute<'a>>,
+    values: HashMap<(String, Option<u32>), Attribute<'a>>,
+}
+
+impl<'a> Database<'a> {
+    pub fn parse(text: &'a str) -> Result<Database<'a>, ImportError> {
+        let file = DbcParser::parse(Rule::file, text).map_err(|error| {
+            let (LineColLocation::Pos((line, column)) | LineColLocation::Span((line, column), _)) = error.line_col;
+            let found: String =
+                error.line().trim().chars().take(80).map(|c| if c.is_control() { ' ' } else { c }).collect();
+            ImportError::new(format!("this is not valid DBC, at column {column} of: {found}")).at(line)
+        })?;
+        let mut database = Database::default();
+        let (mut line, mut counted) = (1, 0);
+        for statement in file.flat_map(Pair::into_inner) {
+            let start = statement.as_span().start();
+            line += text[counted..start].matches('\n').count();
+            counted = start;
+            database.add(statement, line)?;
+        }
+        Ok(database)
+    }
+
+    /// An attribute of the message with this identifier, or of the whole file.
+    pub fn attribute(&self, name: &str, raw_id: Option<u32>) -> Option<Attribute<'a>> {
+        let key = (name.to_ascii_lowercase(), raw_id);
+        let attribute = match self.values.get(&key) {
+            Some(&value) => {
+                let label = value.text.parse::<usize>().ok().and_then(|index| self.labels.get(&key.0)?.get(index));
+                Attribute { text: label.unwrap_or(&value.text), ..value }
+            }
+            None => *self.defaults.get(&key.0)?,
+        };
+        Some(attribute).filter(|attribute| !attribute.text.is_empty())
+    }
+
+    fn add(&mut self, statement: Pair<'a, Rule>, line: usize) -> Result<(), ImportError> {
+        let all =
+            |rule| statement.clone().into_inner().flatten().filter(move |part| part.as_rule() == rule).map(unquoted);
+        let first = |rule| all(rule).next();
+        let name = || first(Rule::attribute_name).unwrap_or_default().to_ascii_lowercase();
+        let value = |is_default| {
+            let text = first(Rule::number).or_else(|| all(Rule::quoted_str).last()).unwrap_or_default();
+            Attribute { text, line, is_default }
+        };
+        let number = |rule, what| {
+            let text = first(rule).unwrap_or_default();
+            text.parse::<u32>().map_err(|_| ImportError::new(format!("{text} is out of range for {what}")).at(line))
+        };
+        let somebody = |node: &&str| !NOBODY.contains(node);
+        match statement.as_rule() {
+            Rule::nodes => self.nodes.extend(all(Rule::node_name).filter(somebody)),
+            Rule::message if first(Rule::message_name) != Some(NO_MESSAGE) => self.messages.push(Message {
+                line,
+                name: first(Rule::message_name).unwrap_or_default(),
+                raw_id: number(Rule::message_id, "an identifier")?,
+                bytes: number(Rule::message_size, "a length")?,
+                sender: first(Rule::transmitter).filter(somebody),
+                receivers: all(Rule::node_name).filter(somebody).collect(),
+            }),
+            Rule::attr_def if first(Rule::attribute_type_enum).is_some() => {
+                self.labels.insert(name(), all(Rule::quoted_str).collect());
+            }
+            Rule::ba_def_def => {
+                self.defaults.insert(name(), value(true));
+            }
+            Rule::attr_value => match statement.clone().into_inner().nth(1).map(|subject| subject.as_rule()) {
+                Some(Rule::msg_var_val) => {
+                    self.values.insert((name(), Some(number(Rule::message_id, "an identifier")?)), value(false));
+                }
+                Some(Rule::number | Rule::quoted_str) => {
+                    self.values.insert((name(), None), value(false));
+                }
+                _ => {}
+            },
+            _ => {}
+        }
+        Ok(())
+    }
+}
+
+fn unquoted<'a>(part: Pair<'a, Rule>) -> &'a str {
+    part.as_str().trim_matches('"').trim()
+}

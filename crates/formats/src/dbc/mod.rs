@@ -1,0 +1,139 @@
+//! Imports CAN databases (DBC).
+
+mod database;
+mod timing;
+
+use std::collections::HashMap;
+
+use indexmap::IndexSet;
+
+use crate::draft::{Draft, Names};
+use crate::text::{counted, decimal, number, some_of};
+use crate::wire::CanFrame;
+use crate::{ImportError, ImportOptions, can_defaults};
+use database::{Database, Message};
+
+/// Sends the messages whose `BO_` line names nobody.
+const UNKNOWN_SENDER: &str = "unknown sender";
+/// The most that the J1939 transport protocol carries.
+const LONGEST_J1939: u32 = 1785;
+
+pub(crate) fn import(bytes: &[u8], name: &str, options: &ImportOptions) -> Result<String, ImportError> {
+    // Only comments and units hold anything but ASCII, so any code page reads the same. The grammar wants a last line end.
+    let text = encoding_rs::WINDOWS_1252.decode(bytes).0 + "\n";
+    let database = Database::parse(&text)?;
+    if database.messages.is_empty() {
+        return Err(ImportError::new("the file defines no message").help("a DBC file has a BO_ line for each"));
+    }
+    let mut draft = Draft::default();
+    let frames = frames(&database, &mut draft)?;
+    if !options.traffic_only {
+        write_bus(&database, &frames, &mut draft)?;
+    }
+    let mut names = Names::default();
+    let mut unheard = Vec::new();
+    let mut longest_period: f64 = 1000.0;
+    for (message, &(frame, assumption)) in database.messages.iter().zip(&frames) {
+        let sender = message.sender.unwrap_or(UNKNOWN_SENDER);
+        let receivers: Vec<_> = message.receivers.iter().filter(|&&receiver| receiver != sender).collect();
+        draft.table("flow", &names.unique(message.name)).remark(format_args!("line {}", message.line));
+        draft.text("from", sender);
+        draft.assumed_if(message.sender.is_none().then_some("messages with no sender come from one more node"));
+        draft.list("to", &receivers);
+        if receivers.is_empty() {
+            draft.remark("no signal has a receiver");
+            unheard.push(format!("{} (line {})", message.name, message.line));
+        }
+        can_defaults::frame(frame, &mut draft);
+        draft.assumed_if(assumption);
+        let frames_each = if message.bytes > frame.payload.into() { 1 + message.bytes.div_ceil(7) } else { 1 };
+        longest_period = longest_period.max(timing::write(&database, message, frames_each, &mut draft)?);
+    }
+    if unheard.len() == frames.len() {
+        draft.note("no message has a receiver in the file, so there is no delay to judge");
+    } else if !unheard.is_empty() {
+        draft.note(format_args!(
+            "no receiver, so only load, for {}: {}",
+            counted(unheard.len(), "message"),
+            some_of(&unheard)
+        ));
+    }
+    Ok(draft.finish(name, &format!("{}s", (longest_period / 1000.0).ceil().min(60.0))))
+}
+
+/// The frame of each message, and what was assumed of it.
+fn frames(database: &Database, draft: &mut Draft) -> Result<Vec<(CanFrame, Option<&'static str>)>, ImportError> {
+    let mut users = HashMap::new();
+    let unique = |message: &'_ Message| {
+        let (frame, assumption) = frame(database, message, draft)?;
+        match users.insert((frame.id, frame.extended), message.line) {
+            Some(line) => {
+                Err(ImportError::new(format!("{} has the identifier of the message on line {line}", message.name))
+                    .at(message.line)
+                    .help("two messages with one identifier cannot share a bus: remove one"))
+            }
+            None => Ok((frame, assumption)),
+        }
+    };
+    database.messages.iter().map(unique).collect()
+}
+
+fn frame(
+    database: &Database,
+    message: &Message,
+    draft: &mut Draft,
+) -> Result<(CanFrame, Option<&'static str>), ImportError> {
+    let Message { name, line, raw_id, bytes, .. } = *message;
+    let refused = |cause: String| Err(ImportError::new(cause).at(line));
+    let id = raw_id & !(1 << 31);
+    if id >= 1 << 29 {
+        return refused(format!("the identifier of {name} has more than 29 bits"));
+    }
+    if raw_id == id && id > 0x7FF {
+        draft.note(format_args!("the identifier of {name} (line {line}) needs more than 11 bits, so it is extended"));
+    }
+    let holds = |name, raw_id, words| {
+        database.attribute(name, raw_id).is_some_and(|value| value.text.to_ascii_uppercase().contains(words))
+    };
+    let format = database.attribute("VFrameFormat", Some(raw_id));
+    let marked_fd =
+        holds("VFrameFormat", Some(raw_id), "FD") || format.is_some_and(|value| matches!(value.text, "14" | "15"));
+    let j1939 = holds("VFrameFormat", Some(raw_id), "J1939") || holds("ProtocolType", None, "J1939");
+    let (payload, fd, assumption) = match bytes {
+        ..=8 => (bytes, marked_fd, None),
+        9..=64 if marked_fd => (bytes, true, None),
+        9..=LONGEST_J1939 if j1939 => (8, false, Some("the frames of a long J1939 message are spread over its period")),
+        9..=64 => (bytes, true, Some("a message of more than 8 B is CAN FD")),
+        _ => return refused(format!("{name} has {bytes} bytes, and a CAN FD frame holds at most 64")),
+    };
+    let bit_rate_switch = fd && database.attribute("CANFD_BRS", Some(raw_id)).is_none_or(|value| value.text != "0");
+    Ok((CanFrame { id, extended: raw_id > 0x7FF, fd, bit_rate_switch, payload: payload as u8 }, assumption))
+}
+
+fn write_bus(database: &Database, frames: &[(CanFrame, Option<&str>)], draft: &mut Draft) -> Result<(), ImportError> {
+    let rate = |name| match database.attribute(name, None) {
+        Some(rate) => number(rate.text, name, rate.line, 1.0..=20e6),
+        None => Ok(None),
+    };
+    // Some files count in kbit/s.
+    let text = |rate: f64| format!("{}kbit/s", decimal(if rate <= 1000.0 { rate } else { rate / 1000.0 }));
+    let mut nodes: IndexSet<&str> = database.nodes.clone();
+    for message in &database.messages {
+        nodes.insert(message.sender.unwrap_or(UNKNOWN_SENDER));
+        nodes.extend(&message.receivers);
+    }
+    let undeclared: Vec<_> = nodes.difference(&database.nodes).filter(|&&node| node != UNKNOWN_SENDER).collect();
+    if !undeclared.is_empty() {
+        draft.note(format_args!(
+            "messages name nodes that the BU_ line lacks, which are added: {}",
+            some_of(undeclared)
+        ));
+    }
+    let bus = can_defaults::Bus {
+        rate: rate("Baudrate")?.map(text),
+        data_rate: rate("BaudrateCANFD")?.map(text),
+        switches_rate: frames.iter().any(|(frame, _)| frame.bit_rate_switch),
+    };
+    bus.write(nodes, draft);
+    Ok(())
+}

@@ -1,0 +1,68 @@
+//! When a DBC message is sent, from its cycle time and send type.
+
+use super::database::{Database, Message};
+use crate::ImportError;
+use crate::draft::Draft;
+use crate::text::{decimal, number};
+
+/// The milliseconds between events where the file gives no rate.
+const EVENT_GAP: f64 = 100.0;
+
+/// What a send type says. Each file has its own list of them, so they are told apart by their words.
+struct SendType {
+    cyclic: bool,
+    on_events: bool,
+    while_active: bool,
+}
+
+impl SendType {
+    fn named(name: &str) -> SendType {
+        let name = name.to_ascii_lowercase().replace(['_', '-', ' '], "");
+        let has = |words: &[&str]| words.iter().any(|word| name.contains(word));
+        let not_cyclic = has(&["noncycl", "notcycl", "acycl", "nonperiod", "aperiod"]);
+        SendType {
+            cyclic: has(&["cycl", "period", "zykl"]) && !not_cyclic,
+            on_events: has(&["event", "spontan", "change", "write", "trigger", "request", "sporadic"]) || not_cyclic,
+            while_active: has(&["active"]),
+        }
+    }
+}
+
+/// Writes the timing and deadline of a message that takes `frames_each` frames. Returns its period in milliseconds.
+pub(super) fn write(
+    database: &Database,
+    message: &Message,
+    frames_each: u32,
+    draft: &mut Draft,
+) -> Result<f64, ImportError> {
+    let attribute = |name| database.attribute(name, Some(message.raw_id));
+    let time = |name| attribute(name).map_or(Ok(None), |time| number(time.text, name, time.line, 0.01..=86_400_000.0));
+    let each = |milliseconds: f64| format!("{}ms", decimal(milliseconds / f64::from(frames_each)));
+    let send_type = SendType::named(attribute("GenMsgSendType").map_or("", |send_type| send_type.text));
+    let from_default = attribute("GenMsgCycleTime").is_some_and(|cycle| cycle.is_default);
+    // The file's default is no rate for a message that is only sent on events.
+    let cycle = time("GenMsgCycleTime")?.filter(|_| !(from_default && send_type.on_events && !send_type.cyclic));
+    let fast_cycle =
+        time("GenMsgCycleTimeFast")?.filter(|&fast| send_type.while_active && cycle.is_none_or(|cycle| fast < cycle));
+    let event_gap = time("GenMsgDelayTime")?.map_or(EVENT_GAP, |least| least.max(EVENT_GAP));
+
+    let period = fast_cycle.or(cycle).unwrap_or(event_gap);
+    draft.text("period", each(period)).assumed_if(match (fast_cycle, cycle) {
+        (Some(_), _) => Some("a message with a fast cycle is always active"),
+        (None, Some(_)) => from_default.then_some("a message with no cycle time of its own has the file's default"),
+        (None, None) => {
+            Some("a message with no known rate is sent every 100 ms, or at its GenMsgDelayTime if that is longer")
+        }
+    });
+    if send_type.on_events && fast_cycle.or(cycle).is_some() {
+        draft.value("gap", format_args!("{{ uniform = [\"{}\", \"{}\"] }}", each(event_gap), each(2.0 * event_gap)));
+        draft.text("min_gap", each(event_gap));
+        draft.assumed("a cyclic message that is also sent on events has one more frame as often as every 100 ms");
+    }
+    if let Some(offset) = time("GenMsgStartDelayTime")? {
+        // Only the phase is kept, so that a late start leaves no message out of a short run.
+        draft.text("offset", each(offset % period));
+    }
+    draft.text("deadline", each(period)).assumed("a message's deadline is its period");
+    Ok(period)
+}

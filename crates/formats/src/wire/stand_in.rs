@@ -1,0 +1,134 @@
+//! Real frames for simulated flows. A flow has a name and a size but no content, so the content is chosen to fit.
+
+use std::time::Duration;
+
+use super::{FCS, Goose, Header, SampledValues, ether_type};
+
+const FALSE: [u8; 3] = [0x83, 1, 0];
+const TRUE: [u8; 3] = [0x83, 1, 1];
+
+/// The part of a GOOSE message that changes as its flow runs.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct GooseState {
+    /// The events so far.
+    pub events: u64,
+    /// The copies sent before this one since the last event.
+    pub copies: u64,
+    /// When the last event was.
+    pub changed: Duration,
+    /// How long a subscriber is to wait for the next message.
+    pub time_allowed_to_live: Duration,
+}
+
+/// Makes the frames of one flow. Each would be `size` bytes with its FCS, unless that is too small for the fields of
+/// GOOSE, which need 71.
+#[derive(Clone, Debug)]
+pub struct StandIn {
+    name: String,
+    appid: u16,
+    /// The size that the SV layout was fitted to, the length of its `svID`, and its channels.
+    sv_layout: Option<(usize, (usize, usize))>,
+}
+
+impl StandIn {
+    /// For the flow called `name`.
+    pub fn new(name: &str, appid: u16) -> StandIn {
+        let visible = |character: char| if character.is_ascii_graphic() { character } else { '_' };
+        StandIn { name: name.chars().map(visible).take(100).collect(), appid, sv_layout: None }
+    }
+
+    /// A frame that is neither SV nor GOOSE. It holds the flow's name and the frame's number.
+    pub fn data(&self, header: &Header, size: usize, number: u64) -> Vec<u8> {
+        let room = size.saturating_sub(FCS + if header.tag.is_some() { 18 } else { 14 });
+        let content = format!("{number} {}", self.name);
+        header.frame(ether_type::EXPERIMENTAL, |out| out.extend(content.bytes().chain(std::iter::repeat(0)).take(room)))
+    }
+
+    /// An SV frame with one sample, of as many channels as fit.
+    pub fn sampled_values(&mut self, header: &Header, size: usize, count: u16) -> Vec<u8> {
+        let encode = |id_length: usize, channels: usize| {
+            let (id, sample) = (&format!("{:_<id_length$.id_length$}", self.name), &vec![0; 8 * channels]);
+            let values =
+                SampledValues { appid: self.appid, id, counts: &[count], revision: 1, sample, ..Default::default() };
+            values.frame(header)
+        };
+        let (id_length, channels) = match self.sv_layout {
+            Some((fitted, layout)) if fitted == size => layout,
+            _ => fit(size, (4..=20).chain(1..4), encode),
+        };
+        let frame = padded(encode(id_length, channels), size);
+        self.sv_layout = Some((size, (id_length, channels)));
+        frame
+    }
+
+    /// A GOOSE frame with as many booleans as fit.
+    pub fn goose(&self, header: &Header, size: usize, state: GooseState) -> Vec<u8> {
+        let value = if state.events % 2 == 1 { TRUE } else { FALSE };
+        let encode = |names: Option<[&str; 2]>, id_length: usize, entries: usize| {
+            let id = format!("{:_<id_length$.id_length$}", self.name);
+            let [control_block, data_set] = names.unwrap_or([&id, "d"]);
+            let goose = Goose {
+                appid: self.appid,
+                control_block,
+                time_allowed_to_live: state.time_allowed_to_live.as_nanos().div_ceil(1_000_000).min(u32::MAX.into())
+                    as u32,
+                data_set,
+                id: names.map(|_| &*id),
+                changed: state.changed,
+                state_number: wrapped(state.events + 1),
+                sequence_number: wrapped(state.copies),
+                revision: 1,
+                entries: entries as u32,
+                data: &value.repeat(entries),
+            };
+            goose.frame(header)
+        };
+        let control_block = self.control_block();
+        let data_set = control_block.replace("$GO$", "$");
+        // Full names are given up where they would leave no room for a value.
+        let fits = |names: &[&str; 2]| encode(Some(*names), 1, 1).len() + FCS <= size;
+        let names = [[&*control_block, &*data_set], [&control_block, "d"]].into_iter().find(fits);
+        let (id_length, entries) = fit(size, 1..=12, |id_length, entries| encode(names, id_length, entries));
+        padded(encode(names, id_length, entries), size)
+    }
+
+    /// The `gocbRef` of a flow, which is the real one if the flow was imported.
+    fn control_block(&self) -> String {
+        match self.name.split('/').collect::<Vec<_>>()[..] {
+            _ if self.name.contains("$GO$") => self.name.clone(),
+            [ied, device, block] => format!("{ied}{device}/LLN0$GO${block}"),
+            _ => format!("LD/LLN0$GO${}", self.name),
+        }
+    }
+}
+
+/// Counters go from their highest value to 1, since a `sqNum` of 0 marks an event.
+fn wrapped(count: u64) -> u32 {
+    count.checked_sub(1).map_or(0, |count| (count % u64::from(u32::MAX)) as u32 + 1)
+}
+
+/// BER lengths grow in steps, so a few sizes can only be reached by padding.
+fn padded(mut frame: Vec<u8>, size: usize) -> Vec<u8> {
+    frame.resize(frame.len().max(size.saturating_sub(FCS)), 0);
+    frame
+}
+
+/// The first of `id_lengths`, and a number of values, with which `encode` comes nearest to `size` from below.
+fn fit(
+    size: usize,
+    id_lengths: impl Iterator<Item = usize>,
+    encode: impl Fn(usize, usize) -> Vec<u8>,
+) -> (usize, usize) {
+    let counts: Vec<usize> = (0..size / 3).collect();
+    let (mut nearest, mut layout) = (0, (1, 0));
+    for id_length in id_lengths {
+        let size_with = |count: &usize| encode(id_length, *count).len() + FCS;
+        let Some(count) = counts.partition_point(|count| size_with(count) <= size).checked_sub(1) else { continue };
+        match size_with(&count) {
+            exact if exact == size => return (id_length, count),
+            short if short > nearest => (nearest, layout) = (short, (id_length, count)),
+            _ => {}
+        }
+    }
+    layout
+}
