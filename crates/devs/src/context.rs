@@ -60,7 +60,7 @@ pub struct Outbox<M> {
     pub(crate) structure: Arc<Structure>,
     pub(crate) settings: Settings,
     routes: Arc<[Route]>,
-    receivers: Arc<[Address]>,
+    pub(crate) receivers: Arc<[Address]>,
     streams: Vec<Option<Box<Random>>>,
 }
 

@@ -45,10 +45,10 @@ macro_rules! payloads {
 
             #[inline]
             fn peek(message: &$message) -> Option<&Self> {
-                type Message = $message;
+                type PayloadsEnum = $message;
                 #[allow(unreachable_patterns)]
                 match message {
-                    Message::$variant(payload) => Some(payload),
+                    PayloadsEnum::$variant(payload) => Some(payload),
                     _ => None,
                 }
             }

@@ -338,3 +338,24 @@ impl<M> Queue<M> {
         keys
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn timers_that_are_set_again_and_again_leave_no_growing_garbage() {
+        for timers in [1, 1000] {
+            let mut queue = Queue::<()>::new();
+            let set =
+                |queue: &mut Queue<()>, n: u64| queue.push(Time::ZERO, Time::us(1 + n), Address::new(0, false), None);
+            let mut tickets: Vec<Ticket> = (0..timers).map(|n| set(&mut queue, n)).collect();
+            for n in 0..100_000 {
+                let ticket = &mut tickets[(n % timers) as usize];
+                queue.cancel(Time::ZERO, *ticket);
+                *ticket = set(&mut queue, n);
+            }
+            assert!(queue.events.len() <= 2 * tickets.len() + 130, "{}", queue.events.len());
+        }
+    }
+}

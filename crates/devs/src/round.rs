@@ -5,8 +5,8 @@ use crate::queue::NO_TICKET;
 use crate::{Bag, Error, Simulation, Ties, Time};
 
 /// A loop that multiplies its messages would fill the memory long before it had used up its rounds.
-const RUNAWAY_ROUNDS: u64 = 16;
-const RUNAWAY_LETTERS: usize = 1 << 22;
+const RUNAWAY_ROUNDS: u64 = 4;
+const RUNAWAY_LETTERS: usize = 1 << 20;
 
 /// Buffers in which a round's mail is made into bags. They are kept so that no round allocates.
 pub(crate) struct Sorter<M> {
@@ -141,7 +141,7 @@ impl<M: Clone + Send + 'static, W: 'static> Simulation<M, W> {
 
     fn check_progress(&mut self, phase: usize) -> Result<(), Error> {
         let allowance = if self.out.settings.ties == Ties::Sequential { 100 * self.slots.len() as u64 } else { 0 };
-        let runaway = self.out.mail[phase].len() > RUNAWAY_LETTERS + 64 * self.slots.len();
+        let runaway = self.out.mail[phase].len() > RUNAWAY_LETTERS + 16 * self.out.receivers.len();
         if !runaway && self.instant.rounds < self.out.settings.max_rounds.saturating_add(allowance) {
             return Ok(());
         }
