@@ -18,6 +18,7 @@ use std::fs::File;
 use std::io::Read;
 use std::path::Path;
 
+pub use draft::{Draft, Place};
 pub use error::ImportError;
 pub use topology::Topology;
 
@@ -54,7 +55,7 @@ impl Format {
     fn size_limit(self) -> u64 {
         match self {
             Format::Scl => 1_000_000_000,
-            Format::Dbc => 30_000_000,
+            Format::Dbc => 20_000_000,
             Format::Capture => u64::MAX,
         }
     }
@@ -80,18 +81,23 @@ pub struct ImportOptions {
 
 /// Reads the file at `path` and returns the text of a commented scenario.
 pub fn import(path: &Path, format: Format, options: &ImportOptions) -> Result<String, ImportError> {
-    let file = File::open(path)?;
-    format.check_size(file.metadata()?.len())?;
-    import_from(file, &path.file_name().unwrap_or_default().to_string_lossy(), format, options)
+    Ok(draft(path, format, options)?.to_toml())
 }
 
-/// Like [`import`], for the contents of a file called `name`.
-pub fn import_from(
+/// Like [`import`], but also tells which keys are assumed.
+pub fn draft(path: &Path, format: Format, options: &ImportOptions) -> Result<Draft, ImportError> {
+    let file = File::open(path)?;
+    format.check_size(file.metadata()?.len())?;
+    draft_from(file, &path.file_name().unwrap_or_default().to_string_lossy(), format, options)
+}
+
+/// Like [`draft`], for the contents of a file called `name`.
+pub fn draft_from(
     source: impl Read,
     name: &str,
     format: Format,
     options: &ImportOptions,
-) -> Result<String, ImportError> {
+) -> Result<Draft, ImportError> {
     if options.replay && format != Format::Capture {
         return Err(ImportError::new("only a capture can be replayed"));
     }

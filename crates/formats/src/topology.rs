@@ -3,6 +3,10 @@
 use std::str::FromStr;
 
 use crate::draft::{Draft, Names};
+use crate::text::counted;
+
+const MOST_PORTS: usize = 24;
+const DEVICES_IN_A_BAY: usize = 8;
 
 /// A way to cable a station.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -35,23 +39,28 @@ impl FromStr for Topology {
 #[derive(Default)]
 pub(crate) struct Layout<'a> {
     /// The name of each bay, and its devices.
-    pub bays: Vec<(&'a str, Vec<&'a str>)>,
+    pub bays: Vec<(String, Vec<&'a str>)>,
     /// The devices that are in no bay.
     pub central: Vec<&'a str>,
 }
 
 impl Layout<'_> {
-    pub fn write(&self, topology: Topology, draft: &mut Draft) {
+    pub fn write(mut self, topology: Topology, draft: &mut Draft) {
+        let grouped = self.group_if_no_bays(topology);
         let mut names = Names::default();
         for device in self.devices() {
             names.unique(device);
         }
-        let shape = match (topology, self.bays.is_empty()) {
-            (Topology::Star | Topology::Ring, true) => "every device is on one switch",
-            (Topology::Star, false) => "the network is a star, with a switch in each bay",
-            (Topology::Ring, false) => "the network is a ring, with a switch in each bay",
-            (Topology::Prp, _) => "the network is two stars under PRP",
-            (Topology::Hsr, _) => "the network is one HSR ring through every device, bay after bay",
+        let switches = match self.bays.len() {
+            0 => "every device on one switch".to_owned(),
+            _ if grouped => format!("a switch for every {}, in file order", counted(self.bays[0].1.len(), "device")),
+            _ => "a switch in each bay".to_owned(),
+        };
+        let shape = &match topology {
+            Topology::Star => format!("the network is a star, with {switches}"),
+            Topology::Ring => format!("the network is a ring, with {switches}"),
+            Topology::Prp => format!("the network is two stars under PRP, each with {switches}"),
+            Topology::Hsr => "the network is one HSR ring through every device, bay after bay".to_owned(),
         };
         match topology {
             Topology::Star | Topology::Ring => self.switches("", topology, shape, &mut names, draft),
@@ -73,6 +82,17 @@ impl Layout<'_> {
         }
     }
 
+    /// Makes up bays where there are none, if the devices are too many for one switch or are to form a ring.
+    fn group_if_no_bays(&mut self, topology: Topology) -> bool {
+        let needed = self.bays.is_empty() && (topology == Topology::Ring || self.central.len() > MOST_PORTS);
+        if needed {
+            let devices = std::mem::take(&mut self.central);
+            let groups = devices.chunks(devices.len().div_ceil(2).clamp(1, DEVICES_IN_A_BAY));
+            self.bays = groups.zip(1..).map(|(group, number)| (format!("{number}"), group.to_vec())).collect();
+        }
+        needed
+    }
+
     fn devices(&self) -> impl Iterator<Item = &str> {
         self.bays.iter().flat_map(|(_, devices)| devices).chain(&self.central).copied()
     }
@@ -83,10 +103,10 @@ impl Layout<'_> {
         let spokes = if topology == Topology::Ring { &[] } else { &switches[1..] };
         let ports = spokes.iter().map(String::as_str).chain(self.central.iter().copied());
         draft.table("switch", &switches[0]).list("ports", ports).assumed(shape);
-        switch_settings(true, draft);
+        switch_settings(draft);
         for (switch, (_, devices)) in switches[1..].iter().zip(&self.bays) {
             draft.table("switch", switch).list("ports", devices);
-            switch_settings(false, draft);
+            switch_settings(draft);
         }
         if topology == Topology::Ring && switches.len() > 1 {
             ring(&switches, None, draft);
@@ -115,8 +135,8 @@ pub(crate) fn cable_length(draft: &mut Draft) {
     draft.text("length", "100m").assumed("cables are 100 m long");
 }
 
-/// Writes the settings of a switch, as an assumption if it is the `first`.
-pub(crate) fn switch_settings(first: bool, draft: &mut Draft) {
-    draft.text("latency", "10us").assumed_if(first.then_some("a switch takes 10 us"));
-    draft.text("multicast", "flood").assumed_if(first.then_some("switches flood multicast within its VLAN"));
+/// Writes the settings of a switch.
+pub(crate) fn switch_settings(draft: &mut Draft) {
+    draft.text("latency", "10us").assumed("a switch takes 10 us");
+    draft.text("multicast", "flood").assumed("switches flood multicast to its whole VLAN");
 }

@@ -16,7 +16,7 @@ const CAN_SENDER: &str = "CAN senders";
 /// The least gap that is written, for frames that were recorded at the same instant.
 const TICK: Duration = Duration::from_micros(1);
 
-pub(super) fn scenario(survey: &Survey, name: &str, options: &ImportOptions) -> String {
+pub(super) fn scenario(survey: &Survey, name: &str, options: &ImportOptions) -> Draft {
     let mut draft = Draft::default();
     survey.notes.iter().for_each(|note| draft.note(note));
     if survey.streams.iter().any(|stream| receiver(stream).is_none()) {
@@ -62,7 +62,7 @@ fn network(survey: &Survey, shape: Topology, draft: &mut Draft) {
     let nodes: IndexSet<String> =
         ethernet.flat_map(|stream| [Some(stream.header.source.to_string()), receiver(stream)]).flatten().collect();
     if !nodes.is_empty() {
-        draft.section("ethernet").text("rate", "100Mbit/s").assumed("links run at 100 Mbit/s");
+        draft.table("ethernet", "").text("rate", "100Mbit/s").assumed("links run at 100 Mbit/s");
         topology::cable_length(draft);
         Layout { bays: Vec::new(), central: nodes.iter().map(String::as_str).collect() }.write(shape, draft);
     }

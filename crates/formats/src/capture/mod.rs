@@ -13,8 +13,8 @@ pub use frame::Kind;
 pub use stream::{Cadence, Stream};
 pub use survey::Survey;
 
-use crate::{ImportError, ImportOptions};
+use crate::{Draft, ImportError, ImportOptions};
 
-pub(crate) fn import(source: impl Read, name: &str, options: &ImportOptions) -> Result<String, ImportError> {
+pub(crate) fn import(source: impl Read, name: &str, options: &ImportOptions) -> Result<Draft, ImportError> {
     Ok(flows::scenario(&Survey::read(source, options.replay)?, name, options))
 }

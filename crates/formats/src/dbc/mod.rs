@@ -18,7 +18,7 @@ const UNKNOWN_SENDER: &str = "unknown sender";
 /// The most that the J1939 transport protocol carries.
 const LONGEST_J1939: u32 = 1785;
 
-pub(crate) fn import(bytes: &[u8], name: &str, options: &ImportOptions) -> Result<String, ImportError> {
+pub(crate) fn import(bytes: &[u8], name: &str, options: &ImportOptions) -> Result<Draft, ImportError> {
     // Only comments and units hold anything but ASCII, so any code page reads the same. The grammar wants a last line end.
     let text = encoding_rs::WINDOWS_1252.decode(bytes).0 + "\n";
     let database = Database::parse(&text)?;
@@ -50,7 +50,7 @@ pub(crate) fn import(bytes: &[u8], name: &str, options: &ImportOptions) -> Resul
         longest_period = longest_period.max(timing::write(&database, message, frames_each, &mut draft)?);
     }
     if unheard.len() == frames.len() {
-        draft.note("no message has a receiver in the file, so there is no delay to judge");
+        draft.note("no message has a receiver in the file, and without one there is no delay to judge");
     } else if !unheard.is_empty() {
         draft.note(format_args!(
             "no receiver, so only load, for {}: {}",

@@ -68,9 +68,9 @@ impl<'a> Cabling<'a> {
             added = self.missing_ports(station, &self.switches);
         }
         self.switches.retain(|device| !redundant.contains_key(device));
-        for (index, switch) in self.switches.iter().enumerate() {
+        for switch in &self.switches {
             draft.table("switch", switch);
-            topology::switch_settings(index == 0, draft);
+            topology::switch_settings(draft);
         }
         if !added.is_empty() {
             let mut names = Names::default();
@@ -79,7 +79,7 @@ impl<'a> Cabling<'a> {
             }
             draft.table("switch", &names.unique("station")).list("ports", &added);
             draft.assumed("one more switch joins the devices that the file's cables do not");
-            topology::switch_settings(self.switches.is_empty(), draft);
+            topology::switch_settings(draft);
         }
         for (name, ends) in self.cables {
             draft.table("link", name).list("between", ends);

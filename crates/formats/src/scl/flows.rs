@@ -19,7 +19,7 @@ const MOST_SAMPLES: f64 = 100.0;
 const GOOSE_TIMES: RangeInclusive<f64> = 0.01..=86_400_000.0;
 
 pub(super) fn write<'a>(station: &'a Station<'a>, draft: &mut Draft) -> Result<(), ImportError> {
-    let mut templates = Templates::new(station.root, &station.node_types);
+    let mut templates = Templates::new(station.root);
     let mut names = Names::default();
     let mains = mains_frequency(station.root)?;
     if station.streams().any(|(block, _)| block.kind == Kind::Goose) {
@@ -58,7 +58,9 @@ pub(super) fn note_oddities(station: &Station, draft: &mut Draft) {
     match station.streams().count() {
         0 => draft.note("the file holds no GOOSE or SV control block with an address, so there is no traffic"),
         all if all == unheard.len() => {
-            draft.note(format_args!("no stream has a subscriber in the file, so there is no delay to judge: {listed}"));
+            draft.note(format_args!(
+                "no stream has a subscriber in the file, and without one there is no delay to judge: {listed}"
+            ));
         }
         _ if unheard.is_empty() => {}
         _ => {

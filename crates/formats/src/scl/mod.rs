@@ -13,7 +13,7 @@ use crate::draft::Draft;
 use crate::{ImportError, ImportOptions};
 use station::Station;
 
-pub(crate) fn import(bytes: &[u8], name: &str, options: &ImportOptions) -> Result<String, ImportError> {
+pub(crate) fn import(bytes: &[u8], name: &str, options: &ImportOptions) -> Result<Draft, ImportError> {
     let text = xml::decode(bytes)?;
     let root = xml::parse(&text)?;
     let mut draft = Draft::default();

@@ -45,7 +45,7 @@ fn write_rate(station: &Station, draft: &mut Draft) -> Result<(), ImportError> {
     }
     let lowest = rates.iter().map(|rate| rate.unwrap_or(100.0)).fold(f64::INFINITY, f64::min);
     let rate = decimal(lowest);
-    draft.section("ethernet").text("rate", format_args!("{rate}Mbit/s"));
+    draft.table("ethernet", "").text("rate", format_args!("{rate}Mbit/s"));
     if used.len() > 1 {
         let names = some_of(used.values().map(|subnetwork| subnetwork.get("name")));
         draft.assumed(&format!("the subnetworks {names} are one network, at {rate} Mbit/s"));
@@ -73,7 +73,7 @@ fn layout<'a>(root: &'a Element<'a>, devices: &IndexSet<&'a str>) -> Layout<'a> 
         }
     }
     let mut layout =
-        Layout { bays: bays.iter().map(|bay| (bay.get("name"), Vec::new())).collect(), central: Vec::new() };
+        Layout { bays: bays.iter().map(|bay| (bay.get("name").to_owned(), Vec::new())).collect(), central: Vec::new() };
     for &device in devices {
         match homes.get(device) {
             Some(&(bay, _)) => layout.bays[bay].1.push(device),

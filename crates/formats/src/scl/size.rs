@@ -67,7 +67,7 @@ fn data<'a>(block: &Block<'a>, templates: &mut Templates<'a>) -> Result<Data, Im
     let mut data = Data::default();
     for member in set.all("FCDA") {
         data.entries += 1;
-        match templates.member(block.ied, member, block.kind) {
+        match templates.member(block.host, member, block.kind) {
             Ok(value) => data.bytes.extend_from_slice(&value),
             Err(Unsized::Missing(what)) => {
                 data.missing.get_or_insert(what);

@@ -15,6 +15,8 @@ pub(super) enum Kind {
 pub(super) struct Block<'a> {
     pub kind: Kind,
     pub ied: &'a str,
+    /// The `IED` element.
+    pub host: &'a Element<'a>,
     pub device: &'a Element<'a>,
     pub control: &'a Element<'a>,
     pub data_set: Option<&'a Element<'a>>,
@@ -62,6 +64,17 @@ pub(super) fn node_key<'a>(ied: &'a str, reference: &'a Element<'a>) -> NodeKey<
     key(ied, reference.get("ldInst"), reference, reference.get("lnInst"))
 }
 
+/// The `lnType` of each logical node of an IED.
+pub(super) fn node_types<'a>(ied: &'a Element<'a>) -> HashMap<NodeKey<'a>, &'a str> {
+    let nodes = ied
+        .descendants("LDevice")
+        .into_iter()
+        .flat_map(|device| device.children.iter().map(move |node| (device, node)));
+    nodes
+        .map(|(device, node)| (key(ied.get("name"), device.get("inst"), node, node.get("inst")), node.get("lnType")))
+        .collect()
+}
+
 fn key<'a>(ied: &'a str, device: &'a str, node: &'a Element<'a>, instance: &'a str) -> NodeKey<'a> {
     // There is one LLN0, and some tools give it the instance 0.
     let class = node.get("lnClass");
@@ -74,16 +87,14 @@ pub(super) struct Station<'a> {
     pub blocks: Vec<Block<'a>>,
     /// Indices into `blocks`, by IED, logical device and name.
     pub by_name: HashMap<[&'a str; 3], Vec<usize>>,
-    /// The `lnType` of each logical node.
-    pub node_types: HashMap<NodeKey<'a>, &'a str>,
 }
 
 impl<'a> Station<'a> {
     pub fn read(root: &'a Element<'a>, draft: &mut Draft) -> Station<'a> {
-        let mut station = Station { root, blocks: Vec::new(), by_name: HashMap::new(), node_types: HashMap::new() };
+        let mut station = Station { root, blocks: Vec::new(), by_name: HashMap::new() };
         for ied in root.all("IED") {
             for device in ied.descendants("LDevice") {
-                station.add_device(ied.get("name"), device, draft);
+                station.add_device(ied, device, draft);
             }
         }
         for (subnetwork, access_point) in access_points(root) {
@@ -101,9 +112,9 @@ impl<'a> Station<'a> {
         self.blocks.iter().filter_map(|block| Some((block, block.address?)))
     }
 
-    fn add_device(&mut self, ied: &'a str, device: &'a Element<'a>, draft: &mut Draft) {
+    fn add_device(&mut self, host: &'a Element<'a>, device: &'a Element<'a>, draft: &mut Draft) {
+        let ied = host.get("name");
         for node in &device.children {
-            self.node_types.entry(key(ied, device.get("inst"), node, node.get("inst"))).or_insert(node.get("lnType"));
             let data_sets: HashMap<_, _> = node.all("DataSet").map(|set| (set.get("name"), set)).collect();
             for control in &node.children {
                 let kind = match control.name {
@@ -112,7 +123,8 @@ impl<'a> Station<'a> {
                     _ => continue,
                 };
                 let data_set = data_sets.get(control.get("datSet")).copied();
-                let block = Block { kind, ied, device, control, data_set, address: None, subscribers: BTreeSet::new() };
+                let block =
+                    Block { kind, ied, host, device, control, data_set, address: None, subscribers: BTreeSet::new() };
                 if control.is("type", "GSSE") {
                     draft.note(format_args!("{} is GSSE, not GOOSE, and is left out", block.label()));
                     continue;

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::rc::Rc;
 
-use super::station::{Kind, NodeKey, node_key};
+use super::station::{Kind, NodeKey, node_key, node_types};
 use super::subscribers::path;
 use super::xml::Element;
 use crate::ImportError;
@@ -31,7 +31,9 @@ type Value = Result<Rc<[u8]>, Unsized>;
 type TypeKey<'a> = (&'a str, &'a str);
 
 pub(super) struct Templates<'a> {
-    node_types: &'a HashMap<NodeKey<'a>, &'a str>,
+    /// The IED that was last asked about, and the types of its logical nodes.
+    ied: &'a Element<'a>,
+    node_types: HashMap<NodeKey<'a>, &'a str>,
     types: HashMap<TypeKey<'a>, &'a Element<'a>>,
     fields: HashMap<(TypeKey<'a>, &'a str), &'a Element<'a>>,
     encoded: HashMap<(TypeKey<'a>, &'a str, Kind), Value>,
@@ -40,7 +42,7 @@ pub(super) struct Templates<'a> {
 }
 
 impl<'a> Templates<'a> {
-    pub fn new(root: &'a Element<'a>, node_types: &'a HashMap<NodeKey<'a>, &'a str>) -> Templates<'a> {
+    pub fn new(root: &'a Element<'a>) -> Templates<'a> {
         let (mut types, mut fields) = (HashMap::new(), HashMap::new());
         for template in root.all("DataTypeTemplates").flat_map(|templates| &templates.children) {
             let key = (template.name, template.get("id"));
@@ -48,16 +50,19 @@ impl<'a> Templates<'a> {
                 fields.extend(template.children.iter().map(|field| ((key, field.get("name")), field)));
             }
         }
-        Templates { node_types, types, fields, encoded: HashMap::new(), open: Vec::new() }
+        Templates { ied: root, node_types: HashMap::new(), types, fields, encoded: HashMap::new(), open: Vec::new() }
     }
 
     /// The value of one `FCDA` in a data set of `ied`.
-    pub fn member(&mut self, ied: &'a str, member: &'a Element<'a>, kind: Kind) -> Value {
-        let node = node_key(ied, member);
+    pub fn member(&mut self, ied: &'a Element<'a>, member: &'a Element<'a>, kind: Kind) -> Value {
+        if !std::ptr::eq(ied, self.ied) {
+            (self.ied, self.node_types) = (ied, node_types(ied));
+        }
+        let node = node_key(ied.get("name"), member);
         let missing = |what: String| Unsized::Missing(format!("{what}, named on line {}", member.line));
-        let node_type = (self.node_types.get(&node))
+        let node_type = *(self.node_types.get(&node))
             .ok_or_else(|| missing(format!("the logical node {}/{}", node[1], node[2..].concat())))?;
-        let mut within = Some(("LNodeType", *node_type));
+        let mut within = Some(("LNodeType", node_type));
         let (mut last, mut indexed, mut spare_index) = (None, false, member.given("ix").is_some());
         for step in path(member) {
             let name = step.split('(').next().unwrap_or(step);

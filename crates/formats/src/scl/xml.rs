@@ -1,13 +1,14 @@
 //! Reads the few SCL elements that bear on traffic into a tree. Most of a real file is never stored.
 
 use std::borrow::Cow;
+use std::ops::Range;
 
 use encoding_rs::{Encoding, UTF_8};
 use quick_xml::escape::unescape;
 use quick_xml::events::Event;
 use quick_xml::events::attributes::Attributes;
 use quick_xml::name::ResolveResult;
-use quick_xml::{NsReader, Reader};
+use quick_xml::{NsReader, Reader, XmlVersion};
 
 use crate::ImportError;
 
@@ -18,7 +19,10 @@ const DEEPEST: usize = 100;
 pub(super) struct Element<'a> {
     pub name: &'a str,
     pub line: usize,
-    attributes: Box<[(&'a str, Cow<'a, str>)]>,
+    /// The start tag, and after it any values that had to be unescaped.
+    source: Cow<'a, str>,
+    /// Where each name and value is in `source`. Half the memory of a large import is here.
+    attributes: Box<[[Range<u32>; 2]]>,
     pub children: Vec<Element<'a>>,
     text: String,
 }
@@ -26,7 +30,9 @@ pub(super) struct Element<'a> {
 impl<'a> Element<'a> {
     /// An attribute without surrounding spaces; empty if absent, as SCL makes no difference between the two.
     pub fn get(&self, name: &str) -> &str {
-        self.attributes.iter().find(|(key, _)| *key == name).map_or("", |(_, value)| value.trim())
+        let part = |range: &Range<u32>| &self.source[range.start as usize..range.end as usize];
+        let named = |[key, _]: &&[Range<u32>; 2]| key.len() == name.len() && part(key) == name;
+        self.attributes.iter().find(named).map_or("", |[_, value]| part(value))
     }
 
     /// An attribute that is there and not empty.
@@ -175,17 +181,28 @@ pub(super) fn parse(text: &str) -> Result<Element<'_>, ImportError> {
 }
 
 /// The element whose start tag holds `source`.
-fn element(source: &str, name_length: usize, line: usize) -> Result<Element<'_>, quick_xml::Error> {
-    let mut attributes = Vec::with_capacity(12);
-    for attribute in Attributes::new(source, name_length).with_checks(false) {
+fn element(tag: &str, name_length: usize, line: usize) -> Result<Element<'_>, quick_xml::Error> {
+    let range = |start: usize, part: &str| start as u32..(start + part.len()) as u32;
+    let within_tag = |part: &str| range(part.as_ptr().addr() - tag.as_ptr().addr(), part);
+    let (mut source, mut attributes) = (Cow::Borrowed(tag), Vec::with_capacity(12));
+    for attribute in Attributes::new(tag, name_length).with_checks(false) {
         let attribute = attribute?;
-        if attribute.key.into_inner() != "desc" {
-            attributes
-                .push((attribute.key.into_inner(), attribute.normalized_value(quick_xml::XmlVersion::Implicit1_0)?));
+        let key = attribute.key.into_inner();
+        if matches!(key, "desc" | "intAddr") || attribute.value.is_empty() {
+            continue;
         }
+        let value = match attribute.normalized_value(XmlVersion::Implicit1_0)? {
+            Cow::Borrowed(value) => within_tag(value.trim()),
+            Cow::Owned(value) => {
+                let start = source.len();
+                source.to_mut().push_str(value.trim());
+                range(start, value.trim())
+            }
+        };
+        attributes.push([within_tag(key), value]);
     }
-    let name = source.get(..name_length).and_then(|name| name.rsplit(':').next()).unwrap_or_default();
-    Ok(Element { name, line, attributes: attributes.into(), ..Element::default() })
+    let name = tag.get(..name_length).and_then(|name| name.rsplit(':').next()).unwrap_or_default();
+    Ok(Element { name, line, source, attributes: attributes.as_slice().into(), ..Element::default() })
 }
 
 /// The tree as far as it has been read.

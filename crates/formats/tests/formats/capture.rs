@@ -6,7 +6,7 @@ use std::time::Duration;
 use serde_json::json;
 use wiretime_formats::capture::{CaptureWriter, Kind, Medium, Survey};
 use wiretime_formats::wire::{CanFrame, GooseState, Header, Mac, Redundancy, StandIn, Tag};
-use wiretime_formats::{Format, ImportOptions, import_from};
+use wiretime_formats::{Format, ImportOptions, draft_from};
 
 use crate::samples::{Imported, imported_samples, sample, try_import};
 
@@ -141,7 +141,7 @@ fn other_traffic_is_kept_and_can_be_replayed() {
     assert_eq!(described.flow(name)["to"], json!(["02-00-00-00-00-02"]));
     assert_eq!(described.flow(name)["gap"], json!({"exponential": "225us"}));
     let options = ImportOptions { replay: true, ..ImportOptions::default() };
-    let replayed = Imported::new(import_from(&bytes[..], "file", Format::Capture, &options).unwrap());
+    let replayed = Imported::new(draft_from(&bytes[..], "file", Format::Capture, &options).unwrap().to_toml());
     assert_eq!(replayed.flow(name)["at"], json!(["0us", "100us", "150us", "900us", "900us"]));
     assert_eq!(replayed.flow(name)["sizes"], json!(["100B", "1518B", "64B", "1522B", "1522B"]));
 }

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use serde_json::Value;
-use wiretime_formats::{Format, ImportError, ImportOptions, import_from};
+use wiretime_formats::{Format, ImportError, ImportOptions, draft_from};
 
 /// The path of a sample, if the samples are there.
 pub fn sample(name: &str) -> Option<PathBuf> {
@@ -30,7 +30,7 @@ pub fn imported_samples(kind: &str) -> Vec<(Imported, Value)> {
 }
 
 pub fn try_import(bytes: impl AsRef<[u8]>, format: Format) -> Result<Imported, ImportError> {
-    import_from(bytes.as_ref(), "file", format, &ImportOptions::default()).map(Imported::new)
+    draft_from(bytes.as_ref(), "file", format, &ImportOptions::default()).map(|draft| Imported::new(draft.to_toml()))
 }
 
 /// The text of a scenario, and its values.
