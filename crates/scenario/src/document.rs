@@ -1,0 +1,196 @@
+//! A scenario as keys and values, and the way back from a key to its place in the file.
+
+use std::fs::File;
+use std::io::Read;
+use std::ops::Range;
+use std::path::Path;
+use std::sync::Arc;
+
+use serde_path_to_error::Segment;
+use toml::Table;
+use toml::de::{DeTable, DeValue};
+
+use crate::{KeyPath, Plan, Problem, Refusal, Scenario, Setting, limits};
+
+/// A scenario as it was written, with any settings applied. Nothing but its syntax has been checked yet.
+#[derive(Clone, Debug)]
+pub struct Document {
+    origin: String,
+    text: Arc<str>,
+    table: Table,
+    settings: Vec<Setting>,
+}
+
+impl Document {
+    /// Reads a TOML file in UTF-8, or in UTF-16 with a byte-order mark.
+    pub fn read(path: &Path) -> Result<Document, Refusal> {
+        let refuse = |message: String| Refusal::new(message).at(path.display(), None);
+        let mut bytes = Vec::new();
+        let read = File::open(path).and_then(|file| file.take(limits::FILE_BYTES + 1).read_to_end(&mut bytes));
+        read.map_err(|error| refuse(format!("cannot read the file: {error}")))?;
+        if bytes.len() as u64 > limits::FILE_BYTES {
+            return Err(refuse(format!("the file is past the limit of {} MiB", limits::FILE_BYTES >> 20)));
+        }
+        let (text, _, malformed) = encoding_rs::UTF_8.decode(&bytes);
+        let origin = path.display().to_string();
+        match text.find(|c| c == '\0' || malformed && c == char::REPLACEMENT_CHARACTER) {
+            Some(at) => Err(Refusal::new("the text is neither UTF-8 nor UTF-16 with a byte-order mark")
+                .at(origin, Some(text[..at].matches('\n').count() + 1))
+                .help("save the file as UTF-8".to_string())),
+            None => Document::parse(&origin, &text),
+        }
+    }
+
+    /// Reads TOML text. Refusals call it `origin`.
+    pub fn parse(origin: &str, text: &str) -> Result<Document, Refusal> {
+        let table = text.parse::<Table>().map_err(|error| {
+            let span = error.span().unwrap_or_default();
+            let line_start = text[..text.floor_char_boundary(span.start)].rfind('\n').map_or(0, |at| at + 1);
+            let value = text[line_start..].lines().next().and_then(|line| line.split_once('=')).map(|it| it.1.trim());
+            let help = match value {
+                Some(value) if value.contains(['“', '”']) => Some("use straight quotes: \"".to_string()),
+                Some(value) if !value.is_empty() && !value.contains(['"', '\'', '[', '{']) => Some(format!(
+                    "names and quantities go in quotes: \"{}\"",
+                    value.split(" #").next().unwrap_or(value)
+                )),
+                _ => None,
+            };
+            Refusal::new(error.message()).quoting(origin, text, span).help(help)
+        })?;
+        Ok(Document { origin: origin.into(), text: text.into(), table, settings: Vec::new() })
+    }
+
+    /// A scenario that was built as data, and has no source text.
+    pub fn from_table(origin: &str, table: Table) -> Document {
+        Document { origin: origin.into(), text: "".into(), table, settings: Vec::new() }
+    }
+
+    /// What refusals call it: usually the file's path.
+    pub fn origin(&self) -> &str {
+        &self.origin
+    }
+
+    /// The source text, without the settings.
+    pub fn source(&self) -> &str {
+        &self.text
+    }
+
+    /// The settings that were applied, in order.
+    pub fn settings(&self) -> &[Setting] {
+        &self.settings
+    }
+
+    /// The keys and values.
+    pub fn table(&self) -> &Table {
+        &self.table
+    }
+
+    /// The keys and values, to change at will.
+    pub fn table_mut(&mut self) -> &mut Table {
+        &mut self.table
+    }
+
+    /// The scenario as it now stands, as TOML without comments.
+    pub fn to_toml(&self) -> String {
+        self.table.to_string()
+    }
+
+    /// Changes one key, or every key that fits its pattern.
+    pub fn set(&mut self, setting: &Setting) -> Result<(), Refusal> {
+        let refuse =
+            |problem: Problem| Refusal::new(problem.message).at(format!("--set {setting}"), None).help(problem.help);
+        setting.apply(&mut self.table).map_err(refuse)?;
+        self.settings.push(setting.clone());
+        Ok(())
+    }
+
+    /// Checks every key and value on its own.
+    pub fn scenario(&self) -> Result<Scenario, Refusal> {
+        if self.table.is_empty() {
+            let help = "start from one that `wiretime example` lists".to_string();
+            return Err(Refusal::new("the scenario is empty").at(&self.origin, None).help(help));
+        }
+        serde_path_to_error::deserialize(self.table.clone()).map_err(|error| self.refuse(unreadable(&error)))
+    }
+
+    /// Checks the scenario as a whole and works out its routes.
+    pub fn plan(&self) -> Result<Plan, Refusal> {
+        Plan::new(&self.scenario()?).map_err(|problem| self.refuse(problem))
+    }
+
+    /// Points at the line or setting that a problem comes from.
+    pub fn refuse(&self, problem: Problem) -> Refusal {
+        let Problem { path, message, help } = problem;
+        let (span, depth) = self.locate(&path);
+        let made_by =
+            |setting: &&Setting| setting.covers(&path) || depth < path.0.len().min(2) && setting.leads_to(&path);
+        let message = if path.0.is_empty() { message } else { format!("{path}: {message}") };
+        let refusal = Refusal::new(message).help(help);
+        match (self.settings.iter().rfind(made_by), span) {
+            (Some(setting), _) => refusal.at(format!("{} with {setting}", self.origin), None),
+            (None, Some(span)) => refusal.quoting(&self.origin, &self.text, span),
+            (None, None) => refusal.at(&self.origin, None),
+        }
+    }
+
+    /// The source span of as much of `path` as the file holds, and how many of its keys that is.
+    fn locate(&self, path: &KeyPath) -> (Option<Range<usize>>, usize) {
+        let Ok(root) = DeTable::parse(&self.text) else { return (None, 0) };
+        let root = DeValue::Table(root.into_inner());
+        let (mut value, mut span) = (&root, None);
+        for (depth, key) in path.0.iter().enumerate() {
+            let found = match value {
+                DeValue::Table(table) => table.get_key_value(key.as_str()).map(|(key, inner)| {
+                    let end = if inner.get_ref().is_table() { key.span().end } else { inner.span().end };
+                    (inner, key.span().start..end)
+                }),
+                DeValue::Array(items) => key.parse().ok().and_then(|i: usize| items.get(i)).map(|it| (it, it.span())),
+                _ => None,
+            };
+            let Some((inner, place)) = found else { return (span, depth) };
+            (value, span) = (inner.get_ref(), Some(place));
+        }
+        (span, path.0.len())
+    }
+}
+
+/// Puts serde's complaint into a user's words.
+fn unreadable(error: &serde_path_to_error::Error<toml::de::Error>) -> Problem {
+    let key = |segment: &Segment| match segment {
+        Segment::Seq { index } => Some(index.to_string()),
+        Segment::Map { key } | Segment::Enum { variant: key } => Some(key.clone()),
+        Segment::Unknown => None,
+    };
+    let mut path = KeyPath(error.path().iter().filter_map(key).collect());
+    let message = error.inner().message();
+    let mut quoted = message.split('`').skip(1).step_by(2);
+    let given = quoted.next().unwrap_or_default();
+    let known: Vec<&str> = quoted.collect();
+    if message.starts_with("unknown field") {
+        if path.0.last().is_none_or(|last| last != given) {
+            path = path.key(given);
+        }
+        let help = format!("the keys here are {}", known.join(", "));
+        path.problem(format!("unknown key `{given}`")).help(help).suggest(given, known)
+    } else if message.starts_with("unknown variant") {
+        let help = format!("the choices are {}", known.join(", "));
+        path.problem(format!("unknown choice `{given}`")).help(help).suggest(given, known)
+    } else if message.starts_with("missing field") {
+        path.problem(format!("the key `{given}` is missing"))
+    } else {
+        let plain = [
+            ("invalid type: ", "found "),
+            ("invalid value: ", "found "),
+            ("sequence", "list"),
+            ("a map", "a table"),
+            ("found map", "found a table"),
+            ("struct ", "a table of the keys of a "),
+            ("expected u8", "expected a whole number from 0 to 255"),
+            ("expected u16", "expected a whole number from 0 to 65535"),
+            ("expected u32", "expected a whole number from 0 to 4294967295"),
+            ("expected u64", "expected a whole number, 0 or more"),
+            ("expected f64", "expected a number"),
+        ];
+        path.problem(plain.iter().fold(message.to_string(), |text, (serde, ours)| text.replace(serde, ours)))
+    }
+}

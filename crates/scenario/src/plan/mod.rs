@@ -1,0 +1,209 @@
+//! A scenario with its names turned into indices and its routes worked out.
+//!
+//! Every [`Device`] has [`Port`]s. Shared media are devices too, so a frame crosses a bus in two hops: one that hands
+//! it over, and one to each receiver. A flow is a tree of [`Hop`]s from its sender's [`Stop`] to further stops.
+
+mod cabling;
+mod faults;
+mod flood;
+mod flows;
+mod gate;
+mod network;
+mod networks;
+mod paths;
+mod route;
+mod segment;
+mod shaping;
+mod spanning;
+mod timing;
+
+use std::ops::{Index, IndexMut};
+
+pub use flows::{Content, Flow, Row};
+pub use gate::Gate;
+pub use network::*;
+pub use paths::*;
+pub use shaping::Shaping;
+pub use timing::{RandomGap, Timing, Trigger};
+
+use crate::tables::Profile;
+use crate::{Problem, Scenario, Time};
+
+/// An index into one of the plan's tables.
+pub trait Id: Copy {
+    /// From a position in the table.
+    fn new(index: usize) -> Self;
+    /// The position in the table.
+    fn index(self) -> usize;
+}
+
+/// Neighbours in one of the plan's tables.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Ids<T> {
+    start: T,
+    len: u32,
+}
+
+impl<T: Id> Ids<T> {
+    /// From positions in the table.
+    pub fn new(range: std::ops::Range<usize>) -> Self {
+        Ids { start: T::new(range.start), len: range.len() as u32 }
+    }
+
+    /// How many.
+    pub fn len(self) -> usize {
+        self.len as usize
+    }
+
+    /// Whether there are none.
+    pub fn is_empty(self) -> bool {
+        self.len == 0
+    }
+
+    /// The one at `position` among these.
+    pub fn nth(self, position: usize) -> T {
+        T::new(self.start.index() + position)
+    }
+
+    /// Where `id` stands among these.
+    pub fn position(self, id: T) -> usize {
+        id.index() - self.start.index()
+    }
+
+    /// Each in turn.
+    pub fn iter(self) -> impl DoubleEndedIterator<Item = T> + ExactSizeIterator + Clone {
+        (self.start.index()..self.start.index() + self.len()).map(T::new)
+    }
+}
+
+macro_rules! ids {
+    ($($id:ident => $table:ident: $item:ty,)+) => {$(
+        #[doc = concat!("An index into [`Plan::", stringify!($table), "`]; `plan[id]` gives the item.")]
+        #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+        pub struct $id(pub u32);
+
+        impl Id for $id {
+            #[inline]
+            fn new(index: usize) -> Self {
+                $id(index as u32)
+            }
+
+            #[inline]
+            fn index(self) -> usize {
+                self.0 as usize
+            }
+        }
+
+        impl Index<$id> for Plan {
+            type Output = $item;
+
+            #[inline]
+            fn index(&self, id: $id) -> &$item {
+                &self.$table[id.0 as usize]
+            }
+        }
+
+        impl IndexMut<$id> for Plan {
+            fn index_mut(&mut self, id: $id) -> &mut $item {
+                &mut self.$table[id.0 as usize]
+            }
+        }
+    )+};
+}
+
+ids! {
+    DeviceId => devices: Device,
+    PortId => ports: Port,
+    LinkId => links: Link,
+    FlowId => flows: Flow,
+    RowId => rows: Row,
+    HopId => hops: Hop,
+    StopId => stops: Stop,
+    FloodId => floods: Flood,
+}
+
+/// Each item of one of the plan's tables with its index, as in `numbered::<FlowId, _>(&plan.flows)`.
+pub fn numbered<I: Id, T>(table: &[T]) -> impl DoubleEndedIterator<Item = (I, &T)> + Clone {
+    table.iter().enumerate().map(|(index, item)| (I::new(index), item))
+}
+
+/// A checked scenario, ready to simulate or analyse.
+#[derive(Clone, Debug, Default)]
+pub struct Plan {
+    /// The scenario's title.
+    pub title: Option<String>,
+    /// When the run ends.
+    pub duration: Time,
+    /// The source of all random draws.
+    pub seed: u64,
+    /// What was assumed rather than known.
+    pub assumptions: Vec<String>,
+    /// Remarks to show with the results.
+    pub notes: Vec<String>,
+    /// The rules that Ethernet transmitters follow.
+    pub profile: Profile,
+    /// Switches, media and nodes.
+    pub devices: Vec<Device>,
+    /// The ports of all devices.
+    pub ports: Vec<Port>,
+    /// Ethernet cables.
+    pub links: Vec<Link>,
+    /// The flows in file order, then those of babbling nodes.
+    pub flows: Vec<Flow>,
+    /// One per flow and receiver.
+    pub rows: Vec<Row>,
+    /// The hops of all flows. A hop comes after the hop or stop that leads to it.
+    pub hops: Vec<Hop>,
+    /// The stops of all flows.
+    pub stops: Vec<Stop>,
+    /// Where flooded frames go, per switch and VLAN.
+    pub floods: Vec<Flood>,
+    /// When each spanning tree takes over, the first at 0. A frame follows the one in force at its release.
+    pub epochs: Vec<Time>,
+}
+
+impl Plan {
+    /// Checks a scenario and works out its routes.
+    pub fn new(scenario: &Scenario) -> Result<Plan, Problem> {
+        if let Some(format) = scenario.format.filter(|&format| format != 1) {
+            return Err(Problem::new(["format"], format!("this version of wiretime reads format 1, not {format}")));
+        }
+        let mut plan = Plan {
+            title: scenario.title.clone(),
+            duration: scenario.duration.map_or(Time::SECOND, |span| span.0),
+            seed: scenario.seed.unwrap_or(1),
+            assumptions: scenario.assumptions.clone(),
+            notes: scenario.notes.clone(),
+            profile: scenario.ethernet.profile.unwrap_or_default(),
+            ..Plan::default()
+        };
+        if plan.duration == Time::ZERO {
+            return Err(Problem::new(["duration"], "the run must last longer than 0s"));
+        }
+        let directory = cabling::lay_out(scenario, &mut plan)?;
+        shaping::apply(scenario, &mut plan)?;
+        faults::apply(scenario, &directory, &mut plan)?;
+        flows::resolve(scenario, &directory, &mut plan)?;
+        route::route_all(scenario, flood::Vlans::new(scenario, &directory, &plan)?, &mut plan)?;
+        flows::check_routes(&mut plan)?;
+        timing::check_releases(&plan)?;
+        cabling::check_all_connected(&plan)?;
+        Ok(plan)
+    }
+
+    /// The device with this name.
+    pub fn device_named(&self, name: &str) -> Option<DeviceId> {
+        self.devices.iter().position(|device| device.name == name).map(DeviceId::new)
+    }
+
+    /// The flow with this name.
+    pub fn flow_named(&self, name: &str) -> Option<FlowId> {
+        self.flows.iter().position(|flow| flow.name == name).map(FlowId::new)
+    }
+
+    /// The device at the far end of a port.
+    #[inline]
+    pub fn beyond(&self, port: PortId) -> DeviceId {
+        self[self[port].peer].device
+    }
+}

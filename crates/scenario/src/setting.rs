@@ -1,0 +1,126 @@
+//! One change to a scenario, as `--set KEY=VALUE` gives it.
+
+use std::fmt;
+use std::str::FromStr;
+
+use toml::{Table, Value};
+
+use crate::{KeyPath, Problem, matches};
+
+/// Keys of a flow that say the same thing in different ways. Setting one takes the others away.
+const ALTERNATIVES: [&[&str]; 2] = [&["size", "payload"], &["period", "frequency", "gap", "at"]];
+
+/// A dotted key, in which `*` matches names, and its new value.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Setting {
+    /// The key, part by part.
+    pub key: KeyPath,
+    /// The value.
+    pub value: Value,
+}
+
+impl Setting {
+    /// Sets the dotted `key` to `value`.
+    pub fn new(key: &str, value: impl Into<Value>) -> Result<Setting, String> {
+        let (mut keys, mut quote) = (vec![String::new()], None);
+        for c in key.trim().chars() {
+            match (c, quote) {
+                ('"' | '\'', None) => quote = Some(c),
+                (_, Some(open)) if c == open => quote = None,
+                ('.', None) => keys.push(String::new()),
+                _ => keys.last_mut().expect("starts with one part").push(c),
+            }
+        }
+        if quote.is_some() || keys.iter().any(String::is_empty) || keys.len() > 32 {
+            return Err(format!("`{key}` is not a dotted key such as flow.sv1.size"));
+        }
+        Ok(Setting { key: KeyPath(keys), value: value.into() })
+    }
+
+    /// Reads a value as TOML, or as text where it is not TOML, so that `200B` needs no quotes.
+    pub fn read_value(text: &str) -> Value {
+        let text = text.trim();
+        text.parse().ok().filter(|value: &Value| !value.is_datetime()).unwrap_or_else(|| text.into())
+    }
+
+    /// Whether the value at `path` is, or is inside, what this sets.
+    pub(crate) fn covers(&self, path: &KeyPath) -> bool {
+        self.key.0.len() <= path.0.len() && self.leads_to(path)
+    }
+
+    /// Whether this key and `path` agree as far as the shorter goes.
+    pub(crate) fn leads_to(&self, path: &KeyPath) -> bool {
+        self.key.0.iter().zip(&path.0).all(|(pattern, key)| matches(pattern, key))
+    }
+
+    pub(crate) fn apply(&self, root: &mut Table) -> Result<(), Problem> {
+        if self.key.0[0] == "node" && self.key.0.get(1).is_some_and(|name| name.contains(['*', '?'])) {
+            declare_nodes(root);
+        }
+        self.apply_below(root, 0)
+    }
+
+    fn apply_below(&self, table: &mut Table, depth: usize) -> Result<(), Problem> {
+        let pattern = &self.key.0[depth];
+        let keys: Vec<String> = match pattern.contains(['*', '?']) {
+            true => table.keys().filter(|key| matches(pattern, key)).cloned().collect(),
+            false => vec![pattern.clone()],
+        };
+        if keys.is_empty() {
+            let problem = self.key.problem(format!("`{pattern}` matches no name"));
+            return Err(problem.suggest(&pattern.replace('*', ""), table.keys().map(String::as_str)));
+        }
+        for key in keys {
+            if depth + 1 < self.key.0.len() {
+                let Value::Table(inner) = table.entry(key.as_str()).or_insert_with(|| Table::new().into()) else {
+                    return Err(self.key.problem(format!("`{key}` is a value, so it has no keys of its own")));
+                };
+                self.apply_below(inner, depth + 1)?;
+                continue;
+            }
+            if depth >= 2 && self.key.0[depth - 2] == "flow" {
+                let rivals = ALTERNATIVES.iter().find(|set| set.contains(&key.as_str())).copied().unwrap_or_default();
+                table.retain(|other, _| other == key || !rivals.contains(&other));
+            }
+            table.insert(key, self.value.clone());
+        }
+        Ok(())
+    }
+}
+
+/// Gives a `[node]` table to each node that is only named in a list, so that a pattern finds it.
+fn declare_nodes(root: &mut Table) {
+    let tables = |kind: &str| root.get(kind).and_then(Value::as_table);
+    let equipment = ["switch", "hub", "coax", "redbox", "bus"];
+    let members = equipment.iter().chain(&["link"]).filter_map(|kind| tables(kind)).flat_map(Table::values);
+    let lists = members.flat_map(|table| ["ports", "pair", "between", "nodes"].map(|key| table.get(key))).flatten();
+    let names: Vec<String> = (lists.filter_map(Value::as_array).flatten().filter_map(Value::as_str))
+        .filter(|name| !equipment.iter().any(|kind| tables(kind).is_some_and(|table| table.contains_key(*name))))
+        .map(String::from)
+        .collect();
+    if let Value::Table(nodes) = root.entry("node").or_insert_with(|| Table::new().into()) {
+        for name in names {
+            nodes.entry(name).or_insert_with(|| Table::new().into());
+        }
+    }
+}
+
+impl FromStr for Setting {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Setting, String> {
+        let (key, value) = text.split_once('=').ok_or("write KEY=VALUE, as in flow.sv1.size=200B")?;
+        Setting::new(key, Setting::read_value(value))
+    }
+}
+
+impl fmt::Display for Setting {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        let key = |key: &String| if key.contains('.') { format!("{key:?}") } else { key.clone() };
+        write!(f, "{}=", self.key.0.iter().map(key).collect::<Vec<_>>().join("."))?;
+        match &self.value {
+            Value::String(text) => f.write_str(text),
+            other => write!(f, "{other}"),
+        }
+    }
+}

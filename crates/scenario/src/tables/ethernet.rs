@@ -1,0 +1,189 @@
+//! Tables that describe Ethernet equipment.
+
+use schemars::JsonSchema;
+use serde::Deserialize;
+
+use super::Named;
+use crate::Names;
+use crate::units::{Length, Rate, Size, Span, Speed};
+
+keyword! {
+    /// The rules that transmitters follow.
+    #[derive(Default)]
+    pub enum Profile {
+        /// The standard's timing.
+        #[default]
+        Ieee = "ieee",
+        /// The textbook timing of earlier studies.
+        Simplified = "simplified",
+    }
+}
+
+keyword! {
+    /// Where a switch sends multicast frames.
+    #[derive(Default)]
+    pub enum Multicast {
+        /// To every port in the frame's VLAN, as an unconfigured switch does.
+        #[default]
+        Flood = "flood",
+        /// Only towards the frame's receivers.
+        Filter = "filter",
+    }
+}
+
+keyword! {
+    /// How much of a frame must be in before it can go on.
+    #[derive(Default)]
+    pub enum Forwarding {
+        /// All of it.
+        #[default]
+        StoreAndForward = "store-and-forward",
+        /// Its first 24 bytes, where the two links have the same rate.
+        CutThrough = "cut-through",
+    }
+}
+
+keyword! {
+    /// A scheme of IEC 62439-3.
+    pub enum Redundancy {
+        /// Two separate LANs.
+        Prp = "prp",
+        /// Both ways round a ring.
+        Hsr = "hsr",
+    }
+}
+
+/// Defaults for every link, hub and switch.
+#[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Ethernet {
+    /// Default: ieee.
+    pub profile: Option<Profile>,
+    /// Default: 100Mbit/s.
+    pub rate: Option<Rate>,
+    /// Of each cable. Default: 100m.
+    pub length: Option<Length>,
+    /// Default: 2e8m/s.
+    pub signal_speed: Option<Speed>,
+    /// Per port and queue. A frame that does not fit is dropped. Default: 256KiB.
+    pub buffer: Option<Size>,
+    /// From a failure until the spanning tree has found a way round it. Default: it never does.
+    pub recovery: Option<Span>,
+}
+
+/// An Ethernet switch.
+#[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Switch {
+    /// A default link goes to each, unless a [link] joins the two. Switches that list each other share one.
+    #[serde(default)]
+    pub ports: Vec<String>,
+    /// From a frame's last bit in until it joins the outgoing queue. Default: 8us.
+    pub latency: Option<Span>,
+    /// Default: flood.
+    pub multicast: Option<Multicast>,
+    /// The rate of a shared fabric that moves one frame at a time. Default: non-blocking.
+    pub fabric: Option<Rate>,
+    /// Default: store-and-forward.
+    pub forwarding: Option<Forwarding>,
+    /// Queues per port: 8, or 4, 2 or 1 shared by neighbouring priorities. Default: 8.
+    pub queues: Option<u8>,
+    /// Frames per turn of weighted round robin, most urgent queue first. Default: strict priority.
+    pub weights: Option<Vec<u16>>,
+    /// The size of each queue. Default: as in [ethernet].
+    pub buffer: Option<Size>,
+    /// VLANs that are flooded to this switch even if no node behind it is in them.
+    #[serde(default)]
+    pub vlans: Vec<u16>,
+    /// Makes it the root of its spanning tree. Default: the first switch in the file is.
+    #[serde(default)]
+    pub root: bool,
+}
+
+/// A cable between two devices.
+#[derive(Clone, Debug, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Link {
+    /// Its two ends.
+    pub between: Vec<String>,
+    /// Default: as in [ethernet].
+    pub rate: Option<Rate>,
+    /// Default: as in [ethernet].
+    pub length: Option<Length>,
+    /// The size of each queue at both ends. Default: the device's.
+    pub buffer: Option<Size>,
+}
+
+/// A half-duplex repeater.
+#[derive(Clone, Debug, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Hub {
+    /// A default link goes to each.
+    #[serde(default)]
+    pub ports: Vec<String>,
+    /// The time that a signal takes to cross it. Default: 1.5us.
+    pub latency: Option<Span>,
+}
+
+/// A shared half-duplex cable.
+#[derive(Clone, Debug, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Coax {
+    /// The devices on it, evenly spaced from one end to the other.
+    pub ports: Vec<String>,
+    /// Default: as in [ethernet].
+    pub length: Option<Length>,
+    /// Default: as in [ethernet].
+    pub rate: Option<Rate>,
+}
+
+/// A box that doubles frames on their way into a PRP or HSR network and discards the duplicates that come out.
+#[derive(Clone, Debug, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct RedBox {
+    /// The scheme on its pair of ports.
+    pub redundancy: Redundancy,
+    /// Its switches on LAN A and LAN B, or its two neighbours on the ring.
+    pub pair: Vec<String>,
+    /// The plain nodes or switches behind it.
+    #[serde(default)]
+    pub ports: Vec<String>,
+    /// The time to pass a frame on. Default: 8us.
+    pub latency: Option<Span>,
+    /// Default: flood.
+    pub multicast: Option<Multicast>,
+    /// HSR: how it passes frames round the ring. Default: store-and-forward.
+    pub forwarding: Option<Forwarding>,
+}
+
+/// Time-sensitive networking on outgoing full-duplex ports.
+#[derive(Clone, Debug, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Port {
+    /// The switches or nodes that have the ports; * matches any text.
+    pub from: Names,
+    /// The devices that the ports lead to. Default: all.
+    pub to: Option<Names>,
+    /// The repeating gate control list of IEEE 802.1Qbv.
+    #[serde(default)]
+    pub gates: Vec<GateStep>,
+    /// When the list first begins. It also runs before then. Default: 0s.
+    pub gate_offset: Option<Span>,
+    /// The credit-based shaper of IEEE 802.1Qav: the rate reserved for each shaped priority, as in { 3 = "10Mbit/s" }.
+    #[serde(default)]
+    #[schemars(!default)]
+    pub idle_slope: Named<Rate>,
+    /// The priorities that interrupt all others, as in IEEE 802.1Qbu.
+    #[serde(default)]
+    pub express: Vec<u8>,
+}
+
+/// One entry of a gate control list.
+#[derive(Clone, Debug, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct GateStep {
+    /// The priorities that may send.
+    pub open: Vec<u8>,
+    /// How long the entry lasts.
+    pub duration: Span,
+}

@@ -1,0 +1,116 @@
+//! Tables that describe traffic.
+
+use schemars::JsonSchema;
+use serde::Deserialize;
+
+use crate::Names;
+use crate::units::{Deadline, Frequency, Size, Span};
+
+keyword! {
+    /// What a flow carries.
+    #[derive(Default)]
+    pub enum Kind {
+        /// Anything.
+        #[default]
+        Data = "data",
+        /// IEC 61850 sampled values. Multicast.
+        Sv = "sv",
+        /// IEC 61850 GOOSE. Multicast.
+        Goose = "goose",
+        /// Clock messages. Multicast; by default six frames of 86B each second, at priority 4.
+        Ptp = "ptp",
+        /// Reports over TCP. The payload, 500B by default, is cut into segments; by default one report a second.
+        Mms = "mms",
+        /// A file over TCP. The payload is cut into segments, which follow each other at the sender's line rate.
+        File = "file",
+    }
+}
+
+/// The random time between events.
+#[derive(Clone, Debug, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case", deny_unknown_fields)]
+pub enum Gap {
+    /// Evenly spread between two times.
+    Uniform(Vec<Span>),
+    /// A Poisson stream with this mean gap.
+    Exponential(Span),
+}
+
+/// A stream of frames from one node.
+#[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Flow {
+    /// Default: data.
+    pub kind: Option<Kind>,
+    /// The sender.
+    pub from: String,
+    /// The receivers. [] is load that nobody subscribes to.
+    pub to: Names,
+    /// The buses that it may use, and "ethernet". Needed only where there is a choice.
+    pub via: Option<Names>,
+    /// The whole frame. On Ethernet: destination address through FCS, with any VLAN tag.
+    pub size: Option<Size>,
+    /// The data alone, in place of size. Each network adds its own framing.
+    pub payload: Option<Size>,
+    /// The size of each frame listed in `at`, in place of size. Ethernet only.
+    pub sizes: Option<Vec<Size>>,
+    /// The time between events.
+    pub period: Option<Span>,
+    /// Events per second, in place of period.
+    pub frequency: Option<Frequency>,
+    /// The random time between events, in place of period.
+    pub gap: Option<Gap>,
+    /// With period: the random time between further frames, sent on events.
+    pub extra_gap: Option<Gap>,
+    /// The time of each event, counted from the offset, in place of period.
+    pub at: Option<Vec<Span>>,
+    /// The least time between two events. Shorter random gaps are stretched to it.
+    pub min_gap: Option<Span>,
+    /// A flow whose arrival at this sender is the event. Delay and deadline then count from the start of the chain.
+    pub trigger: Option<String>,
+    /// From the trigger's arrival until the release. Default: 0s.
+    pub reaction: Option<Span>,
+    /// Only the trigger's first frame and each so many after it count. Default: 1.
+    pub every: Option<u32>,
+    /// Frames are released only when a task or another program sends one.
+    #[serde(default)]
+    pub on_demand: bool,
+    /// When it starts. Default: 0s.
+    pub offset: Option<Span>,
+    /// When it stops. Default: at the end of the run.
+    pub until: Option<Span>,
+    /// Each release is late by a uniform share of this. It does not add up. Default: 0s.
+    pub jitter: Option<Span>,
+    /// The gaps between the copies that follow an event. A new event starts over.
+    #[serde(default)]
+    #[schemars(!default)]
+    pub repeats: Vec<Span>,
+    /// The gap between copies after the repeats, and before the first event.
+    pub heartbeat: Option<Span>,
+    /// GOOSE: how long each frame promises to stay valid, as a multiple of the gap to the next. Default: 2.
+    pub time_allowed_to_live: Option<f64>,
+    /// Frames per event. Default: 1.
+    pub burst: Option<u32>,
+    /// The time between the frames of a burst. Default: back to back on the sender's Ethernet link.
+    pub spacing: Option<Span>,
+    /// On Ethernet 0 to 7, served in the order 7, 6, 5, 4, 3, 2, 0, 1. Default: 0.
+    pub priority: Option<u32>,
+    /// 0 to 4094. Default: 0, which holds every node.
+    pub vlan: Option<u16>,
+    /// The SV or GOOSE APPID, for captures.
+    pub appid: Option<u16>,
+    /// The destination address, for captures, as in "01-0C-CD-04-00-01".
+    pub mac: Option<String>,
+    /// The longest delay that is in time: a time, or a class from TT6 to TT3 for the network's share of it.
+    pub deadline: Option<Deadline>,
+}
+
+/// Events that set off many GOOSE flows together.
+#[derive(Clone, Debug, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Storm {
+    /// The GOOSE flows; * matches any text. Default: all.
+    pub flows: Option<Names>,
+    /// When.
+    pub at: Vec<Span>,
+}
