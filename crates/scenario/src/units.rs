@@ -108,6 +108,11 @@ impl<'a> Measured<'a> {
         }
     }
 
+    /// The number, to the precision of a float.
+    pub(crate) fn to_f64(&self) -> f64 {
+        format!("{}e{}", self.digits, self.exponent).parse().unwrap_or(f64::INFINITY)
+    }
+
     /// The number times `factor`, as a numerator and a denominator.
     fn fraction(&self, factor: u64) -> Result<(u128, u128), String> {
         let out_of_range = || format!("`{}` is out of range", self.text);

@@ -26,6 +26,7 @@ pub use paths::*;
 pub use shaping::Shaping;
 pub use timing::{RandomGap, Timing, Trigger};
 
+use crate::bus::{self, BusPlan};
 use crate::tables::Profile;
 use crate::{Problem, Scenario, Time};
 
@@ -148,6 +149,8 @@ pub struct Plan {
     pub ports: Vec<Port>,
     /// Ethernet cables.
     pub links: Vec<Link>,
+    /// The buses and radio channels, in file order.
+    pub buses: Vec<BusPlan>,
     /// The flows in file order, then those of babbling nodes.
     pub flows: Vec<Flow>,
     /// One per flow and receiver.
@@ -186,6 +189,7 @@ impl Plan {
         flows::resolve(scenario, &directory, &mut plan)?;
         route::route_all(scenario, flood::Vlans::new(scenario, &directory, &plan)?, &mut plan)?;
         flows::check_routes(&mut plan)?;
+        bus::resolve(scenario, &mut plan)?;
         timing::check_releases(&plan)?;
         cabling::check_all_connected(&plan)?;
         Ok(plan)

@@ -4,6 +4,7 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 
 use crate::Names;
+use crate::bus::Segment;
 use crate::units::{Deadline, Frequency, Size, Span};
 
 keyword! {
@@ -95,6 +96,18 @@ pub struct Flow {
     pub spacing: Option<Span>,
     /// On Ethernet 0 to 7, served in the order 7, 6, 5, 4, 3, 2, 0, 1. Default: 0.
     pub priority: Option<u32>,
+    /// can, csma-amp: the identifier; the lowest wins. profinet: the id of its IRT row. Other networks do not use it.
+    pub id: Option<u32>,
+    /// can: the identifier has 29 bits, not 11.
+    #[serde(default)]
+    pub extended: bool,
+    /// can: it is sent as CAN FD, which holds up to 64B.
+    #[serde(default)]
+    pub fd: bool,
+    /// can: an FD frame's data goes at the bus's data_rate. Default: true.
+    pub bit_rate_switch: Option<bool>,
+    /// flexray: the segment that it is sent in. Default: dynamic.
+    pub segment: Option<Segment>,
     /// 0 to 4094. Default: 0, which holds every node.
     pub vlan: Option<u16>,
     /// The SV or GOOSE APPID, for captures.

@@ -12,7 +12,7 @@ pub use ethernet::*;
 pub use fault::*;
 pub use flow::*;
 
-use crate::bus::Bus;
+use crate::bus::{Bus, Coordinate, Energy, Power, Waypoint};
 use crate::units::{Deadline, Size, Span};
 
 /// Tables by name, in file order.
@@ -108,4 +108,14 @@ pub struct Node {
     pub forwarding: Option<Forwarding>,
     /// The size of each of its Ethernet queues. Default: as in [ethernet].
     pub buffer: Option<Size>,
+    /// Radios: x and y at the start. Default: the first waypoint, or ["0m", "0m"].
+    pub position: Option<[Coordinate; 2]>,
+    /// Radios: where it moves, in order of time.
+    #[serde(default)]
+    #[schemars(!default)]
+    pub waypoints: Vec<Waypoint>,
+    /// Radios: the power that it sends with, and draws while it does. Default: as in the bus.
+    pub transmit_power: Option<Power>,
+    /// The energy that its radio and processor run on. Default: mains power.
+    pub battery: Option<Energy>,
 }

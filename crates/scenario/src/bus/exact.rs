@@ -1,0 +1,82 @@
+//! Time finer than a picosecond, for rates whose bit time is not a whole number of them.
+
+use std::ops::{Add, Mul, Sub};
+
+use wiretime_devs::Time;
+
+/// An instant or a span in units of 2^-64 ps.
+///
+/// A bus adds up bit times in this form and rounds only to schedule an event, so slots do not drift and frames
+/// that fill a slot still fit it. Sums and products saturate.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Exact(u128);
+
+impl Exact {
+    /// No time at all.
+    pub const ZERO: Exact = Exact(0);
+
+    /// `picoseconds / divisor`, rounded down so that a multiple which should be whole still rounds up to that.
+    pub(super) fn quotient(picoseconds: u128, divisor: u128) -> Exact {
+        let (mut value, mut rest) = (picoseconds / divisor, picoseconds % divisor);
+        for _ in 0..4 {
+            value = value.saturating_mul(1 << 16).saturating_add((rest << 16) / divisor);
+            rest = (rest << 16) % divisor;
+        }
+        Exact(value)
+    }
+
+    /// The picosecond in which this takes effect: the first that is not earlier.
+    #[inline]
+    pub fn time(self) -> Time {
+        Time::ps((self.0.saturating_add(u64::MAX.into()) >> 64) as u64)
+    }
+
+    /// `self` unless it took effect before `earliest` does. Within one picosecond `self` is preferred.
+    #[inline]
+    pub fn not_before(self, earliest: Exact) -> Exact {
+        if self.time() >= earliest.time() { self } else { earliest }
+    }
+
+    /// How many whole `period`s fit.
+    #[inline]
+    pub fn periods(self, period: Exact) -> u64 {
+        (self.0 / period.0) as u64
+    }
+
+    /// The start of the period in which this lies, when periods repeat from time 0.
+    #[inline]
+    pub fn period_start(self, period: Exact) -> Exact {
+        Exact(self.0 - self.0 % period.0)
+    }
+}
+
+impl From<Time> for Exact {
+    #[inline]
+    fn from(time: Time) -> Exact {
+        Exact(u128::from(time.as_ps()) << 64)
+    }
+}
+
+impl Add for Exact {
+    type Output = Exact;
+    #[inline]
+    fn add(self, other: Exact) -> Exact {
+        Exact(self.0.saturating_add(other.0))
+    }
+}
+
+impl Sub for Exact {
+    type Output = Exact;
+    #[inline]
+    fn sub(self, other: Exact) -> Exact {
+        Exact(self.0.saturating_sub(other.0))
+    }
+}
+
+impl Mul<u64> for Exact {
+    type Output = Exact;
+    #[inline]
+    fn mul(self, count: u64) -> Exact {
+        Exact(self.0.saturating_mul(count.into()))
+    }
+}

@@ -1,0 +1,21 @@
+//! Buses and radio channels: their keys, and the checked plan that simulation and analysis both read.
+
+mod can;
+mod exact;
+mod plan;
+mod profinet;
+mod quantities;
+mod radio;
+mod resolver;
+mod slots;
+mod table;
+
+pub use can::{Can, CanFormat};
+pub use exact::Exact;
+pub use plan::{Access, Band, BusPlan, Memory, Message, SENSING_DELAY};
+pub use profinet::{IrtRow, Profinet};
+pub use quantities::{Coordinate, Energy, Power};
+pub use radio::{Acknowledgement, Antenna, Mac, Point, Radio};
+pub(crate) use resolver::resolve;
+pub use slots::{FlexRay, Slots};
+pub use table::{Buffer, Bus, Irt, Overflow, Protocol, RadioProfile, Segment, Waypoint};
