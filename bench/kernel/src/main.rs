@@ -1,7 +1,7 @@
 //! Times the kernel against other Rust kernels, in CPU time, and prints the ratios.
 //!
 //! `cargo run --release` runs everything. Words after `--` choose rows: `-- Hold 1000`. The word `alone` leaves out
-//! the peers, for profiling.
+//! the peers, for profiling, and `live` adds the cost of drawing random numbers to every kernel.
 
 #[path = "../../../crates/devs/examples/devstone.rs"]
 #[allow(dead_code)]
@@ -62,6 +62,7 @@ fn stones_on_xdevs(family: Family, size: usize) -> (f64, f64) {
 fn main() {
     let mut words: Vec<String> = std::env::args().skip(1).collect();
     let peers = words.extract_if(.., |word| word == "alone").count() == 0;
+    let live = words.extract_if(.., |word| word == "live").count() > 0;
     let chosen = |row: &str| words.iter().all(|word| row.split(' ').any(|part| part == word));
 
     println!(
@@ -88,6 +89,7 @@ fn main() {
         "ns per event", "wiretime", "desque", "simcore", "nexosim"
     );
     for (name, dice) in [("Hold", Dice::hold()), ("PHOLD", Dice::phold())] {
+        let dice = queues::Tape::record(dice, live);
         for models in [10, 1000, 100_000] {
             let row = format!("{name} {models}");
             if chosen(&row) {

@@ -1,6 +1,6 @@
 //! Hold and PHOLD on each kernel, written as its own examples suggest.
 //!
-//! All throw the same dice, whose cost is part of every figure, and all run on one thread. A message counts its hops.
+//! All read the same random choices from one [`Tape`], and all run on one thread. A message counts its hops.
 
 use std::cell::{Cell, RefCell};
 use std::rc::Rc;
@@ -8,17 +8,46 @@ use std::time::Duration;
 
 use wiretime_devs::Time;
 
-use crate::phold::{self, Dice, NEIGHBOURS};
+use crate::phold::{self, Dice, NEIGHBOURS, Throw, neighbours};
 use crate::timed;
 
 const EVENTS: u64 = 2_000_000;
+
+/// Throws of the dice made beforehand, so that the figures are those of the kernels. A throw costs about as much as
+/// an event, and `live` makes each again while the clock runs.
+#[derive(Clone)]
+pub struct Tape {
+    throws: Rc<[(Time, Option<u8>)]>,
+    next: usize,
+    live: Option<Dice>,
+}
+
+impl Tape {
+    pub fn record(mut dice: Dice, live: bool) -> Tape {
+        let live = live.then(|| dice.clone());
+        let throws = (0..EVENTS * 3 / 2).map(|_| dice.throw()).map(|(delay, to)| (delay, to.map(|n| n as u8)));
+        Tape { throws: throws.collect(), next: 0, live }
+    }
+}
+
+impl Throw for Tape {
+    #[inline]
+    fn throw(&mut self) -> (Time, Option<usize>) {
+        if let Some(dice) = &mut self.live {
+            return dice.throw();
+        }
+        let (delay, neighbour) = self.throws[self.next];
+        self.next += 1;
+        (delay, neighbour.map(usize::from))
+    }
+}
 
 /// Runs up to a time, and gives the number of events so far.
 type Runner = Box<dyn FnMut(Time) -> u64>;
 
 /// Nanoseconds per event on wiretime, desque, simcore and nexosim, after a warm-up of three events per model.
-pub fn compare(models: usize, dice: &Dice, peers: bool) -> [f64; 4] {
-    let kernels: [fn(usize, Dice) -> Runner; 4] = [on_wiretime, on_desque::build, on_simcore::build, on_nexosim::build];
+pub fn compare(models: usize, dice: &Tape, peers: bool) -> [f64; 4] {
+    let kernels: [fn(usize, Tape) -> Runner; 4] = [on_wiretime, on_desque::build, on_simcore::build, on_nexosim::build];
     std::array::from_fn(|kernel| {
         if kernel > 0 && !peers {
             return f64::NAN;
@@ -31,7 +60,7 @@ pub fn compare(models: usize, dice: &Dice, peers: bool) -> [f64; 4] {
     })
 }
 
-fn on_wiretime(models: usize, dice: Dice) -> Runner {
+fn on_wiretime(models: usize, dice: Tape) -> Runner {
     let mut simulation = phold::build(models, dice).expect("the model is sound");
     Box::new(move |end| {
         simulation.run_until(end).expect("the model is sound");
@@ -47,7 +76,7 @@ mod on_desque {
     use super::*;
 
     struct State {
-        dice: Dice,
+        dice: Tape,
         neighbours: Vec<[usize; NEIGHBOURS]>,
         events: u64,
         end: u64,
@@ -76,8 +105,8 @@ mod on_desque {
         }
     }
 
-    pub fn build(models: usize, mut dice: Dice) -> Runner {
-        let neighbours = (0..models).map(|_| dice.neighbours(models)).collect();
+    pub fn build(models: usize, dice: Tape) -> Runner {
+        let neighbours = neighbours(models);
         let mut simulation = Simulation::new(State { dice, neighbours, events: 0, end: 0 }, 0);
         (0..models).for_each(|model| Arrival { model, hops: 0 }.execute(&mut simulation));
         Box::new(move |end| {
@@ -101,7 +130,7 @@ mod on_simcore {
     struct Process {
         context: SimulationContext,
         neighbours: [Id; NEIGHBOURS],
-        dice: Rc<RefCell<Dice>>,
+        dice: Rc<RefCell<Tape>>,
     }
 
     impl Process {
@@ -122,13 +151,13 @@ mod on_simcore {
         }
     }
 
-    pub fn build(models: usize, dice: Dice) -> Runner {
+    pub fn build(models: usize, dice: Tape) -> Runner {
         let mut simulation = Simulation::new(1);
         let dice = Rc::new(RefCell::new(dice));
         let contexts: Vec<_> = (0..models).map(|n| simulation.create_context(n.to_string())).collect();
         let ids: Vec<Id> = contexts.iter().map(SimulationContext::id).collect();
-        for (n, context) in contexts.into_iter().enumerate() {
-            let neighbours = dice.borrow_mut().neighbours(models).map(|n| ids[n]);
+        for (n, (context, neighbours)) in contexts.into_iter().zip(neighbours(models)).enumerate() {
+            let neighbours = neighbours.map(|n| ids[n]);
             let process = Process { context, neighbours, dice: dice.clone() };
             process.pass_on(0);
             simulation.add_handler(n.to_string(), Rc::new(RefCell::new(process)));
@@ -151,7 +180,7 @@ mod on_nexosim {
     use super::*;
 
     thread_local! {
-        static DICE: RefCell<Dice> = RefCell::new(Dice::hold());
+        static DICE: RefCell<Tape> = panic!("set before the first throw");
         static THROWS: Cell<u64> = const { Cell::new(0) };
     }
 
@@ -170,7 +199,7 @@ mod on_nexosim {
         #[nexosim(schedulable)]
         fn arrive(&mut self, hops: u64, cx: &Context<Self>) {
             THROWS.set(THROWS.get() + 1);
-            let (delay, neighbour) = DICE.with_borrow_mut(Dice::throw);
+            let (delay, neighbour) = DICE.with_borrow_mut(Tape::throw);
             let delay = Duration::from_nanos(delay.as_ps().max(1));
             match neighbour {
                 Some(n) => cx.schedule_event(delay, schedulable!(Self::forward), (n, hops + 1)),
@@ -185,13 +214,13 @@ mod on_nexosim {
         }
     }
 
-    pub fn build(models: usize, mut dice: Dice) -> Runner {
+    pub fn build(models: usize, dice: Tape) -> Runner {
         let mailboxes: Vec<Mailbox<Process>> = (0..models).map(|_| Mailbox::new()).collect();
         let addresses: Vec<_> = mailboxes.iter().map(Mailbox::address).collect();
         let mut bench = SimInit::with_num_threads(1);
-        for (n, mailbox) in mailboxes.into_iter().enumerate() {
+        for (n, (mailbox, neighbours)) in mailboxes.into_iter().zip(neighbours(models)).enumerate() {
             let mut process = Process::default();
-            for (output, neighbour) in process.neighbours.iter_mut().zip(dice.neighbours(models)) {
+            for (output, neighbour) in process.neighbours.iter_mut().zip(neighbours) {
                 output.connect(Process::arrive, &addresses[neighbour]);
             }
             bench = bench.add_model(process, mailbox, &n.to_string());

@@ -1,4 +1,4 @@
-//! Jobs queue for a pool of servers. It shows rows of ports, a nested model, delayed sends, a model's own measures and
+//! Jobs queue for a pool of servers. It shows rows of ports, a nested model, a model's own measures and
 //! confidence intervals over runs.
 //!
 //! ```text

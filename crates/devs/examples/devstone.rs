@@ -61,6 +61,19 @@ impl Atomic<u64> for Stone {
     }
 }
 
+#[derive(Clone)]
+struct Starter(bool);
+
+impl Atomic<u64> for Starter {
+    fn time_advance(&mut self, _: &mut Context<u64>) -> Option<Time> {
+        std::mem::take(&mut self.0).then_some(Time::ZERO)
+    }
+
+    fn output(&mut self, cx: &mut Context<u64>) {
+        cx.emit(OUT, 0);
+    }
+}
+
 fn row(level: &mut Coupled<u64>, row: usize, length: usize) -> Vec<Child<Stone>> {
     (0..length).map(|n| level.add(format!("stone{row}_{n}"), Stone::default())).collect()
 }
@@ -100,7 +113,7 @@ fn wrap(family: Family, width: usize, inner: Coupled<u64>) -> Coupled<u64> {
     level
 }
 
-/// The model, with one message waiting at each of its inputs.
+/// The model, and a starter coupled to both its inputs.
 pub fn build(family: Family, width: usize, depth: usize) -> Result<Simulation<u64>, Error> {
     let mut model = Coupled::new("level");
     let stone = model.add("stone", Stone::default());
@@ -109,11 +122,11 @@ pub fn build(family: Family, width: usize, depth: usize) -> Result<Simulation<u6
     for _ in 1..depth {
         model = wrap(family, width, model);
     }
-    let mut simulation = Simulation::new(model, ())?;
-    for port in simulation.root_inputs() {
-        simulation.inject(IN.nth(port.index()), Time::ZERO, 0)?;
-    }
-    Ok(simulation)
+    let mut root = Coupled::new("devstone");
+    let (starter, model) = (root.add("starter", Starter(true)), root.add_coupled(model));
+    root.connect(starter.output(OUT), model.input(IN));
+    root.connect(starter.output(OUT), model.input(IN2));
+    Simulation::new(root, ())
 }
 
 /// The sums over all atomic models.

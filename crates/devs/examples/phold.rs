@@ -6,7 +6,19 @@ use wiretime_devs::{Atomic, Bag, Context, Coupled, Error, Input, Output, Random,
 /// Each model has this many neighbours, drawn at random. Coupling all to all would take the square of their number.
 pub const NEIGHBOURS: usize = 4;
 
-/// The random choices, which all models share.
+/// The neighbours of each model.
+pub fn neighbours(models: usize) -> Vec<[usize; NEIGHBOURS]> {
+    let mut random = Random::new(1, 0, "neighbours");
+    (0..models).map(|_| [(); NEIGHBOURS].map(|()| random.below(models as u64) as usize)).collect()
+}
+
+/// The world: a source of random choices, which all models share.
+pub trait Throw: 'static {
+    /// The delay of the next message, and which neighbour it goes to, if any.
+    fn throw(&mut self) -> (Time, Option<usize>);
+}
+
+/// Makes each choice when it is needed.
 #[derive(Clone)]
 pub struct Dice {
     random: Random,
@@ -24,15 +36,11 @@ impl Dice {
     pub fn phold() -> Dice {
         Dice { remote: 0.25, lookahead: Time::us(100), ..Dice::hold() }
     }
+}
 
-    /// The neighbours of one of `models` models.
-    pub fn neighbours(&mut self, models: usize) -> [usize; NEIGHBOURS] {
-        [(); NEIGHBOURS].map(|()| self.random.below(models as u64) as usize)
-    }
-
-    /// The delay of the next message, and which neighbour it goes to, if any.
+impl Throw for Dice {
     #[inline]
-    pub fn throw(&mut self) -> (Time, Option<usize>) {
+    fn throw(&mut self) -> (Time, Option<usize>) {
         let delay = self.lookahead + self.random.exponential_time(Time::ms(1) - self.lookahead);
         let remote = self.remote > 0.0 && self.random.chance(self.remote);
         (delay, remote.then(|| self.random.below(NEIGHBOURS as u64) as usize))
@@ -45,19 +53,19 @@ struct Process;
 const IN: Input<u64> = Input::new(0, "in");
 const OUT: Output<u64> = Output::new(0, "out");
 
-fn pass_on(cx: &mut Context<u64, Dice>, hops: u64) {
+fn pass_on(cx: &mut Context<u64, impl Throw>, hops: u64) {
     match cx.world.throw() {
         (delay, Some(neighbour)) => cx.send(OUT.nth(neighbour), delay, hops),
         (delay, None) => cx.remind(delay, IN, hops),
     }
 }
 
-impl Atomic<u64, Dice> for Process {
-    fn init(&mut self, cx: &mut Context<u64, Dice>) {
+impl<D: Throw> Atomic<u64, D> for Process {
+    fn init(&mut self, cx: &mut Context<u64, D>) {
         pass_on(cx, 0);
     }
 
-    fn external(&mut self, cx: &mut Context<u64, Dice>, bag: Bag<u64>) -> Schedule {
+    fn external(&mut self, cx: &mut Context<u64, D>, bag: Bag<u64>) -> Schedule {
         for hops in bag.on(IN) {
             pass_on(cx, hops + 1);
         }
@@ -66,11 +74,11 @@ impl Atomic<u64, Dice> for Process {
 }
 
 /// This many models, and as many messages in flight. A message counts its hops.
-pub fn build(models: usize, mut dice: Dice) -> Result<Simulation<u64, Dice>, Error> {
+pub fn build<D: Throw>(models: usize, dice: D) -> Result<Simulation<u64, D>, Error> {
     let mut root = Coupled::new("phold");
     let processes: Vec<_> = (0..models).map(|n| root.add(n.to_string(), Process)).collect();
-    for process in &processes {
-        for (n, neighbour) in dice.neighbours(models).into_iter().enumerate() {
+    for (process, neighbours) in processes.iter().zip(neighbours(models)) {
+        for (n, neighbour) in neighbours.into_iter().enumerate() {
             root.connect(process.output(OUT.nth(n)), processes[neighbour].input(IN));
         }
     }

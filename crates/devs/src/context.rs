@@ -180,8 +180,13 @@ impl<M: Clone> Outbox<M> {
 
     #[inline(never)]
     fn fan_out(&mut self, route: usize, after: Time, message: M) {
-        for index in self.routes[route].all.clone() {
-            self.post(self.receivers[index as usize], after, message.clone());
+        let Route { all, any_late, .. } = self.routes[route].clone();
+        let all = all.start as usize..all.end as usize;
+        if after == Time::ZERO && !any_late {
+            self.mail[0].extend(self.receivers[all].iter().map(|&to| Letter { to, message: message.clone() }));
+            self.unsettled = true;
+        } else {
+            all.for_each(|index| self.post(self.receivers[index], after, message.clone()));
         }
     }
 

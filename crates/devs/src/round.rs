@@ -8,57 +8,6 @@ use crate::{Bag, Error, Simulation, Ties, Time};
 const RUNAWAY_ROUNDS: u64 = 4;
 const RUNAWAY_LETTERS: usize = 1 << 20;
 
-/// Buffers in which a round's mail is made into bags. They are kept so that no round allocates.
-pub(crate) struct Sorter<M> {
-    letters: Vec<Letter<M>>,
-    due: Vec<u32>,
-    spare: Vec<Letter<M>>,
-    /// Per model; all zero between rounds.
-    counts: Vec<u32>,
-    receivers: Vec<u32>,
-}
-
-impl<M> Default for Sorter<M> {
-    fn default() -> Self {
-        Sorter { letters: Vec::new(), due: Vec::new(), spare: Vec::new(), counts: Vec::new(), receivers: Vec::new() }
-    }
-}
-
-impl<M: Clone> Sorter<M> {
-    /// A stable sort by address. Many letters are sorted by counting, in linear time.
-    fn sort(&mut self, letters: &mut Vec<Letter<M>>, models: usize) {
-        if letters.len() <= 16 {
-            return letters.sort_by_key(|letter| letter.to);
-        }
-        self.counts.resize(models, 0);
-        for letter in letters.iter() {
-            let count = &mut self.counts[letter.to.model()];
-            if *count == 0 {
-                self.receivers.push(letter.to.model() as u32);
-            }
-            *count += 1;
-        }
-        self.receivers.sort();
-        let mut total = 0;
-        for &model in &self.receivers {
-            total += std::mem::replace(&mut self.counts[model as usize], total);
-        }
-        self.spare.resize(letters.len(), letters[0].clone());
-        for letter in letters.drain(..) {
-            let next = &mut self.counts[letter.to.model()];
-            self.spare[*next as usize] = letter;
-            *next += 1;
-        }
-        std::mem::swap(letters, &mut self.spare);
-        let mut start = 0;
-        for model in self.receivers.drain(..) {
-            let end = std::mem::take(&mut self.counts[model as usize]) as usize;
-            letters[start..end].sort_by_key(|letter| letter.to);
-            start = end;
-        }
-    }
-}
-
 impl<M: Clone + Send + 'static, W: 'static> Simulation<M, W> {
     /// Finishes this instant and every one before `end`.
     pub(crate) fn advance(&mut self, end: Time) -> Result<(), Error> {
@@ -186,17 +135,15 @@ impl<M: Clone + Send + 'static, W: 'static> Simulation<M, W> {
     }
 
     fn parallel_round(&mut self, phase: usize) {
-        let mut due = std::mem::replace(&mut self.instant.due[phase], std::mem::take(&mut self.sorter.due));
+        let mut due = std::mem::replace(&mut self.instant.due[phase], std::mem::take(&mut self.spare.0));
         if !due.is_sorted() {
             due.sort_unstable();
         }
         for &model in &due {
             self.output(model as usize);
         }
-        let mut letters = std::mem::replace(&mut self.out.mail[phase], std::mem::take(&mut self.sorter.letters));
-        if !letters.is_sorted_by_key(|letter| letter.to) {
-            self.sorter.sort(&mut letters, self.slots.len());
-        }
+        let mut letters = std::mem::replace(&mut self.out.mail[phase], std::mem::take(&mut self.spare.1));
+        self.sorter.sort(&mut letters);
         let mut waiting = due.iter().map(|&model| model as usize).peekable();
         for bag in letters.chunk_by(|a, b| a.to.model() == b.to.model()) {
             let receiver = bag[0].to.model();
@@ -210,7 +157,7 @@ impl<M: Clone + Send + 'static, W: 'static> Simulation<M, W> {
         }
         due.clear();
         letters.clear();
-        (self.sorter.due, self.sorter.letters) = (due, letters);
+        self.spare = (due, letters);
     }
 
     /// Delivers the messages that are waiting, or else fires the first model that is due and delivers its output.

@@ -8,7 +8,7 @@ use crate::context::Seat;
 use crate::inspect::Collector;
 use crate::observe::Observer;
 use crate::queue::{NO_TICKET, Ticket};
-use crate::round::Sorter;
+use crate::sorter::Sorter;
 use crate::structure::{Leaf, Structure};
 use crate::{Coupled, Error, Input, Outbox, Payload, Time, TryClone};
 
@@ -83,6 +83,8 @@ pub struct Simulation<M, W = ()> {
     pub(crate) out: Outbox<M>,
     pub(crate) instant: Instant<M>,
     pub(crate) sorter: Sorter<M>,
+    /// Empty lists that a round swaps for the due models and the mail.
+    pub(crate) spare: (Vec<u32>, Vec<Letter<M>>),
     pub(crate) observer: Option<Box<Observer<M>>>,
     pub(crate) events: u64,
     /// Statistics count from here.
@@ -108,6 +110,7 @@ impl<M: Clone + Send + 'static, W: 'static> Simulation<M, W> {
             ticket: NO_TICKET,
         });
         let mut simulation = Simulation {
+            sorter: Sorter::new(slots.len()),
             slots: slots.collect(),
             world,
             out: Outbox::new(structure, settings),
@@ -117,7 +120,7 @@ impl<M: Clone + Send + 'static, W: 'static> Simulation<M, W> {
                 letters_in_line: Default::default(),
                 models_in_line: Default::default(),
             },
-            sorter: Sorter::default(),
+            spare: Default::default(),
             observer: None,
             events: 0,
             observed_since: Time::ZERO,
@@ -224,7 +227,8 @@ impl<M: Clone + Send + 'static, W: 'static> Simulation<M, W> {
             world: self.world.try_clone().map_err(refused)?,
             out: self.out.clone(),
             instant: self.instant.clone(),
-            sorter: Sorter::default(),
+            sorter: Sorter::new(self.slots.len()),
+            spare: Default::default(),
             observer: self.observer.clone(),
             ..*self
         })

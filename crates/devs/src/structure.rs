@@ -59,6 +59,7 @@ pub(crate) struct Route {
     /// [`Address::NOWHERE`] unless there is exactly one.
     pub only: Address,
     pub all: Range<u32>,
+    pub any_late: bool,
 }
 
 /// An atomic model and the part of the route table that holds its outputs.
@@ -226,7 +227,8 @@ impl Structure {
             let start = receivers.len();
             self.follow((node, true, port), &mut receivers);
             let only = if let [only] = receivers[start..] { only } else { Address::NOWHERE };
-            self.routes.push(Route { only, all: start as u32..receivers.len() as u32 });
+            let any_late = receivers[start..].iter().any(|to| to.phase() == 1);
+            self.routes.push(Route { only, all: start as u32..receivers.len() as u32, any_late });
         }
         self.receivers = receivers;
         first..first + ports

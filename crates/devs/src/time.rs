@@ -3,6 +3,7 @@
 use std::fmt;
 use std::iter::Sum;
 use std::ops::{Add, AddAssign, Div, Mul, Rem, Sub, SubAssign};
+use std::str::FromStr;
 
 /// An instant or a span, as a whole number of picoseconds. It reaches about 213 days.
 #[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -108,6 +109,34 @@ impl fmt::Display for Time {
             _ => (12, "s"),
         };
         f.pad(&format!("{}{unit}", self.decimal(places)))
+    }
+}
+
+/// The reverse of `Display`, exactly: `250us`, `1.5 ms`. A bare number is seconds.
+impl FromStr for Time {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Time, String> {
+        let refuse = |why| format!("`{text}` is not a time: {why}");
+        let trimmed = text.trim();
+        let (number, unit) =
+            trimmed.split_at(trimmed.find(|c: char| !c.is_ascii_digit() && c != '.').unwrap_or(trimmed.len()));
+        let places = match unit.trim().to_lowercase().as_str() {
+            "" | "s" => Some(12),
+            "ms" => Some(9),
+            "us" | "µs" | "μs" => Some(6),
+            "ns" => Some(3),
+            "ps" => Some(0),
+            _ => None,
+        };
+        let (whole, fraction) = number.split_once('.').unwrap_or((number, ""));
+        let places = places.filter(|_| whole.len() + fraction.len() > 0 && !fraction.contains('.'));
+        let places = places.ok_or_else(|| refuse("write a number and s, ms, us, ns or ps, such as 1.5ms"))?;
+        let fraction = fraction.trim_end_matches('0');
+        if fraction.len() > places {
+            return Err(refuse("it is finer than a picosecond"));
+        }
+        format!("0{whole}{fraction:0<places$}").parse().map(Time).map_err(|_| refuse("time ends after 213 days"))
     }
 }
 

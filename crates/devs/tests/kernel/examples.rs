@@ -209,7 +209,8 @@ fn devstone_counts_are_exact() {
             let mut stones = devstone::build(family, w, d).unwrap();
             stones.run().unwrap();
             let counts = devstone::counts(&stones);
-            let found = (stones.ids().len(), stones.couplings().count(), counts.internal, counts.external);
+            // The starter and its two couplings do not count.
+            let found = (stones.ids().len() - 1, stones.couplings().count() - 2, counts.internal, counts.external);
             assert_eq!(found, (atomics, couplings, transitions as u64, transitions as u64), "{family:?} {w}x{d}");
             match (family, w, d) {
                 (Family::HoMod, 4, 3) => assert_eq!(counts.received, 139),

@@ -17,5 +17,6 @@ mod errors;
 mod examples;
 mod numbers;
 mod ordering;
+mod pacing;
 mod probe;
 mod storm;

@@ -51,3 +51,18 @@ fn a_models_stream_depends_only_on_the_seed_the_run_and_its_path() {
     assert_eq!(simulation.into_world(), [draw(7, 3, "b"), draw(7, 3, "a")]);
     assert!([draw(2, 0, "a"), draw(1, 1, "a"), draw(1, 0, "b")].iter().all(|other| *other != draw(1, 0, "a")));
 }
+
+#[test]
+fn times_are_read_exactly() {
+    for (text, ps) in
+        [("250us", 250_000_000), (" 1.5 MS", 1_500_000_000), (".25", 250_000_000_000), ("7.0ps", 7), ("2µs", 2_000_000)]
+    {
+        assert_eq!(text.parse(), Ok(Time::ps(ps)), "{text}");
+    }
+    for ps in [0, 1, 999_999, 1_000_001, u64::MAX - 1] {
+        assert_eq!(Time::ps(ps).to_string().parse(), Ok(Time::ps(ps)));
+    }
+    for text in ["", "ms", ".", "-1s", "1,5ms", "1.2.3s", "0.5ps", "99999999s", "3 weeks"] {
+        assert!(text.parse::<Time>().is_err(), "{text}");
+    }
+}
