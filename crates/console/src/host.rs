@@ -1,0 +1,81 @@
+//! What a program tells the console about its model.
+
+use std::fmt::Debug;
+
+use wiretime_devs::{Simulation, Speed, Time, TryClone};
+
+/// The simulation that a host builds.
+pub type Sim<H> = Simulation<<H as Host>::Message, <H as Host>::World>;
+
+/// The owner of a model. Only [`build`](Host::build) is required. Errors are shown to the user as they are.
+pub trait Host {
+    /// The simulation's message type.
+    type Message: Clone + Send + Debug + 'static;
+    /// What its models share.
+    type World: TryClone + 'static;
+
+    /// Replication number `run`, from 0, at time zero. The same number must give the same run, since going back
+    /// replays it.
+    fn build(&self, run: u64) -> Result<Sim<Self>, String>;
+
+    /// When a run is over.
+    fn end(&self) -> Time {
+        Time::NEVER
+    }
+
+    /// The speed to start with.
+    fn speed(&self) -> Speed {
+        Speed::UNPACED
+    }
+
+    /// What may follow `inject`, for the help.
+    fn inject_usage(&self) -> String {
+        "this model takes no input".into()
+    }
+
+    /// Injects what the user's `words` ask for, to arrive at `at`. It must change nothing if it fails.
+    fn inject(&self, _simulation: &mut Sim<Self>, _at: Time, _words: &str) -> Result<(), String> {
+        Err(self.inject_usage())
+    }
+
+    /// Names of the incidents that the user can break on, such as `collision`.
+    fn incidents(&self) -> &[&str] {
+        &[]
+    }
+
+    /// How often incident number `kind` has happened. A run pauses when that grows. It is asked after every round
+    /// while the breakpoint is set, so it should be quick.
+    fn count(&self, _simulation: &Sim<Self>, _kind: usize) -> u64 {
+        0
+    }
+
+    /// The latest incident of this kind, in a line.
+    fn explain(&self, _simulation: &Sim<Self>, kind: usize) -> String {
+        self.incidents()[kind].into()
+    }
+
+    /// A message in a few words.
+    fn describe(&self, _simulation: &Sim<Self>, message: &Self::Message) -> String {
+        format!("{message:?}")
+    }
+
+    /// Named figures of the whole simulation. They join the models' state shares and measures.
+    fn figures(&self, _simulation: &Sim<Self>) -> Vec<(String, f64)> {
+        Vec::new()
+    }
+
+    /// The results so far, to show in place of the list of figures.
+    fn report(&self, _simulation: &Sim<Self>) -> Option<String> {
+        None
+    }
+
+    /// Ends a warm-up.
+    fn reset_statistics(&self, simulation: &mut Sim<Self>) {
+        simulation.reset_statistics();
+    }
+
+    /// Whether the user has asked the program to stop, with Ctrl-C during a script.
+    fn interrupted(&self) -> bool {
+        false
+    }
+}
