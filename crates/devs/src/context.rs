@@ -59,13 +59,13 @@ pub struct Outbox<M> {
     pub(crate) sent: Option<Vec<Sent<M>>>,
     pub(crate) structure: Arc<Structure>,
     pub(crate) settings: Settings,
-    routes: Arc<[Route]>,
-    pub(crate) receivers: Arc<[Address]>,
+    /// Most outputs have one receiver, which this finds in one look-up.
+    sole_receivers: Arc<[Address]>,
     streams: Vec<Option<Box<Random>>>,
 }
 
 impl<M> Outbox<M> {
-    pub(crate) fn new(mut structure: Structure, settings: Settings) -> Outbox<M> {
+    pub(crate) fn new(structure: Structure, settings: Settings) -> Outbox<M> {
         let (address, zero) = (structure.outside(), Time::ZERO);
         Outbox {
             now: zero,
@@ -76,8 +76,7 @@ impl<M> Outbox<M> {
             unsettled: false,
             failure: None,
             sent: None,
-            routes: std::mem::take(&mut structure.routes).into(),
-            receivers: std::mem::take(&mut structure.receivers).into(),
+            sole_receivers: structure.sole_receivers().collect(),
             structure: Arc::new(structure),
             settings,
             streams: Vec::new(),
@@ -145,7 +144,7 @@ impl<M: Clone> Outbox<M> {
         }
         let index = self.seat.routes.start as usize + port.index();
         if index < self.seat.routes.end as usize {
-            match self.routes[index].only {
+            match self.sole_receivers[index] {
                 Address::NOWHERE => self.fan_out(index, after, message),
                 only => self.post(only, after, message),
             }
@@ -180,13 +179,14 @@ impl<M: Clone> Outbox<M> {
 
     #[inline(never)]
     fn fan_out(&mut self, route: usize, after: Time, message: M) {
-        let Route { all, any_late, .. } = self.routes[route].clone();
+        let Route { all, any_late, .. } = self.structure.routes[route].clone();
         let all = all.start as usize..all.end as usize;
         if after == Time::ZERO && !any_late {
-            self.mail[0].extend(self.receivers[all].iter().map(|&to| Letter { to, message: message.clone() }));
+            self.mail[0]
+                .extend(self.structure.receivers[all].iter().map(|&to| Letter { to, message: message.clone() }));
             self.unsettled = true;
         } else {
-            all.for_each(|index| self.post(self.receivers[index], after, message.clone()));
+            all.for_each(|index| self.post(self.structure.receivers[index], after, message.clone()));
         }
     }
 

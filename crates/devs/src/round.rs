@@ -2,6 +2,7 @@
 
 use crate::bag::{Address, Letter};
 use crate::queue::NO_TICKET;
+use crate::sorter::bags;
 use crate::{Bag, Error, Simulation, Ties, Time};
 
 /// A loop that multiplies its messages would fill the memory long before it had used up its rounds.
@@ -90,7 +91,7 @@ impl<M: Clone + Send + 'static, W: 'static> Simulation<M, W> {
 
     fn check_progress(&mut self, phase: usize) -> Result<(), Error> {
         let allowance = if self.out.settings.ties == Ties::Sequential { 100 * self.slots.len() as u64 } else { 0 };
-        let runaway = self.out.mail[phase].len() > RUNAWAY_LETTERS + 16 * self.out.receivers.len();
+        let runaway = self.out.mail[phase].len() > RUNAWAY_LETTERS + 16 * self.out.structure.receivers.len();
         if !runaway && self.instant.rounds < self.out.settings.max_rounds.saturating_add(allowance) {
             return Ok(());
         }
@@ -145,7 +146,7 @@ impl<M: Clone + Send + 'static, W: 'static> Simulation<M, W> {
         let mut letters = std::mem::replace(&mut self.out.mail[phase], std::mem::take(&mut self.spare.1));
         self.sorter.sort(&mut letters);
         let mut waiting = due.iter().map(|&model| model as usize).peekable();
-        for bag in letters.chunk_by(|a, b| a.to.model() == b.to.model()) {
+        for bag in bags(&letters) {
             let receiver = bag[0].to.model();
             while let Some(model) = waiting.next_if(|&model| model < receiver) {
                 self.transition(model, true, &[]);

@@ -45,7 +45,8 @@ impl Default for Settings {
     }
 }
 
-/// An atomic model and its timer.
+/// An atomic model and its timer, in one cache line.
+#[repr(align(64))]
 pub(crate) struct Slot<M, W> {
     pub model: Box<dyn Model<M, W>>,
     pub seat: Seat,

@@ -68,6 +68,20 @@ impl<M: Clone> Sorter<M> {
     }
 }
 
+/// Cuts sorted letters where the receiver changes.
+#[inline(always)]
+pub(crate) fn bags<M>(mut letters: &[Letter<M>]) -> impl Iterator<Item = &[Letter<M>]> {
+    std::iter::from_fn(move || {
+        let receiver = letters.first()?.to.model();
+        let belongs = |index: usize| letters.get(index).is_some_and(|letter| letter.to.model() == receiver);
+        let mut len = 1;
+        while belongs(len) {
+            len += if belongs(len + 7) { 8 } else { 1 };
+        }
+        letters.split_off(..len)
+    })
+}
+
 #[inline(always)]
 fn each_bit(words: &[u64], mut visit: impl FnMut(usize)) {
     for (index, mut word) in words.iter().copied().enumerate() {

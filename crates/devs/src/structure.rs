@@ -53,11 +53,9 @@ impl Pin {
     }
 }
 
-/// The receivers of one output. Most have one, which needs no second look-up.
+/// The receivers of one output.
 #[derive(Clone)]
 pub(crate) struct Route {
-    /// [`Address::NOWHERE`] unless there is exactly one.
-    pub only: Address,
     pub all: Range<u32>,
     pub any_late: bool,
 }
@@ -226,12 +224,18 @@ impl Structure {
         for port in 0..ports {
             let start = receivers.len();
             self.follow((node, true, port), &mut receivers);
-            let only = if let [only] = receivers[start..] { only } else { Address::NOWHERE };
             let any_late = receivers[start..].iter().any(|to| to.phase() == 1);
-            self.routes.push(Route { only, all: start as u32..receivers.len() as u32, any_late });
+            self.routes.push(Route { all: start as u32..receivers.len() as u32, any_late });
         }
         self.receivers = receivers;
         first..first + ports
+    }
+
+    /// For each route its receiver, or [`Address::NOWHERE`] unless it has exactly one.
+    pub fn sole_receivers(&self) -> impl Iterator<Item = Address> {
+        let sole =
+            |all: &Range<u32>| if all.len() == 1 { self.receivers[all.start as usize] } else { Address::NOWHERE };
+        self.routes.iter().map(move |route| sole(&route.all))
     }
 
     /// The root's outputs go to a collector that is numbered after the last model.
