@@ -11,7 +11,7 @@ use crate::text::counted;
 pub type Place = [String; 3];
 
 /// An imported scenario.
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub struct Draft {
     title: String,
     duration: String,

@@ -1,6 +1,9 @@
 //! Why a file was refused.
 
+use std::path::Path;
 use std::{error, fmt, io};
+
+use wiretime_scenario::Refusal;
 
 /// Why a file could not be imported. The caller adds the file's name.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -24,6 +27,11 @@ impl ImportError {
 
     pub(crate) fn help(self, help: impl Into<String>) -> ImportError {
         ImportError { help: Some(help.into()), ..self }
+    }
+
+    /// As a refusal of the file at `path`.
+    pub fn refusal(self, path: &Path) -> Refusal {
+        Refusal::new(self.message).at(path.display(), self.line).help(self.help)
     }
 }
 

@@ -12,6 +12,7 @@ mod scl;
 mod station_defaults;
 mod text;
 mod topology;
+mod traffic;
 pub mod wire;
 
 use std::fs::File;
@@ -21,6 +22,7 @@ use std::path::Path;
 pub use draft::{Draft, Place};
 pub use error::ImportError;
 pub use topology::Topology;
+pub use traffic::include_files;
 
 /// A kind of file that can be imported.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -7,10 +7,10 @@ use std::path::Path;
 use std::sync::Arc;
 
 use serde_path_to_error::Segment;
-use toml::Table;
-use toml::de::{DeTable, DeValue};
+use toml::de::{DeString, DeTable, DeValue};
+use toml::{Spanned, Table};
 
-use crate::{KeyPath, Plan, Problem, Refusal, Scenario, Setting, limits};
+use crate::{KeyPath, Plan, Problem, Refusal, Scenario, Setting, limits, matches};
 
 /// A scenario as it was written, with any settings applied. Nothing but its syntax has been checked yet.
 #[derive(Clone, Debug)]
@@ -140,18 +140,34 @@ impl Document {
         let (mut value, mut span) = (&root, None);
         for (depth, key) in path.0.iter().enumerate() {
             let found = match value {
-                DeValue::Table(table) => table.get_key_value(key.as_str()).map(|(key, inner)| {
+                DeValue::Table(table) => entry(table, key, path.0.get(depth + 1)).map(|(key, inner)| {
                     let end = if inner.get_ref().is_table() { key.span().end } else { inner.span().end };
                     (inner, key.span().start..end)
                 }),
                 DeValue::Array(items) => key.parse().ok().and_then(|i: usize| items.get(i)).map(|it| (it, it.span())),
                 _ => None,
             };
-            let Some((inner, place)) = found else { return (span, depth) };
+            let Some((inner, place)) = found else {
+                // A table that the file lacks came from its traffic file.
+                let traffic = root.get("traffic").filter(|_| depth < 2);
+                return (traffic.map(Spanned::span).or(span), depth);
+            };
             (value, span) = (inner.get_ref(), Some(place));
         }
         (span, path.0.len())
     }
+}
+
+/// The entry for `key`, or else the last whose pattern fits it and that holds `next`.
+fn entry<'a, 'i>(
+    table: &'a DeTable<'i>,
+    key: &str,
+    next: Option<&String>,
+) -> Option<(&'a Spanned<DeString<'i>>, &'a Spanned<DeValue<'i>>)> {
+    let holds_next = |inner: &DeValue| next.is_some_and(|next| inner.get(next.as_str()).is_some());
+    let fitting =
+        || table.iter().rfind(|(pattern, inner)| matches(pattern.get_ref(), key) && holds_next(inner.get_ref()));
+    table.get_key_value(key).or_else(fitting)
 }
 
 /// Puts serde's complaint into a user's words.

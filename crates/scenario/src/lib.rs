@@ -22,7 +22,7 @@ pub use document::Document;
 pub use plan::Plan;
 pub use problem::{KeyPath, Problem, nearest};
 pub use refusal::Refusal;
-pub use setting::Setting;
+pub use setting::{Setting, displaces};
 pub use tables::Scenario;
 pub use values::{Names, matches};
 pub use wiretime_devs::Time;

@@ -8,7 +8,13 @@ use toml::{Table, Value};
 use crate::{KeyPath, Problem, matches};
 
 /// Keys of a flow that say the same thing in different ways. Setting one takes the others away.
-const ALTERNATIVES: [&[&str]; 2] = [&["size", "payload"], &["period", "frequency", "gap", "at"]];
+const ALTERNATIVES: [&[&str]; 2] = [&["size", "payload", "sizes"], &["period", "frequency", "gap", "at", "trigger"]];
+
+/// Whether giving a flow the key `new` takes away its key `old`.
+pub fn displaces(new: &str, old: &str) -> bool {
+    let regular = ["period", "frequency"].contains(&new);
+    new == old || regular && old == "min_gap" || ALTERNATIVES.iter().any(|set| set.contains(&new) && set.contains(&old))
+}
 
 /// A dotted key, in which `*` matches names, and its new value.
 #[derive(Clone, Debug, PartialEq)]
@@ -79,8 +85,7 @@ impl Setting {
                 continue;
             }
             if depth >= 2 && self.key.0[depth - 2] == "flow" {
-                let rivals = ALTERNATIVES.iter().find(|set| set.contains(&key.as_str())).copied().unwrap_or_default();
-                table.retain(|other, _| other == key || !rivals.contains(&other));
+                table.retain(|other, _| other == key || !displaces(&key, other));
             }
             table.insert(key, self.value.clone());
         }

@@ -11,6 +11,8 @@ use crate::text::{counted, decimal, time};
 use crate::topology::{self, Layout, Topology};
 use crate::{ImportOptions, can_defaults};
 
+pub(crate) const NO_SUBSCRIBERS: &str =
+    "a capture does not show who subscribes: name the receivers of a flow in its `to` to judge its delay";
 /// A CAN frame does not say who sent it.
 const CAN_SENDER: &str = "CAN senders";
 /// The least gap that is written, for frames that were recorded at the same instant.
@@ -20,9 +22,7 @@ pub(super) fn scenario(survey: &Survey, name: &str, options: &ImportOptions) -> 
     let mut draft = Draft::default();
     survey.notes.iter().for_each(|note| draft.note(note));
     if survey.streams.iter().any(|stream| receiver(stream).is_none()) {
-        draft.note(
-            "a capture does not show who subscribes: name the receivers of a flow in its `to` to judge its delay",
-        );
+        draft.note(NO_SUBSCRIBERS);
     }
     if !options.traffic_only {
         network(survey, options.topology.unwrap_or(Topology::Star), &mut draft);
@@ -33,9 +33,11 @@ pub(super) fn scenario(survey: &Survey, name: &str, options: &ImportOptions) -> 
     for stream in &survey.streams {
         let (frames, smallest, largest) = (counted(stream.frames as usize, "frame"), stream.smallest, stream.largest);
         draft.table("flow", &stream.name).remark(format_args!("{frames} of {smallest} to {largest} B"));
-        identity(stream, &mut draft);
+        identity(stream, options.replay, &mut draft);
         match stream.kind {
-            _ if options.replay => replay(stream, survey.start, &mut draft),
+            _ if options.replay => {
+                draft.list("at", stream.replay.iter().map(|&(at, _)| time(at - survey.start)));
+            }
             Kind::Goose(_) => goose_timing(stream, survey.span, &mut draft),
             _ => timing(stream, survey.span, &mut draft),
         }
@@ -73,18 +75,26 @@ fn network(survey: &Survey, shape: Topology, draft: &mut Draft) {
 }
 
 /// Writes who sends the stream, and what its frames look like.
-fn identity(stream: &Stream, draft: &mut Draft) {
+fn identity(stream: &Stream, replay: bool, draft: &mut Draft) {
     let (kind, appid) = match stream.kind {
         Kind::Sv(appid) => ("sv", Some(appid)),
         Kind::Goose(appid) => ("goose", Some(appid)),
         Kind::Data(_) => ("data", None),
         Kind::Can(..) => {
             draft.text("from", CAN_SENDER).value("to", "[]");
-            return can_defaults::frame(stream.can, draft);
+            can_defaults::frame(stream.can, draft);
+            draft.assumed_if(
+                (stream.smallest < stream.largest).then_some("CAN frames of several lengths all have the longest"),
+            );
+            return;
         }
     };
     draft.text("kind", kind).text("from", stream.header.source).list("to", receiver(stream));
-    draft.text("size", format_args!("{}B", stream.largest));
+    if replay && stream.smallest < stream.largest {
+        draft.list("sizes", stream.replay.iter().map(|(_, size)| format!("{size}B")));
+    } else {
+        draft.text("size", format_args!("{}B", stream.largest));
+    }
     match stream.header.tag {
         Some(tag) => draft.value("priority", tag.priority).value("vlan", tag.vlan),
         None => {
@@ -95,15 +105,6 @@ fn identity(stream: &Stream, draft: &mut Draft) {
         draft.value("appid", format_args!("0x{appid:04X}"));
     }
     draft.text("mac", stream.header.destination);
-}
-
-fn replay(stream: &Stream, start: Duration, draft: &mut Draft) {
-    let mut frames = stream.replay.clone();
-    frames.sort_by_key(|&(time, _)| time);
-    draft.list("at", frames.iter().map(|&(at, _)| time(at - start)));
-    if stream.smallest < stream.largest {
-        draft.list("sizes", frames.iter().map(|(_, size)| format!("{size}B")));
-    }
 }
 
 fn timing(stream: &Stream, span: Duration, draft: &mut Draft) {

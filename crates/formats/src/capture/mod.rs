@@ -1,5 +1,6 @@
 //! Packet captures: finding the streams in one, in constant memory, and writing one.
 
+mod compare;
 mod file;
 mod flows;
 mod frame;
@@ -8,7 +9,9 @@ mod survey;
 
 use std::io::Read;
 
+pub use compare::{Comparison, Finding, Status};
 pub use file::{CaptureWriter, Medium};
+pub(crate) use flows::NO_SUBSCRIBERS;
 pub use frame::Kind;
 pub use stream::{Cadence, Stream};
 pub use survey::Survey;

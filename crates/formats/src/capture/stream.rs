@@ -167,9 +167,10 @@ impl Stream {
         Some(self.steps.most).filter(|gap| matches!(self.kind, Kind::Goose(_)) && !gap.is_zero())
     }
 
-    /// The longest gap between two of its frames.
-    pub fn longest_gap(&self) -> Duration {
-        self.gaps.most
+    /// Whether it was seen at rest for long enough that [`Stream::heartbeat`] is not just the end of a burst.
+    pub(super) fn has_settled(&self) -> bool {
+        // The gaps of a burst that doubles add up to less than twice the last.
+        self.steps.total.div_duration_f64(self.steps.most) > 2.5
     }
 }
 

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use can_dbc_pest::{DbcParser, Pair, Parser, Rule};
 use indexmap::IndexSet;
-use pest::error::LineColLocation;
+use pest::error::{Error, LineColLocation};
 
 use crate::ImportError;
 
@@ -43,12 +43,7 @@ pub(super) struct Database<'a> {
 
 impl<'a> Database<'a> {
     pub fn parse(text: &'a str) -> Result<Database<'a>, ImportError> {
-        let file = DbcParser::parse(Rule::file, text).map_err(|error| {
-            let (LineColLocation::Pos((line, column)) | LineColLocation::Span((line, column), _)) = error.line_col;
-            let found: String =
-                error.line().trim().chars().take(80).map(|c| if c.is_control() { ' ' } else { c }).collect();
-            ImportError::new(format!("this is not valid DBC, at column {column} of: {found}")).at(line)
-        })?;
+        let file = DbcParser::parse(Rule::file, text).map_err(syntax_error)?;
         let mut database = Database::default();
         let (mut line, mut counted) = (1, 0);
         for statement in file.flat_map(Pair::into_inner) {
@@ -115,6 +110,20 @@ impl<'a> Database<'a> {
             _ => {}
         }
         Ok(())
+    }
+}
+
+fn syntax_error(error: Error<Rule>) -> ImportError {
+    let (LineColLocation::Pos((line, column)) | LineColLocation::Span((line, column), _)) = error.line_col;
+    let found: String = error.line().trim().chars().take(80).map(|c| if c.is_control() { ' ' } else { c }).collect();
+    let refusal = ImportError::new(format!("this is not valid DBC, at column {column} of: {found}")).at(line);
+    let comma_between_digits = |three: &[u8]| matches!(three, [b'0'..=b'9', b',', b'0'..=b'9']);
+    match error.line().chars().nth(column - 1) {
+        Some(odd) if !odd.is_ascii() => {
+            refusal.help(format!("outside quotes DBC allows only ASCII, and {odd:?} is not"))
+        }
+        _ if found.as_bytes().windows(3).any(comma_between_digits) => refusal.help("decimals are written with a point"),
+        _ => refusal,
     }
 }
 

@@ -19,8 +19,9 @@ const UNKNOWN_SENDER: &str = "unknown sender";
 const LONGEST_J1939: u32 = 1785;
 
 pub(crate) fn import(bytes: &[u8], name: &str, options: &ImportOptions) -> Result<Draft, ImportError> {
-    // Only comments and units hold anything but ASCII, so any code page reads the same. The grammar wants a last line end.
-    let text = encoding_rs::WINDOWS_1252.decode(bytes).0 + "\n";
+    // Only comments and units hold anything but ASCII, so the code page does not matter. The grammar wants a last
+    // line end.
+    let text = encoding_rs::UTF_8.decode(bytes).0 + "\n";
     let database = Database::parse(&text)?;
     if database.messages.is_empty() {
         return Err(ImportError::new("the file defines no message").help("a DBC file has a BO_ line for each"));

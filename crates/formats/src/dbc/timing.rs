@@ -55,9 +55,8 @@ pub(super) fn write(
         }
     });
     if send_type.on_events && fast_cycle.or(cycle).is_some() {
-        draft.value("gap", format_args!("{{ uniform = [\"{}\", \"{}\"] }}", each(event_gap), each(2.0 * event_gap)));
-        draft.text("min_gap", each(event_gap));
-        draft.assumed("a cyclic message that is also sent on events has one more frame as often as every 100 ms");
+        draft.value("extra_gap", format_args!("{{ uniform = [\"{0}\", \"{0}\"] }}", each(event_gap)));
+        draft.assumed("a cyclic message that is also sent on events has one more frame every 100 ms");
     }
     if let Some(offset) = time("GenMsgStartDelayTime")? {
         // Only the phase is kept, so that a late start leaves no message out of a short run.

@@ -4,7 +4,6 @@ use std::collections::HashMap;
 
 use indexmap::{IndexMap, IndexSet};
 
-use super::network::redundancy;
 use super::station::{Station, access_points};
 use crate::draft::{Draft, Names};
 use crate::text::{counted, some_of};
@@ -54,19 +53,13 @@ impl<'a> Cabling<'a> {
         self.cables.is_empty()
     }
 
-    pub fn write(mut self, station: &Station<'a>, draft: &mut Draft) {
-        let schemes = redundancy(station.root);
-        let mut redundant: IndexMap<&str, &str> = (self.neighbours.iter())
+    /// Writes the cables. With `schemes`, devices keep their PRP or HSR and nothing is added.
+    pub fn write(mut self, station: &Station<'a>, schemes: &HashMap<&str, &'static str>, draft: &mut Draft) {
+        let redundant: IndexMap<&str, &str> = (self.neighbours.iter())
             .filter(|(_, neighbours)| neighbours.len() == 2)
             .filter_map(|(device, _)| Some((*device, *schemes.get(device)?)))
             .collect();
-        let ring = redundant.iter().filter(|(_, scheme)| **scheme == "hsr").map(|(device, _)| *device);
-        let mut added = self.missing_ports(station, &self.switches.iter().copied().chain(ring).collect());
-        if !added.is_empty() && !redundant.is_empty() {
-            draft.note("the file's cabling is not complete, so its PRP and HSR settings are not used");
-            redundant.clear();
-            added = self.missing_ports(station, &self.switches);
-        }
+        let added = if redundant.is_empty() { self.missing_ports(station) } else { IndexSet::new() };
         self.switches.retain(|device| !redundant.contains_key(device));
         for switch in &self.switches {
             draft.table("switch", switch);
@@ -90,8 +83,8 @@ impl<'a> Cabling<'a> {
     }
 
     /// The devices to plug into one more switch, so that every stream leaves its sender and reaches its subscribers.
-    fn missing_ports(&self, station: &Station<'a>, forwarding: &IndexSet<&'a str>) -> IndexSet<&'a str> {
-        let islands = self.islands(forwarding);
+    fn missing_ports(&self, station: &Station<'a>) -> IndexSet<&'a str> {
+        let islands = self.islands();
         let neighbours = |device: &str| self.neighbours.get(device).map_or(&[][..], Vec::as_slice);
         let islands_at = |device: &str| neighbours(device).iter().filter_map(|next| islands.get(next).copied());
         let way_in = |device: &'a str| islands_at(device).next().unwrap_or(device);
@@ -110,13 +103,13 @@ impl<'a> Cabling<'a> {
         ports
     }
 
-    /// For each forwarding device, the first one that it is joined to through other such devices.
-    fn islands(&self, forwarding: &IndexSet<&'a str>) -> HashMap<&'a str, &'a str> {
+    /// For each switch, the first one that it is joined to through other switches.
+    fn islands(&self) -> HashMap<&'a str, &'a str> {
         let mut islands = HashMap::new();
-        for &first in forwarding {
+        for &first in &self.switches {
             let mut pending = vec![first];
             while let Some(device) = pending.pop() {
-                if forwarding.contains(device) && !islands.contains_key(device) {
+                if self.switches.contains(device) && !islands.contains_key(device) {
                     islands.insert(device, first);
                     pending.extend(&self.neighbours[device]);
                 }

@@ -9,6 +9,10 @@ mod subscribers;
 mod values;
 mod xml;
 
+use std::collections::HashMap;
+
+use wiretime_scenario::Document;
+
 use crate::draft::Draft;
 use crate::{ImportError, ImportOptions};
 use station::Station;
@@ -20,9 +24,23 @@ pub(crate) fn import(bytes: &[u8], name: &str, options: &ImportOptions) -> Resul
     let mut station = Station::read(&root, &mut draft);
     subscribers::find(&mut station, &mut draft);
     draft.lead_with(|draft| flows::note_oddities(&station, draft));
-    if !options.traffic_only {
-        network::write(&station, options.topology, &mut draft)?;
+    let write = |mut draft: Draft, schemes: &HashMap<&str, &'static str>| -> Result<(Draft, bool), ImportError> {
+        let cabled = !options.traffic_only && network::write(&station, options.topology, schemes, &mut draft)?;
+        flows::write(&station, &mut draft)?;
+        Ok((draft.finish(name, "1s"), cabled))
+    };
+    let schemes = network::redundancy(&root);
+    let (written, cabled) = write(draft.clone(), &schemes)?;
+    // Files often give only some of the cables, and only the planner can tell whether those make a redundant network.
+    if cabled
+        && !schemes.is_empty()
+        && let Err(refusal) = Document::parse(name, &written.to_toml()).and_then(|document| document.plan())
+    {
+        draft.note(format_args!(
+            "the file's cables do not support its PRP or HSR, which is left out: {}",
+            refusal.message()
+        ));
+        return Ok(write(draft, &HashMap::new())?.0);
     }
-    flows::write(&station, &mut draft)?;
-    Ok(draft.finish(name, "1s"))
+    Ok(written)
 }

@@ -12,26 +12,33 @@ use crate::draft::Draft;
 use crate::text::{decimal, number, some_of};
 use crate::topology::{self, Layout, Topology};
 
-pub(super) fn write(station: &Station, topology: Option<Topology>, draft: &mut Draft) -> Result<(), ImportError> {
+/// `schemes` gives the devices that use PRP or HSR. Returns whether the file's own cables are used.
+pub(super) fn write(
+    station: &Station,
+    topology: Option<Topology>,
+    schemes: &HashMap<&str, &'static str>,
+    draft: &mut Draft,
+) -> Result<bool, ImportError> {
     let mut active = IndexSet::new();
     for (block, _) in station.streams() {
         active.insert(block.ied);
         active.extend(&block.subscribers);
     }
     if active.is_empty() {
-        return Ok(());
+        return Ok(false);
     }
     write_rate(station, draft)?;
     let cabling = Cabling::read(station, &active, draft);
-    match topology {
-        None if !cabling.is_empty() => cabling.write(station, draft),
-        _ => {
-            let ieds = station.root.all("IED").filter_map(|ied| ied.given("name"));
-            let devices: IndexSet<&str> = ieds.chain(active).collect();
-            layout(station.root, &devices).write(topology.unwrap_or(Topology::Star), draft);
-        }
+    if topology.is_none() && !cabling.is_empty() {
+        cabling.write(station, schemes, draft);
+        return Ok(true);
     }
-    Ok(())
+    let all_use = |scheme| active.len() > 1 && active.iter().all(|device| schemes.get(device) == Some(&scheme));
+    let stated = [("prp", Topology::Prp), ("hsr", Topology::Hsr)].into_iter().find(|(scheme, _)| all_use(*scheme));
+    let topology = topology.or(stated.map(|(_, topology)| topology)).unwrap_or(Topology::Star);
+    let ieds = station.root.all("IED").filter_map(|ied| ied.given("name"));
+    layout(station.root, &ieds.chain(active).collect()).write(topology, draft);
+    Ok(false)
 }
 
 fn write_rate(station: &Station, draft: &mut Draft) -> Result<(), ImportError> {

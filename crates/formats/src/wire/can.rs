@@ -1,5 +1,8 @@
 //! CAN and CAN FD frames as Linux SocketCAN records them (pcap link type 227).
 
+use wiretime_scenario::bus::{CanFormat, Message};
+use wiretime_scenario::plan::{Content, Plan};
+
 const EXTENDED: u32 = 1 << 31;
 const REMOTE: u32 = 1 << 30;
 const ERROR: u32 = 1 << 29;
@@ -23,6 +26,14 @@ pub struct CanFrame {
 }
 
 impl CanFrame {
+    /// The frame in which a CAN bus of `plan` carries `message`.
+    pub fn of(plan: &Plan, message: &Message) -> CanFrame {
+        let CanFormat { extended, fd, bit_rate_switch } = message.format;
+        let (Content::Frame(size) | Content::Payload(size)) = plan[message.flow].content;
+        let payload = message.format.padded(size.bytes()) as u8;
+        CanFrame { id: message.format.id(message.key), extended, fd, bit_rate_switch, payload }
+    }
+
     /// The record of this frame, with data of zeros.
     pub fn record(self) -> Vec<u8> {
         let id = self.id | if self.extended { EXTENDED } else { 0 };

@@ -12,6 +12,7 @@ pub use can::CanFrame;
 pub(crate) use ethernet::Parsed;
 pub use ethernet::{FCS, Header, LARGEST_FRAME, Mac, Redundancy, SMALLEST_FRAME, Tag, ether_type};
 pub use goose::{BasicType, Goose};
+pub(crate) use stand_in::control_block;
 pub use stand_in::{GooseState, StandIn};
 pub use sv::SampledValues;
 

@@ -83,7 +83,7 @@ impl StandIn {
             };
             goose.frame(header)
         };
-        let control_block = self.control_block();
+        let control_block = control_block(&self.name);
         let data_set = control_block.replace("$GO$", "$");
         // Full names are given up where they would leave no room for a value.
         let fits = |names: &[&str; 2]| encode(Some(*names), 1, 1).len() + FCS <= size;
@@ -91,14 +91,14 @@ impl StandIn {
         let (id_length, entries) = fit(size, 1..=12, |id_length, entries| encode(names, id_length, entries));
         padded(encode(names, id_length, entries), size)
     }
+}
 
-    /// The `gocbRef` of a flow, which is the real one if the flow was imported.
-    fn control_block(&self) -> String {
-        match self.name.split('/').collect::<Vec<_>>()[..] {
-            _ if self.name.contains("$GO$") => self.name.clone(),
-            [ied, device, block] => format!("{ied}{device}/LLN0$GO${block}"),
-            _ => format!("LD/LLN0$GO${}", self.name),
-        }
+/// The `gocbRef` of the flow called `name`, which is the real one if the flow was imported.
+pub(crate) fn control_block(name: &str) -> String {
+    match name.split('/').collect::<Vec<_>>()[..] {
+        _ if name.contains("$GO$") => name.to_owned(),
+        [ied, device, block] => format!("{ied}{device}/LLN0$GO${block}"),
+        _ => format!("LD/LLN0$GO${name}"),
     }
 }
 

@@ -33,7 +33,7 @@ fn every_sample_agrees_with_its_facts() {
                 "{frame}"
             );
             assert_eq!(flow["period"], format!("{}ms", frame["cycle_ms"].as_u64().unwrap_or(100)), "{frame}");
-            assert_eq!(flow["gap"].is_object(), frame["send_type"] == "EventPeriodic", "{frame}");
+            assert_eq!(flow["extra_gap"].is_object(), frame["send_type"] == "EventPeriodic", "{frame}");
         }
         let unknown = facts["messages"].as_u64().unwrap() - facts["periodic"].as_u64().unwrap();
         assert_eq!(imported.text.matches("assumed: a message with no known rate").count() as u64, unknown);
@@ -72,7 +72,10 @@ fn the_default_cycle_time_is_marked_and_is_no_rate_for_an_event_message() {
 #[test]
 fn events_add_to_a_cycle_and_a_fast_cycle_replaces_it() {
     let both = with_attributes("BA_ \"GenMsgSendType\" BO_ 288 2;");
-    assert_eq!((&both.flow("Speed")["period"], &both.flow("Speed")["min_gap"]), (&json!("10ms"), &json!("100ms")));
+    assert_eq!(
+        (&both.flow("Speed")["period"], &both.flow("Speed")["extra_gap"]["uniform"][0]),
+        (&json!("10ms"), &json!("100ms"))
+    );
     assert_eq!(both.listed("assumptions", "also sent on events").len(), 1);
     let fast = with_attributes("BA_ \"GenMsgSendType\" BO_ 288 3;\nBA_ \"GenMsgCycleTimeFast\" BO_ 288 2.5;");
     assert_eq!(fast.flow("Speed")["period"], "2.5ms");
@@ -116,14 +119,15 @@ fn files_as_people_save_them_give_the_same_scenario() {
 #[test]
 fn bad_files_are_refused_at_their_line() {
     for (old, new, words, line) in [
-        ("288 10;", "288 2,5;", "288 2,5;", 29),
+        ("288 10;", "288 2,5;", "written with a point", 29),
+        ("Dash Door", "Dash Tür", "only ASCII, and 'ü' is not", 8),
         ("288 10;", "288 -10;", "GenMsgCycleTime is \"-10\"", 29),
         ("BO_ 5 ", "BO_ 288 ", "Spare has the identifier of the message on line 10", 17),
         ("BO_ 5 ", "BO_ 99999999999 ", "out of range", 17),
         ("Speed: 8", "Speed: 65", "at most 64", 10),
     ] {
         let error = try_import(BODY.replace(old, new), Format::Dbc).unwrap_err();
-        assert!(error.message.contains(words) && error.line == Some(line), "{error}");
+        assert!(error.to_string().contains(words) && error.line == Some(line), "{error}");
     }
     assert!(try_import("", Format::Dbc).unwrap_err().message.contains("no message"));
 }

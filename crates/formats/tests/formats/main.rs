@@ -1,8 +1,10 @@
 //! Tests of the importers and encoders.
 
 mod capture;
+mod compare;
 mod dbc;
 mod samples;
 mod scl;
 mod scl_samples;
+mod traffic;
 mod wire;

@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 
 use serde_json::Value;
 use wiretime_formats::{Format, ImportError, ImportOptions, draft_from};
+use wiretime_scenario::{Document, Plan};
 
 /// The path of a sample, if the samples are there.
 pub fn sample(name: &str) -> Option<PathBuf> {
@@ -33,16 +34,22 @@ pub fn try_import(bytes: impl AsRef<[u8]>, format: Format) -> Result<Imported, I
     draft_from(bytes.as_ref(), "file", format, &ImportOptions::default()).map(|draft| Imported::new(draft.to_toml()))
 }
 
-/// The text of a scenario, and its values.
+/// The text of a scenario, its values, and its plan: whatever is imported has to be valid.
 #[derive(Debug)]
 pub struct Imported {
     pub text: String,
     pub values: Value,
+    pub plan: Plan,
 }
 
 impl Imported {
     pub fn new(text: String) -> Imported {
-        Imported { values: toml::from_str(&text).unwrap_or_else(|error| panic!("{error}\n{text}")), text }
+        let plan = Document::parse("imported", &text).and_then(|document| document.plan());
+        Imported {
+            plan: plan.unwrap_or_else(|error| panic!("{error}\n{text}")),
+            values: toml::from_str(&text).unwrap(),
+            text,
+        }
     }
 
     pub fn flow(&self, name: &str) -> &Value {

@@ -1,7 +1,8 @@
 //! A small station, changed in one way at a time.
 
 use serde_json::json;
-use wiretime_formats::{Format, ImportError};
+use wiretime_formats::{Format, ImportError, ImportOptions, Topology, draft_from};
+use wiretime_scenario::plan::Role;
 
 use crate::samples::{Imported, try_import};
 
@@ -9,7 +10,7 @@ pub const BAY: &str = include_str!("bay.scd");
 const SV: &str = "MU/MU01/Samples";
 const TRIP: &str = "Relay/PROT/Trip";
 
-fn changed(changes: &[(&str, &str)]) -> String {
+pub fn changed(changes: &[(&str, &str)]) -> String {
     changes.iter().fold(BAY.to_owned(), |text, (old, new)| {
         assert!(text.contains(old), "{old}");
         text.replace(old, new)
@@ -210,4 +211,67 @@ fn types_that_multiply_are_not_expanded() {
     let bay =
         with(&[("type=\"Analogue\"", "type=\"T0\""), ("</DataTypeTemplates>", &(types + "</DataTypeTemplates>"))]);
     assert_eq!(bay.flow(SV)["size"], "1522B");
+}
+
+#[test]
+fn each_topology_is_laid_out_by_bay() {
+    // Links, switches and redundant nodes for three devices in two bays, and for the same with no bays.
+    for (topology, by_bay, without) in [
+        (Topology::Star, [5, 3, 0], [3, 1, 0]),
+        (Topology::Ring, [6, 3, 0], [6, 3, 0]),
+        (Topology::Prp, [10, 6, 3], [6, 2, 3]),
+        (Topology::Hsr, [3, 0, 3], [3, 0, 3]),
+    ] {
+        for (text, expected) in [(BAY.to_owned(), by_bay), (changed(&[("<LNode ", "<Other ")]), without)] {
+            let options = ImportOptions { topology: Some(topology), ..ImportOptions::default() };
+            let plan =
+                Imported::new(draft_from(text.as_bytes(), "file", Format::Scl, &options).unwrap().to_toml()).plan;
+            let switches = plan.devices.iter().filter(|device| device.role == Role::Switch).count();
+            let redundant = plan.devices.iter().filter(|device| device.redundancy.is_some()).count();
+            assert_eq!([plan.links.len(), switches, redundant], expected, "{topology:?}");
+        }
+    }
+}
+
+#[test]
+fn the_files_own_redundancy_is_kept() {
+    let points =
+        ["MU", "Relay", "Breaker"].map(|ied| format!(r#"<ConnectedAP iedName="{ied}" redProt="hsr"/>"#)).concat();
+    let uncabled = with(&[("</SubNetwork>", &format!("{points}</SubNetwork>"))]);
+    assert_eq!(uncabled.values["node"]["MU"]["redundancy"], "hsr");
+    let ring = [
+        ("MU", "a"),
+        ("Breaker", "a"),
+        ("Breaker", "b"),
+        ("SW", "b"),
+        ("SW", "c"),
+        ("Relay", "c"),
+        ("Relay", "d"),
+        ("MU", "d"),
+    ];
+    let cabled =
+        with(&[("</SubNetwork>", &format!(r#"{points}<ConnectedAP iedName="SW" redProt="hsr"/>{}"#, cables(&ring)))]);
+    assert_eq!(cabled.plan.devices.iter().filter(|device| device.redundancy.is_some()).count(), 4);
+}
+
+#[test]
+fn every_subscriber_is_reached_whatever_the_cables() {
+    let devices = ["MU", "Relay", "Breaker", "SW1", "SW2"];
+    let pairs: Vec<_> =
+        (0..5).flat_map(|a| (0..a).map(move |b| (devices[a], devices[b], format!("c{a}{b}")))).collect();
+    for chosen in 0..1 << pairs.len() {
+        let present = pairs.iter().enumerate().filter(|(index, _)| chosen >> index & 1 == 1);
+        let ends: Vec<_> =
+            present.flat_map(|(_, (a, b, cable))| [(*a, cable.as_str()), (*b, cable.as_str())]).collect();
+        let scheme = ["none", "prp", "hsr"][chosen % 3];
+        let points = devices[..3].iter().map(|ied| format!(r#"<ConnectedAP iedName="{ied}" redProt="{scheme}"/>"#));
+        let bay = with(&[("</SubNetwork>", &(points.collect::<String>() + &cables(&ends)))]);
+        assert_eq!(bay.plan.rows.len(), 2);
+    }
+}
+
+#[test]
+fn a_file_with_no_ied_has_no_traffic_and_says_so() {
+    let empty = try_import("<SCL><Substation/></SCL>", Format::Scl).unwrap();
+    assert_eq!((empty.flow_count(), empty.listed("notes", "there is no traffic").len()), (0, 1));
 }

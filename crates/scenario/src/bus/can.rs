@@ -53,6 +53,20 @@ impl CanFormat {
         }
     }
 
+    /// The identifier that arbitrates with `key`.
+    pub fn id(self, key: u32) -> u32 {
+        if self.extended { (key >> 19) << 18 | key & 0x3FFFF } else { key >> 19 }
+    }
+
+    /// The length of the data field that holds `bytes`, or of the longest one.
+    pub fn padded(self, bytes: u64) -> u64 {
+        match bytes.min(self.most_bytes()) {
+            bytes @ ..=8 => bytes,
+            bytes @ 9..=24 => bytes.next_multiple_of(4),
+            bytes => bytes.next_multiple_of(16),
+        }
+    }
+
     fn most_bytes(self) -> u64 {
         if self.fd { 64 } else { 8 }
     }
@@ -62,11 +76,7 @@ impl CanFormat {
         if !self.fd {
             return (if self.extended { 80 } else { 55 } + 10 * bytes, 0);
         }
-        let bytes = match bytes {
-            ..=8 => bytes,
-            9..=24 => bytes.next_multiple_of(4),
-            _ => bytes.next_multiple_of(16),
-        };
+        let bytes = self.padded(bytes);
         let data = 10 * bytes + if bytes > 16 { 5 } else { 0 };
         if self.extended { (56, 35 + data) } else { (33, 34 + data) }
     }

@@ -171,6 +171,7 @@ impl Plan {
         if let Some(format) = scenario.format.filter(|&format| format != 1) {
             return Err(Problem::new(["format"], format!("this version of wiretime reads format 1, not {format}")));
         }
+        scenario.check_self_contained()?;
         let mut plan = Plan {
             title: scenario.title.clone(),
             duration: scenario.duration.map_or(Time::SECOND, |span| span.0),

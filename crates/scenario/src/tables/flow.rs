@@ -65,6 +65,8 @@ pub struct Flow {
     pub extra_gap: Option<Gap>,
     /// The time of each event, counted from the offset, in place of period.
     pub at: Option<Vec<Span>>,
+    /// A capture whose frames it sends at their recorded times and sizes, in place of period and size.
+    pub replay: Option<super::Replay>,
     /// The least time between two events. Shorter random gaps are stretched to it.
     pub min_gap: Option<Span>,
     /// A flow whose arrival at this sender is the event. Delay and deadline then count from the start of the chain.

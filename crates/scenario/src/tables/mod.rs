@@ -3,6 +3,7 @@
 mod ethernet;
 mod fault;
 mod flow;
+mod traffic;
 
 use indexmap::IndexMap;
 use schemars::JsonSchema;
@@ -11,6 +12,7 @@ use serde::Deserialize;
 pub use ethernet::*;
 pub use fault::*;
 pub use flow::*;
+pub use traffic::*;
 
 use crate::bus::{Bus, Coordinate, Energy, Power, Waypoint};
 use crate::units::{Deadline, Size, Span};
@@ -31,6 +33,8 @@ pub struct Scenario {
     pub duration: Option<Span>,
     /// The source of all random draws. Default: 1.
     pub seed: Option<u64>,
+    /// An SCL file, DBC file or capture to take flows from. [flow] tables of the same names change them.
+    pub traffic: Option<Traffic>,
     /// What was assumed rather than known. Every verdict mentions these.
     pub assumptions: Vec<String>,
     /// Remarks to show with the results, such as what an import found wrong.

@@ -1,0 +1,54 @@
+//! Keys that name another file. They are replaced by what the file holds when a scenario is loaded.
+
+use std::path::PathBuf;
+
+use schemars::JsonSchema;
+use serde::Deserialize;
+
+use crate::{Problem, Scenario};
+
+/// An SCL file, DBC file or capture to take flows from.
+#[derive(Clone, Debug, Deserialize, JsonSchema)]
+#[serde(untagged, expecting = "expected a file name in quotes, or { file = \"...\" } with topology or replay")]
+#[serde(deny_unknown_fields)]
+pub enum Traffic {
+    /// The file, relative to the scenario.
+    File(PathBuf),
+    /// The file, and how to import it.
+    Table {
+        /// The file, relative to the scenario.
+        file: PathBuf,
+        /// A network to lay out for it: star, ring, prp or hsr.
+        topology: Option<String>,
+        /// Whether to send each frame of a capture at its recorded time. Default: false.
+        replay: Option<bool>,
+    },
+}
+
+/// A stream of a capture to send again, frame for frame.
+#[derive(Clone, Debug, Deserialize, JsonSchema)]
+#[serde(untagged, expecting = "expected a file name in quotes, or { file = \"...\", stream = \"...\" }")]
+#[serde(deny_unknown_fields)]
+pub enum Replay {
+    /// A capture of one stream, relative to the scenario.
+    File(PathBuf),
+    /// One stream of several.
+    Table {
+        /// The capture, relative to the scenario.
+        file: PathBuf,
+        /// The name that `wiretime import` gives the stream.
+        stream: String,
+    },
+}
+
+impl Scenario {
+    /// Refuses a scenario that still names another file.
+    pub(crate) fn check_self_contained(&self) -> Result<(), Problem> {
+        let message = "another file can be named only in a scenario that is loaded from a file";
+        match self.flow.iter().find(|(_, flow)| flow.replay.is_some()) {
+            Some((name, _)) => Err(Problem::new(["flow", name, "replay"], message)),
+            None if self.traffic.is_some() => Err(Problem::new(["traffic"], message)),
+            None => Ok(()),
+        }
+    }
+}
