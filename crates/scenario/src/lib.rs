@@ -10,6 +10,7 @@ mod values;
 pub mod units;
 
 pub mod bus;
+pub mod control;
 mod document;
 pub mod limits;
 pub mod plan;

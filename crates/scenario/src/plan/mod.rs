@@ -27,6 +27,7 @@ pub use shaping::Shaping;
 pub use timing::{RandomGap, Timing, Trigger};
 
 use crate::bus::{self, BusPlan};
+use crate::control::{self, ControlPlan};
 use crate::tables::Profile;
 use crate::{Problem, Scenario, Time};
 
@@ -153,6 +154,8 @@ pub struct Plan {
     pub buses: Vec<BusPlan>,
     /// The flows in file order, then those of babbling nodes.
     pub flows: Vec<Flow>,
+    /// Processors, plants and loops.
+    pub control: ControlPlan,
     /// One per flow and receiver.
     pub rows: Vec<Row>,
     /// The hops of all flows. A hop comes after the hop or stop that leads to it.
@@ -172,6 +175,7 @@ impl Plan {
             return Err(Problem::new(["format"], format!("this version of wiretime reads format 1, not {format}")));
         }
         scenario.check_self_contained()?;
+        let scenario = &*control::with_sent_flows(scenario)?;
         let mut plan = Plan {
             title: scenario.title.clone(),
             duration: scenario.duration.map_or(Time::SECOND, |span| span.0),
@@ -193,6 +197,7 @@ impl Plan {
         bus::resolve(scenario, &mut plan)?;
         timing::check_releases(&plan)?;
         cabling::check_all_connected(&plan)?;
+        plan.control = control::resolve(scenario, &plan)?;
         Ok(plan)
     }
 

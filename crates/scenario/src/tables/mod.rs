@@ -15,6 +15,7 @@ pub use flow::*;
 pub use traffic::*;
 
 use crate::bus::{Bus, Coordinate, Energy, Power, Waypoint};
+use crate::control;
 use crate::units::{Deadline, Size, Span};
 
 /// Tables by name, in file order.
@@ -65,6 +66,20 @@ pub struct Scenario {
     pub storm: Named<Storm>,
     /// Failures on a timetable.
     pub fault: Named<Fault>,
+    /// Processors, by the name of their node.
+    pub processor: Named<control::Processor>,
+    /// Tasks and interrupt handlers.
+    pub task: Named<control::Task>,
+    /// Physical systems.
+    pub plant: Named<control::Plant>,
+    /// Control laws that tasks apply.
+    pub controller: Named<control::Controller>,
+    /// Set points.
+    pub reference: Named<control::Source>,
+    /// Loads on plants, and noise on their sensors.
+    pub disturbance: Named<control::Source>,
+    /// What is required of control loops.
+    pub r#loop: Named<control::Loop>,
 }
 
 impl Scenario {

@@ -1,0 +1,128 @@
+//! Task code, and what it can reach.
+
+use std::ops::{Deref, DerefMut};
+
+use dyn_clone::DynClone;
+use wiretime_devs::Time;
+use wiretime_scenario::control::Signal;
+
+use super::{Cause, Kernel, Local, TaskId, task::Thread};
+use crate::{Message, World};
+
+/// How a segment ends.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Next {
+    /// The next segment begins when the job has had this much processor time.
+    Compute(Time),
+    /// The job is done.
+    Finish,
+}
+
+/// The code of a task or interrupt handler. Any cloneable closure from a [`Job`] to a [`Next`] is one.
+pub trait Code: DynClone + Send + Sync {
+    /// Does the work of the segment numbered [`Job::segment`], in no time.
+    fn run(&mut self, job: &mut Job) -> Next;
+}
+
+dyn_clone::clone_trait_object!(Code);
+
+impl<F: FnMut(&mut Job) -> Next + Clone + Send + Sync> Code for F {
+    fn run(&mut self, job: &mut Job) -> Next {
+        self(job)
+    }
+}
+
+/// A job, at the beginning of a segment. It offers everything that its [`Kernel`] does, too.
+pub struct Job<'a> {
+    pub(super) kernel: &'a mut Kernel,
+    pub(super) world: &'a mut World,
+    pub(super) id: TaskId,
+    pub(super) segment: usize,
+}
+
+impl Job<'_> {
+    pub(super) fn thread(&self) -> &Thread {
+        &self.kernel.threads[self.id.0]
+    }
+
+    /// The task that this is a job of.
+    pub fn id(&self) -> TaskId {
+        self.id
+    }
+
+    /// The number of this segment. Each job begins at 1.
+    pub fn segment(&self) -> usize {
+        self.segment
+    }
+
+    /// Chooses the next segment, which is otherwise the one numbered next.
+    pub fn go_to(&mut self, segment: usize) {
+        self.kernel.threads[self.id.0].job.segment = Some(segment);
+    }
+
+    /// Why the job exists.
+    pub fn cause(&self) -> Cause {
+        self.thread().job.arrival.cause
+    }
+
+    /// When the job must be finished.
+    pub fn deadline(&self) -> Local {
+        self.thread().job.arrival.deadline
+    }
+
+    /// The values that the job carries: at first those of the frame or request that caused it.
+    pub fn message(&self) -> &Message {
+        &self.thread().job.arrival.message
+    }
+
+    /// The values that the job carries, to keep some from one segment to the next.
+    pub fn message_mut(&mut self) -> &mut Message {
+        &mut self.kernel.threads[self.id.0].job.arrival.message
+    }
+
+    /// Reads a signal. Whatever the job later sends or writes stems from the oldest sample that it has read.
+    pub fn read(&mut self, signal: Signal) -> f64 {
+        let (value, origin) = self.world.read(self.kernel.now, signal);
+        self.message_mut().stem_from(origin);
+        value
+    }
+
+    /// The values of the flow's latest frame at this node; none before the first, or if the node does not listen.
+    pub fn latest(&mut self, flow: usize) -> &[f64] {
+        let Ok(place) = self.kernel.inlet(flow) else { return &[] };
+        let origin = self.kernel.inlets[place].latest.origin;
+        self.message_mut().stem_from(origin);
+        &self.kernel.inlets[place].latest.values
+    }
+
+    /// Sets a plant's input or a variable, which then holds the value.
+    pub fn write(&mut self, signal: Signal, value: f64) {
+        if !self.world.write(self.kernel.now, signal, value, self.message().origin) {
+            self.kernel.fail(format!("task `{}` wrote to a signal that can only be read", self.thread().task.name));
+        }
+    }
+
+    /// Releases one frame of a flow, which carries `values`.
+    pub fn send(&mut self, flow: usize, values: &[f64]) {
+        self.kernel.outbox.push((flow, Message { values: values.into(), origin: self.message().origin }));
+    }
+
+    /// Releases one frame of a flow, which carries the job's [message](Job::message).
+    pub fn forward(&mut self, flow: usize) {
+        self.kernel.outbox.push((flow, self.message().clone()));
+    }
+}
+
+impl Deref for Job<'_> {
+    type Target = Kernel;
+
+    fn deref(&self) -> &Kernel {
+        self.kernel
+    }
+}
+
+impl DerefMut for Job<'_> {
+    fn deref_mut(&mut self) -> &mut Kernel {
+        self.kernel
+    }
+}

@@ -1,0 +1,130 @@
+//! The code of a task whose steps are in the scenario file.
+
+use wiretime_devs::{Random, Time};
+use wiretime_scenario::control::{Action, Reading};
+
+use crate::kernel::{Code, EventId, Job, LockId, MailboxId, Next, SemaphoreId, TaskId};
+use crate::{Controller, Message, Values};
+
+/// Segment `n` begins at action `n - 1`, and runs until an action takes time or blocks.
+#[derive(Clone)]
+pub(crate) struct Script {
+    actions: Vec<(Action, Option<Controller>)>,
+    random: Random,
+}
+
+impl Script {
+    pub fn new(actions: &[Action], random: Random) -> Script {
+        let controller = |action: &Action| match action {
+            Action::Control(plan) => Some(Controller::new(plan.law.clone(), plan.limits)),
+            _ => None,
+        };
+        Script { actions: actions.iter().map(|action| (action.clone(), controller(action))).collect(), random }
+    }
+}
+
+impl Code for Script {
+    fn run(&mut self, job: &mut Job) -> Next {
+        let mut may_have_woken = false;
+        for (index, (action, controller)) in self.actions.iter_mut().enumerate().skip(job.segment() - 1) {
+            // A task that this one has woken gets its turn before this one competes for anything.
+            if may_have_woken && (action.may_block() || matches!(action, Action::TryPost(_) | Action::TryFetch(_))) {
+                job.go_to(index + 1);
+                return Next::Compute(Time::ZERO);
+            }
+            job.go_to(index + 2);
+            match *action {
+                Action::Compute(shortest, longest) if shortest == longest => return Next::Compute(longest),
+                Action::Compute(shortest, longest) => {
+                    return Next::Compute(self.random.uniform_time(shortest, longest));
+                }
+                Action::Read(ref readings) => {
+                    job.message_mut().origin = None;
+                    job.message_mut().values = read(job, readings);
+                }
+                Action::Pick(ref places) => {
+                    let values = &mut job.message_mut().values;
+                    *values = places.iter().map(|&place| values.get(place).copied().unwrap_or(0.0)).collect();
+                }
+                Action::Control(ref plan) => {
+                    // The latency of a loop counts from its own sample, whatever its reference stems from.
+                    let origin = job.message().origin;
+                    let references = read(job, &plan.references);
+                    job.message_mut().origin = origin;
+                    if let Some(controller) = controller.as_mut().filter(|_| has_values(job, plan.law.widths().0)) {
+                        controller.update(&references, &mut job.message_mut().values);
+                    }
+                }
+                Action::Write(ref signals) => {
+                    if has_values(job, signals.len()) {
+                        for (place, &signal) in signals.iter().enumerate() {
+                            job.write(signal, job.message().values[place]);
+                        }
+                    }
+                }
+                Action::Send(flow) => job.forward(flow),
+                Action::Sleep(span) => job.sleep(span),
+                Action::Lock(lock) => job.lock(LockId(lock)),
+                Action::Wait(event) => job.wait(EventId(event)),
+                Action::Take(semaphore) => job.take(SemaphoreId(semaphore)),
+                Action::TryFetch(mailbox) => match job.try_fetch(MailboxId(mailbox)) {
+                    Some(message) => (*job.message_mut(), may_have_woken) = (message, true),
+                    None => return Next::Finish,
+                },
+                Action::Kill(task) if TaskId(task) == job.id() => {
+                    job.kill(TaskId(task));
+                    return Next::Finish;
+                }
+                ref waking => {
+                    wake_others(job, waking, job.message().clone());
+                    may_have_woken = true;
+                }
+            }
+            if job.is_blocked() {
+                return Next::Compute(Time::ZERO);
+            }
+        }
+        Next::Finish
+    }
+}
+
+fn wake_others(job: &mut Job, action: &Action, message: Message) {
+    match *action {
+        Action::Unlock(lock) => job.unlock(LockId(lock)),
+        Action::Notify(event) => _ = job.notify(EventId(event)),
+        Action::NotifyAll(event) => job.notify_all(EventId(event)),
+        Action::Give(semaphore) => job.give(SemaphoreId(semaphore)),
+        Action::Post(mailbox) => job.post(MailboxId(mailbox), message),
+        Action::TryPost(mailbox) => _ = job.try_post(MailboxId(mailbox), &message),
+        Action::Fetch(mailbox) => job.fetch(MailboxId(mailbox)),
+        Action::Start(task) => job.start(TaskId(task), message),
+        Action::Kill(task) => job.kill(TaskId(task)),
+        _ => unreachable!("{action:?} wakes nobody"),
+    }
+}
+
+fn read(job: &mut Job, readings: &[Reading]) -> Values {
+    let mut values = Values::new();
+    for reading in readings {
+        match *reading {
+            Reading::Signal(signal) => values.push(job.read(signal)),
+            Reading::Flow { flow, width } => match job.latest(flow) {
+                [] => values.resize(values.len() + width, 0.0),
+                latest => values.extend_from_slice(latest),
+            },
+        }
+    }
+    values
+}
+
+/// The file's own tasks were checked in advance, but another program may send any number of values, or none yet.
+fn has_values(job: &mut Job, wanted: usize) -> bool {
+    let found = job.message().values.len();
+    if found == 0 {
+        job.message_mut().values.resize(wanted, 0.0);
+    } else if found != wanted {
+        let fault = format!("task `{}` got {found} values for a step that takes {wanted}", job.task(job.id()).name);
+        job.fail(fault);
+    }
+    found == 0 || found == wanted
+}

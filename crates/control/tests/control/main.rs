@@ -1,0 +1,10 @@
+//! Kernels and plants, on their own and from scenario files.
+
+mod analysis;
+mod code;
+mod loops;
+mod plants;
+mod refusals;
+mod rig;
+mod schedules;
+mod sharing;

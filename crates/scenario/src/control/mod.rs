@@ -1,0 +1,26 @@
+//! Processors, tasks, plants and controllers: their tables, their checks, and the plan that they become.
+
+mod dataflow;
+mod linear;
+mod names;
+mod plan;
+mod resolve;
+mod systems;
+mod tables;
+mod tasks;
+mod values;
+
+pub use linear::{Matrix, StateSpace};
+pub use plan::*;
+pub(crate) use resolve::{resolve, with_sent_flows};
+pub use tables::*;
+pub use values::{Execution, Ratio, Real, SignedSpan};
+
+/// The most states, inputs or outputs of one plant or controller, and the most values in one message.
+pub const MAX_ORDER: usize = 100;
+/// The most tasks on one processor.
+pub const MAX_TASKS: usize = 10_000;
+/// How many jobs may queue behind a task's current one, and the most messages in a mailbox.
+pub const MAX_BACKLOG: usize = 10_000;
+/// The most periodic jobs, and the most steps of plants, in one run.
+pub const MAX_EVENTS: f64 = 4e9;

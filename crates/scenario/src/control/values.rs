@@ -1,0 +1,117 @@
+//! Kinds of value that only the control tables use.
+
+use std::borrow::Cow;
+use std::fmt;
+use std::str::FromStr;
+
+use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
+use serde::{Deserialize, Deserializer, de};
+
+use crate::Time;
+use crate::units::{Measured, Span, WithUnit};
+
+/// A number that is neither infinite nor NaN.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Deserialize, JsonSchema)]
+#[serde(try_from = "f64")]
+pub struct Real(pub f64);
+
+impl TryFrom<f64> for Real {
+    type Error = String;
+
+    fn try_from(number: f64) -> Result<Real, String> {
+        if number.is_finite() { Ok(Real(number)) } else { Err(format!("{number} is not a finite number")) }
+    }
+}
+
+/// Splits off a sign, which the readers of quantities refuse.
+fn signed(text: &str) -> (i64, &str) {
+    let text = text.trim();
+    text.strip_prefix(['-', '−']).map_or((1, text.strip_prefix('+').unwrap_or(text)), |rest| (-1, rest))
+}
+
+/// A fraction of either sign, such as `"20%"` or `"-50ppm"`.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct Ratio(pub f64);
+quantity!(Ratio, "2%");
+
+impl FromStr for Ratio {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Ratio, String> {
+        let (sign, size) = signed(text);
+        let measured = Measured::read(size)?;
+        let trillionths = match measured.unit.to_ascii_lowercase().as_str() {
+            "%" => 10_000_000_000,
+            "ppm" => 1_000_000,
+            _ => return Err(measured.unknown_unit("% or ppm")),
+        };
+        Ok(Ratio(sign as f64 * measured.times(trillionths)? as f64 / 1e12))
+    }
+}
+
+/// A time of either sign, such as `"-2ms"`, in picoseconds.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct SignedSpan(pub i64);
+quantity!(SignedSpan, "-2ms");
+
+impl FromStr for SignedSpan {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<SignedSpan, String> {
+        let (sign, size) = signed(text);
+        size.parse().map(|Span(time)| SignedSpan(sign * time.as_ps() as i64))
+    }
+}
+
+/// An execution time: `"2ms"`, or `{ uniform = ["1ms", "3ms"] }` for a fresh draw each time.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Execution {
+    /// The least.
+    pub shortest: Time,
+    /// The most.
+    pub longest: Time,
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+struct RandomExecution {
+    /// The shortest and the longest time.
+    uniform: Vec<Span>,
+}
+
+impl<'de> Deserialize<'de> for Execution {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Execution, D::Error> {
+        struct Visitor;
+
+        impl<'de> de::Visitor<'de> for Visitor {
+            type Value = Execution;
+
+            fn expecting(&self, f: &mut fmt::Formatter) -> fmt::Result {
+                f.write_str(r#"a time such as "2ms", or { uniform = ["1ms", "3ms"] }"#)
+            }
+
+            fn visit_str<E: de::Error>(self, text: &str) -> Result<Execution, E> {
+                WithUnit::new("2ms").visit_str(text).map(|Span(time)| Execution { shortest: time, longest: time })
+            }
+
+            fn visit_map<A: de::MapAccess<'de>>(self, table: A) -> Result<Execution, A::Error> {
+                match RandomExecution::deserialize(de::value::MapAccessDeserializer::new(table))?.uniform[..] {
+                    [Span(shortest), Span(longest)] if shortest <= longest => Ok(Execution { shortest, longest }),
+                    _ => Err(de::Error::custom("uniform takes two times: the shortest, then the longest")),
+                }
+            }
+        }
+
+        deserializer.deserialize_any(Visitor)
+    }
+}
+
+impl JsonSchema for Execution {
+    fn schema_name() -> Cow<'static, str> {
+        "Execution".into()
+    }
+
+    fn json_schema(generator: &mut SchemaGenerator) -> Schema {
+        json_schema!({ "anyOf": [generator.subschema_for::<Span>(), generator.subschema_for::<RandomExecution>()] })
+    }
+}
