@@ -46,6 +46,8 @@ pub struct LoopStats {
 struct Step {
     at: Time,
     size: f64,
+    /// Whether the output has been short of the new level. Until then it lags an earlier step, and has not overshot.
+    approached: bool,
     /// When the output last entered the band, if it is inside.
     inside_since: Option<Time>,
 }
@@ -93,7 +95,7 @@ impl Meter {
         // A difference of rounding, as when a plant starts at its set point, is no step.
         if self.reference.shape().is_stepwise() && size.abs() > 1e-9 * self.target.abs() {
             self.earlier_steps = self.settling();
-            self.step = Some(Step { at: now, size, inside_since: None });
+            self.step = Some(Step { at: now, size, approached: self.error / size >= -1.0, inside_since: None });
             self.target = self.reference.level();
         }
         self.reference.next_step()
@@ -110,7 +112,11 @@ impl Meter {
         self.max_error = self.max_error.max(error.abs());
         self.scale = self.scale.max(reference.abs());
         if let Some(step) = &mut self.step {
-            self.overshoot = self.overshoot.max(-error / step.size);
+            let beyond = -error / step.size;
+            step.approached |= beyond <= 0.0;
+            if step.approached && beyond > self.overshoot {
+                self.overshoot = beyond;
+            }
             let band = self.plan.band * step.size.abs();
             if error.abs() > band {
                 step.inside_since = None;

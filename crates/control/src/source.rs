@@ -31,7 +31,8 @@ impl Source {
         if self.valid.contains(&now) {
             return;
         }
-        let Waveform { steps, square, noise, .. } = &*self.shape;
+        let Waveform { steps, square, noise, end, .. } = &*self.shape;
+        let now = now.min(end.saturating_sub(Time::ps(1)));
         let taken = steps.partition_point(|step| step.0 <= now);
         let mut level = steps[..taken].last().map_or(0.0, |step| step.1);
         let mut until = steps.get(taken).map_or(Time::NEVER, |step| step.0);
@@ -44,7 +45,7 @@ impl Source {
             level += deviation * normal(self.noise_key, now.as_ps() / hold.as_ps());
             until = until.min((now - now % hold).saturating_add(hold));
         }
-        (self.level, self.valid) = (level, now..until);
+        (self.level, self.valid) = (level, now..if until < *end { until } else { Time::NEVER });
     }
 
     pub fn level(&self) -> f64 {

@@ -137,6 +137,19 @@ fn each_step_must_settle_except_one_that_the_end_cuts_short() {
 }
 
 #[test]
+fn a_step_at_the_very_end_does_not_happen() {
+    let stats = run(&open_loop("[10, 100]", "value = 1, steps = [{ at = '1s', value = 9 }]"), 1000).only_loop();
+    assert_near(stats.final_error, (-10.0f64).exp(), 1e-12);
+    assert_eq!(stats.max_error, 1.0);
+}
+
+#[test]
+fn lagging_behind_an_earlier_step_is_no_overshoot() {
+    let run = run(&open_loop("[10, 100]", "value = 1, steps = [{ at = '10ms', value = 0.5 }]"), 1000);
+    assert_eq!(run.only_loop().overshoot, Some(0.0));
+}
+
+#[test]
 fn an_unstable_loop_is_called_diverged_and_stays_finite() {
     let text = format!("{INTEGRATOR}controller.c = {{ reference = 'r', kp = 40 }}");
     for ms in [1000, 200_000] {

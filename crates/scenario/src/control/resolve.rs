@@ -47,7 +47,7 @@ impl ControlPlan {
         for (index, (name, plant)) in scenario.plant.iter().enumerate() {
             plan.plants.push(plant.resolve(index, name, &mut signals)?);
         }
-        plan.add_sources(scenario, &mut signals)?;
+        plan.add_sources(scenario, &mut signals, duration)?;
         for (node, processor) in &scenario.processor {
             for (name, initial) in &processor.variables {
                 let path = KeyPath::table("processor", node).key("variables").key(name);
@@ -64,9 +64,9 @@ impl ControlPlan {
         Ok(plan)
     }
 
-    fn add_sources(&mut self, scenario: &Scenario, signals: &mut Signals) -> Result<(), Problem> {
+    fn add_sources(&mut self, scenario: &Scenario, signals: &mut Signals, end: Time) -> Result<(), Problem> {
         for (index, (path, name, source)) in sources(scenario).enumerate() {
-            self.sources.push(source.resolve(name, &path)?);
+            self.sources.push(Waveform { end, ..source.resolve(name, &path)? });
             declare(signals, name.clone(), Signal::Source(index), &path)?;
             match (&source.input, &source.sensor) {
                 (input, sensor) if index < scenario.reference.len() => {
@@ -208,7 +208,8 @@ impl ControlPlan {
         }
         for (node, processor) in &scenario.processor {
             for (name, server) in &processor.server {
-                add(Some(server.period.0), KeyPath::table("processor", node).key("server").key(name).key("period"))?;
+                let between_refills = if server.hard { server.period } else { server.budget };
+                add(Some(between_refills.0), KeyPath::table("processor", node).key("server").key(name))?;
             }
         }
         for name in scenario.plant.keys() {
