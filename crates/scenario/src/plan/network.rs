@@ -22,6 +22,11 @@ impl Profile {
             Profile::Simplified => GAP_BYTES,
         }
     }
+
+    /// How many of those byte times are silent.
+    pub fn sensing_bytes(self) -> u64 {
+        if self == Profile::Ieee { 0 } else { GAP_BYTES }
+    }
 }
 
 /// What a device is.

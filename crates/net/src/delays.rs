@@ -1,0 +1,98 @@
+//! Streaming statistics of delays.
+
+use wiretime_devs::Time;
+
+/// A delay's bucket is the top of its floating-point form: 64 buckets per octave, so a middle is within 0.8 %.
+const BUCKET_SHIFT: u32 = 46;
+
+/// The exact least, mean and greatest of some delays, and a histogram of the span that they cover.
+#[derive(Clone, Debug)]
+pub struct Delays {
+    sum: u128,
+    min: Time,
+    max: Time,
+    first_bucket: usize,
+    counts: Vec<u64>,
+}
+
+impl Default for Delays {
+    fn default() -> Delays {
+        Delays { sum: 0, min: Time::NEVER, max: Time::ZERO, first_bucket: 0, counts: Vec::new() }
+    }
+}
+
+impl Delays {
+    /// Counts one delay.
+    #[inline]
+    pub fn add(&mut self, delay: Time) {
+        self.sum += u128::from(delay.as_ps());
+        self.min = self.min.min(delay);
+        self.max = self.max.max(delay);
+        // Signed conversion is one instruction, and no run is long enough to reach the sign bit.
+        let bucket = ((delay.as_ps().max(1) as i64 as f64).to_bits() >> BUCKET_SHIFT) as usize;
+        match self.counts.get_mut(bucket.wrapping_sub(self.first_bucket)) {
+            Some(count) => *count += 1,
+            None => *self.widen_to(bucket) += 1,
+        }
+    }
+
+    #[cold]
+    fn widen_to(&mut self, bucket: usize) -> &mut u64 {
+        if self.counts.is_empty() {
+            self.first_bucket = bucket;
+        }
+        if bucket < self.first_bucket {
+            self.counts.splice(..0, std::iter::repeat_n(0, self.first_bucket - bucket));
+            self.first_bucket = bucket;
+        }
+        self.counts.resize(self.counts.len().max(bucket - self.first_bucket + 1), 0);
+        &mut self.counts[bucket - self.first_bucket]
+    }
+
+    /// Counts all of `other`'s delays too.
+    pub fn merge(&mut self, other: &Delays) {
+        (self.sum, self.min, self.max) = (self.sum + other.sum, self.min.min(other.min), self.max.max(other.max));
+        for (bucket, count) in (other.first_bucket..).zip(&other.counts) {
+            *self.widen_to(bucket) += count;
+        }
+    }
+
+    /// How many there are.
+    pub fn count(&self) -> u64 {
+        self.counts.iter().sum()
+    }
+
+    /// The least. [`Time::NEVER`] if there are none.
+    pub fn min(&self) -> Time {
+        self.min
+    }
+
+    /// The greatest. Zero if there are none.
+    #[inline]
+    pub fn max(&self) -> Time {
+        self.max
+    }
+
+    /// The mean in seconds. Not a number if there are none.
+    pub fn mean_secs(&self) -> f64 {
+        self.sum as f64 / self.count() as f64 / 1e12
+    }
+
+    /// The least delay that `share` of them do not exceed, to within 0.8 %.
+    pub fn quantile(&self, share: f64) -> Time {
+        let mut left = ((share * self.count() as f64).ceil() as u64).max(1);
+        let found = self.histogram().find(|&(_, count)| {
+            left = left.saturating_sub(count);
+            left == 0
+        });
+        found.map_or(self.max, |(delay, _)| delay)
+    }
+
+    /// The middle of each bucket that is in use, kept between the least and greatest delay, and its count.
+    pub fn histogram(&self) -> impl Iterator<Item = (Time, u64)> {
+        (self.first_bucket as u64..).zip(&self.counts).filter(|(_, count)| **count > 0).map(|(bucket, &count)| {
+            let middle = f64::from_bits(bucket << BUCKET_SHIFT | 1 << (BUCKET_SHIFT - 1));
+            (Time::ps(middle as u64).clamp(self.min, self.max), count)
+        })
+    }
+}

@@ -1,0 +1,201 @@
+//! One station's half-duplex transmitter.
+
+use wiretime_devs::{Random, Time};
+use wiretime_scenario::plan::PortId;
+use wiretime_scenario::tables::Profile;
+
+use super::queues::{Buffer, Departures, Queues, Waiting};
+use super::signals::{Rules, Signal, Signals};
+use crate::world::Net;
+use crate::{Frame, Loss, PortLoad, Record, Stage};
+
+const ATTEMPTS: u32 = 16;
+const BACKOFF_LIMIT: u32 = 10;
+
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum State {
+    Idling,
+    /// To send once the medium is quiet, and not before this time.
+    Sensing(Time),
+    /// The signal with this number.
+    Sending(u64),
+}
+
+/// Defers, sends, and backs off after collisions.
+#[derive(Clone)]
+pub(super) struct Mac {
+    /// The station's own port.
+    pub port: PortId,
+    station: usize,
+    pub state: State,
+    /// The frame in hand, with the time from which it has waited for its next attempt.
+    current: Option<Waiting>,
+    collisions: u32,
+    /// When it has recovered from its last frame, and can begin to sense for the next.
+    reset_at: Time,
+    queues: Queues,
+    buffer: Buffer,
+    random: Option<Box<Random>>,
+    sent: PortLoad,
+}
+
+impl Mac {
+    pub fn new(port: PortId, station: usize, buffer: u64) -> Mac {
+        Mac {
+            port,
+            station,
+            state: State::Idling,
+            current: None,
+            collisions: 0,
+            reset_at: Time::ZERO,
+            queues: Queues::default(),
+            buffer: Buffer::new(buffer),
+            random: None,
+            sent: PortLoad::default(),
+        }
+    }
+
+    fn tell(&self, net: &mut Net, state: &'static str, at: Time) {
+        net.log(|| Record::State { port: self.port, state, at });
+    }
+
+    fn sense(&mut self, net: &mut Net, from: Time, rules: &Rules) {
+        self.tell(net, "Sensing", from);
+        self.state = State::Sensing(from + rules.sensing());
+    }
+
+    pub fn offer(&mut self, net: &mut Net, frame: Frame, mark: u32, rules: &Rules) {
+        let (port, since) = (&net.plan[self.port], net.now);
+        let queue = port.queue_of(frame.priority);
+        if port.outages.at(since) {
+            return net.lose(frame, port.device, Loss::Fault);
+        } else if !self.buffer.admit(queue, frame.bytes) {
+            return net.lose(frame, port.device, Loss::Overflow);
+        }
+        self.queues.push(queue, Waiting { frame, since, mark, busy: Time::ZERO });
+        net.log(|| Record::Queued { port: self.port, bytes: self.buffer.total, at: since });
+        if self.state == State::Idling {
+            self.sense(net, since.max(self.reset_at), rules);
+        }
+    }
+
+    /// Loses every frame that is not on the wire.
+    pub fn flush(&mut self, net: &mut Net) {
+        let device = net.plan[self.port].device;
+        while let Some((queue, Waiting { frame, .. })) = self.queues.pop(u8::MAX, &[]) {
+            self.buffer.free(queue, frame.bytes);
+            net.lose(frame, device, Loss::Fault);
+        }
+        if let State::Sensing(_) = self.state {
+            self.current.take().into_iter().for_each(|waiting| net.lose(waiting.frame, device, Loss::Fault));
+            (self.state, self.collisions) = (State::Idling, 0);
+        }
+    }
+
+    /// When it next acts, as far as is known yet.
+    pub fn due(&self, signals: &Signals, now: Time) -> Time {
+        match self.state {
+            State::Idling => Time::NEVER,
+            State::Sensing(earliest) => signals.quiet_from(self.station, earliest.max(now)),
+            State::Sending(signal) => signals.get(signal).end,
+        }
+    }
+
+    /// Begins an attempt. True if that begins a collision.
+    pub fn start(&mut self, net: &mut Net, signals: &mut Signals, carried: &Departures) -> bool {
+        let now = net.now;
+        let mut waiting = self.current.take().unwrap_or_else(|| {
+            let (queue, mut waiting) =
+                self.queues.pop(u8::MAX, &net.plan[self.port].weights).expect("it senses for a frame");
+            self.buffer.free(queue, waiting.frame.bytes);
+            net.log(|| Record::Queued { port: self.port, bytes: self.buffer.total, at: now });
+            if waiting.since < self.reset_at {
+                let (ahead, flows) = carried.since(waiting.mark);
+                net.wait(&mut waiting.frame, Stage::Queue, waiting.since, self.reset_at, ahead, flows);
+                (waiting.since, waiting.mark) = (self.reset_at, carried.count());
+            }
+            waiting
+        });
+        let sensing_from = waiting.since.max(now - signals.rules.sensing());
+        let (ahead, flows) = carried.since(waiting.mark);
+        net.wait(&mut waiting.frame, Stage::Deferral, waiting.since, sensing_from, ahead, flows);
+        net.spend(&mut waiting.frame, Stage::Sensing, sensing_from, now);
+        let (signal, collision) = signals.start(self.station, now, waiting.frame.bytes);
+        (self.current, self.state) = (Some(waiting), State::Sending(signal));
+        self.tell(net, "Sending", now);
+        collision
+    }
+
+    /// Ends an attempt. Gives the frame if it went out whole.
+    pub fn stop(&mut self, net: &mut Net, signal: &Signal, rules: &Rules, carried: &Departures) -> Option<Frame> {
+        let (now, port, ieee) = (net.now, &net.plan[self.port], rules.profile == Profile::Ieee);
+        let Waiting { mut frame, .. } = self.current.take().expect("it sends a frame");
+        if !signal.cut {
+            net.spend(&mut frame, Stage::Transmission, signal.start, now);
+            net.log(|| Record::Sent {
+                frame,
+                port: self.port,
+                from: signal.start,
+                until: now,
+                propagation: Time::ZERO,
+            });
+            (self.sent.frames, self.sent.busy) =
+                (self.sent.frames + 1, self.sent.busy + (now - signal.start) + rules.gap);
+            self.tell(net, "Resetting", now);
+            self.reset(net, now + rules.gap, rules);
+            return Some(frame);
+        }
+        self.collisions += 1;
+        self.tell(net, "SendingJam", now);
+        let jam_over = if ieee { now } else { now + rules.slot };
+        if !ieee {
+            self.tell(net, "AfterJam", now);
+        }
+        let failed = port.outages.during(signal.start, now);
+        if failed || self.collisions >= ATTEMPTS + u32::from(!ieee) {
+            self.sent.dropped += u64::from(!failed);
+            net.lose(frame, port.device, if failed { Loss::Fault } else { Loss::Attempts });
+            self.reset(net, jam_over, rules);
+            return None;
+        }
+        let name =
+            || format!("backoff of {} on {}", net.plan[port.device].name, net.plan[net.plan.beyond(self.port)].name);
+        let random = self.random.get_or_insert_with(|| Box::new(net.random(&name())));
+        let slots = random.below(1 << if ieee { self.collisions.min(BACKOFF_LIMIT) } else { self.collisions });
+        let since = jam_over + rules.slot * slots;
+        net.spend(&mut frame, Stage::Collision, signal.start, jam_over);
+        net.spend(&mut frame, Stage::Backoff, jam_over, since);
+        self.tell(net, "Backoff", jam_over);
+        self.current = Some(Waiting { frame, since, mark: carried.count(), busy: Time::ZERO });
+        self.sense(net, since, rules);
+        None
+    }
+
+    fn reset(&mut self, net: &mut Net, at: Time, rules: &Rules) {
+        (self.collisions, self.reset_at, self.state) = (0, at, State::Idling);
+        if self.queues.occupied == 0 { self.tell(net, "Idling", at) } else { self.sense(net, at, rules) }
+    }
+
+    /// The state's name at `now`.
+    pub fn word(&self, now: Time, rules: &Rules) -> &'static str {
+        match (self.state, &self.current) {
+            (State::Sending(_), _) => "Sending",
+            (State::Sensing(earliest), Some(_)) if now + rules.sensing() < earliest => "Backoff",
+            _ if now < self.reset_at => "Resetting",
+            (State::Sensing(_), _) => "Sensing",
+            (State::Idling, _) => "Idling",
+        }
+    }
+
+    pub fn held(&self) -> impl Iterator<Item = Frame> {
+        self.queues.frames().chain(self.current.map(|waiting| waiting.frame))
+    }
+
+    pub fn load(&self, rules: &Rules) -> PortLoad {
+        let backlog = self.held().map(|frame| rules.length(frame.bytes) + rules.gap).sum();
+        let mut load = PortLoad { backlog, ..self.sent };
+        self.buffer.describe(&mut load);
+        load.dropped += self.sent.dropped;
+        load
+    }
+}

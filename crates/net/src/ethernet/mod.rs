@@ -1,0 +1,16 @@
+//! Ethernet: full-duplex ports, switches, and half-duplex collision domains.
+
+mod credit;
+mod mac;
+mod ports;
+mod preemption;
+mod queues;
+mod segment;
+mod signals;
+mod switch;
+mod transmitter;
+mod wire;
+
+pub(crate) use ports::Ports;
+pub use segment::Segment;
+pub use switch::Switch;

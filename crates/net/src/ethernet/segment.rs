@@ -1,0 +1,208 @@
+//! A collision domain: hubs, coax cables, and the half-duplex transmitters of the stations on them.
+
+use wiretime_devs::{Atomic, Bag, Context, Input, Schedule, Time};
+use wiretime_scenario::Plan;
+use wiretime_scenario::plan::{DeviceId, Id, Place, PortId};
+use wiretime_scenario::units::Rate;
+
+use super::mac::{Mac, State};
+use super::queues::{Departure, Departures};
+use super::signals::{Rules, Signals};
+use super::wire::Noise;
+use crate::frame::{RX, Wake};
+use crate::world::Net;
+use crate::{Detail, Frame, Loss, MediumLoad, Message, Record, Stage, Survey, World};
+
+const OUTAGE: Input<Wake> = Input::new(0, "outage");
+
+/// The model of a collision domain. Collisions arise from the time that signals take between its stations.
+#[derive(Clone)]
+pub struct Segment {
+    id: DeviceId,
+    macs: Vec<Mac>,
+    noise: Vec<Noise>,
+    /// The stations that are not idle.
+    active: Vec<usize>,
+    signals: Signals,
+    /// The frames that were sent whole.
+    carried: Departures,
+    /// When the gap after the last of them ends.
+    carried_until: Time,
+    /// Copies whose last bit is on its way. Only when it arrives is it known that nothing else overlapped it there.
+    arrivals: Vec<Arrival>,
+    collisions: u64,
+    now: Time,
+}
+
+#[derive(Clone, Copy)]
+struct Arrival {
+    at: Time,
+    frame: Frame,
+    signal: u64,
+    port: PortId,
+}
+
+impl Segment {
+    pub(crate) fn new(plan: &Plan, id: DeviceId) -> Segment {
+        let ports = plan[id].ports;
+        let rate = ports.iter().next().map_or(Rate::new(1), |port| plan[port].rate);
+        let mac = |(station, port): (usize, PortId)| Mac::new(plan[port].peer, station, plan[plan[port].peer].buffer);
+        Segment {
+            id,
+            macs: ports.iter().enumerate().map(mac).collect(),
+            noise: vec![Noise::default(); ports.len()],
+            active: Vec::new(),
+            signals: Signals::new(plan, id, Rules::new(plan.profile, rate)),
+            carried: Departures::default(),
+            carried_until: Time::ZERO,
+            arrivals: Vec::new(),
+            collisions: 0,
+            now: Time::ZERO,
+        }
+    }
+
+    /// Ends the signals that end now. In a domain with no length, one that begins now can end at once.
+    fn stop_senders(&mut self, net: &mut Net) {
+        let (plan, now) = (net.plan, net.now);
+        for &station in &self.active {
+            let mac = &mut self.macs[station];
+            let State::Sending(number) = mac.state else { continue };
+            let signal = *self.signals.get(number);
+            if signal.end > now {
+                continue;
+            }
+            let Some(frame) = mac.stop(net, &signal, &self.signals.rules, &self.carried) else { continue };
+            self.carried.push(Departure { start: signal.start, flow: frame.flow, bytes: frame.bytes, queue: 0 });
+            self.carried.catch_up(now, |_| {});
+            self.carried_until = now + self.signals.rules.gap;
+            if let Some(reason) = self.noise[station].damage(net, mac.port, &frame, signal.start, now) {
+                net.lose(frame, plan[mac.port].device, reason);
+                continue;
+            }
+            plan.fan_out(frame.place, plan[mac.port].peer, |port, place| {
+                if place != Place::NOWHERE || net.books.log.detail == Detail::All {
+                    let at = now + self.signals.distance(station, plan[self.id].ports.position(port));
+                    self.arrivals.push(Arrival { at, frame: net.copy(&frame, place), signal: number, port });
+                }
+            });
+            net.discard(&frame);
+        }
+        self.active.retain(|&station| self.macs[station].state != State::Idling);
+    }
+
+    fn deliver_arrivals(&mut self, net: &mut Net) {
+        let now = net.now;
+        for Arrival { mut frame, signal: number, port, .. } in self.arrivals.extract_if(.., |arrival| arrival.at == now)
+        {
+            let (signal, station) = (self.signals.get(number), net.plan[self.id].ports.position(port));
+            let (from, until) = (signal.start, signal.end);
+            net.log(|| Record::Sent { frame, port, from, until, propagation: now - until });
+            if frame.place == Place::NOWHERE {
+                continue;
+            }
+            let garbled = self.signals.is_garbled(number, station).then_some(Loss::Corrupted);
+            match garbled.or_else(|| self.noise[station].damage(net, port, &frame, from, now)) {
+                Some(reason) => net.lose(frame, self.id, reason),
+                None => {
+                    net.spend(&mut frame, Stage::Propagation, until, now);
+                    net.deliver(frame, port, now);
+                }
+            }
+        }
+    }
+
+    fn take(&mut self, net: &mut Net, bag: Bag<Message>) {
+        for &Wake(station) in bag.on(OUTAGE) {
+            self.macs[station as usize].flush(net);
+            self.active.retain(|&station| self.macs[station].state != State::Idling);
+        }
+        for (station, &frame) in bag.on_row(RX, self.macs.len()) {
+            let mac = &mut self.macs[station];
+            let was_idle = mac.state == State::Idling;
+            let mark = self.carried.mark(net.now, net.now < self.carried_until);
+            mac.offer(net, frame, mark, &self.signals.rules);
+            if was_idle && mac.state != State::Idling {
+                self.active.insert(self.active.partition_point(|&other| other < station), station);
+            }
+        }
+    }
+
+    fn start_senders(&mut self, net: &mut Net) {
+        let (medium, at) = (self.id, net.now);
+        for &station in &self.active {
+            let mac = &mut self.macs[station];
+            if matches!(mac.state, State::Sensing(_))
+                && mac.due(&self.signals, at) == at
+                && mac.start(net, &mut self.signals, &self.carried)
+            {
+                self.collisions += 1;
+                net.log(|| Record::Collision { medium, at });
+            }
+        }
+    }
+
+    fn advance(&mut self, cx: &mut Context<Message, World>, bag: Option<Bag<Message>>) {
+        let net = &mut Net::of(cx);
+        self.now = net.now;
+        self.stop_senders(net);
+        self.deliver_arrivals(net);
+        bag.into_iter().for_each(|bag| self.take(net, bag));
+        self.start_senders(net);
+        let sending = self.active.iter().filter_map(|&station| match self.macs[station].state {
+            State::Sending(signal) => Some(signal),
+            _ => None,
+        });
+        let oldest = sending.chain(self.arrivals.iter().map(|arrival| arrival.signal)).min();
+        self.signals.forget_before(oldest.map_or(net.now, |signal| self.signals.get(signal).start));
+    }
+
+    pub(crate) fn survey(&self, survey: &mut Survey) {
+        let mut busy = Time::ZERO;
+        for mac in &self.macs {
+            survey.ports[mac.port.index()] = mac.load(&self.signals.rules);
+            busy += survey.ports[mac.port.index()].busy;
+            mac.held().for_each(|frame| survey.hold(&frame));
+        }
+        self.arrivals.iter().for_each(|arrival| survey.hold(&arrival.frame));
+        survey.media.push(MediumLoad { device: self.id, busy, collisions: self.collisions });
+    }
+}
+
+impl Atomic<Message, World> for Segment {
+    fn init(&mut self, cx: &mut Context<Message, World>) {
+        for (station, mac) in self.macs.iter().enumerate() {
+            for outage in &cx.world.plan[mac.port].outages.0 {
+                cx.out.remind(outage.from, OUTAGE, Wake(station as u32));
+            }
+        }
+    }
+
+    fn time_advance(&mut self, cx: &mut Context<Message, World>) -> Option<Time> {
+        let macs = self.active.iter().map(|&station| self.macs[station].due(&self.signals, cx.now()));
+        macs.chain(self.arrivals.iter().map(|arrival| arrival.at)).min().map(|due| due - cx.now())
+    }
+
+    fn internal(&mut self, cx: &mut Context<Message, World>) {
+        self.advance(cx, None);
+    }
+
+    fn external(&mut self, cx: &mut Context<Message, World>, bag: Bag<Message>) -> Schedule {
+        self.advance(cx, Some(bag));
+        Schedule::Renew
+    }
+
+    fn confluent(&mut self, cx: &mut Context<Message, World>, bag: Bag<Message>) {
+        self.advance(cx, Some(bag));
+    }
+
+    fn is_late(&self) -> bool {
+        true
+    }
+
+    fn state(&self, world: &World) -> String {
+        let plan = &world.plan;
+        let describe =
+            |mac: &Mac| format!("{} {}", plan[plan[mac.port].device].name, mac.word(self.now, &self.signals.rules));
+        self.macs.iter().map(describe).collect::<Vec<_>>().join(", ")
+    }
+}

@@ -1,0 +1,144 @@
+//! The signals in one collision domain, and what each station hears of them.
+
+use std::collections::VecDeque;
+
+use wiretime_devs::Time;
+use wiretime_scenario::Plan;
+use wiretime_scenario::plan::{DeviceId, GAP_BYTES, PREAMBLE_BYTES};
+use wiretime_scenario::tables::Profile;
+use wiretime_scenario::units::Rate;
+
+const JAM_BITS: u64 = 32;
+
+/// The times that CSMA/CD goes by (IEEE 802.3, clause 4).
+#[derive(Clone, Copy)]
+pub(super) struct Rules {
+    pub profile: Profile,
+    pub rate: Rate,
+    pub gap: Time,
+    pub slot: Time,
+    preamble: Time,
+    jam: Time,
+}
+
+impl Rules {
+    pub fn new(profile: Profile, rate: Rate) -> Rules {
+        let ieee = profile == Profile::Ieee;
+        let only_ieee = |bits| if ieee { rate.time_for(bits) } else { Time::ZERO };
+        let slot = rate.time_for(if ieee && rate.bits_per_second() >= 1_000_000_000 { 4096 } else { 512 });
+        let (preamble, jam) = (only_ieee(PREAMBLE_BYTES * 8), only_ieee(JAM_BITS));
+        Rules { profile, rate, gap: rate.time_for(GAP_BYTES * 8), slot, preamble, jam }
+    }
+
+    /// How long a frame lasts. At 1 Gbit/s a short one is extended to a slot.
+    pub fn length(&self, bytes: u16) -> Time {
+        self.preamble + self.rate.time_for(u64::from(bytes) * 8).max(self.slot)
+    }
+
+    /// How long a station listens before it sends, however quiet the medium has been.
+    pub fn sensing(&self) -> Time {
+        if self.profile == Profile::Ieee { Time::ZERO } else { self.gap }
+    }
+}
+
+/// One attempt to send.
+#[derive(Clone, Copy)]
+pub(super) struct Signal {
+    pub station: usize,
+    pub start: Time,
+    /// When its sender stops, as far as is known yet.
+    pub end: Time,
+    /// When its sender hears another signal, or else when the frame is complete.
+    undisturbed_until: Time,
+    /// Whether its sender hears another signal before it is done.
+    pub cut: bool,
+    /// Whether it meets another signal anywhere.
+    collides: bool,
+}
+
+/// The recent signals, each known by its number.
+#[derive(Clone)]
+pub(super) struct Signals {
+    recent: VecDeque<Signal>,
+    forgotten: u64,
+    distances: std::sync::Arc<[Time]>,
+    stations: usize,
+    /// How long a signal can matter to anyone after its end.
+    echo: Time,
+    pub rules: Rules,
+}
+
+impl Signals {
+    pub fn new(plan: &Plan, segment: DeviceId, rules: Rules) -> Signals {
+        let (distances, stations) = (&plan[segment].distances, plan[segment].ports.len());
+        let echo = distances.iter().copied().max().unwrap_or_default() + rules.gap;
+        Signals { recent: VecDeque::new(), forgotten: 0, distances: distances[..].into(), stations, echo, rules }
+    }
+
+    pub fn distance(&self, from: usize, to: usize) -> Time {
+        self.distances[from * self.stations + to]
+    }
+
+    pub fn get(&self, number: u64) -> &Signal {
+        &self.recent[(number - self.forgotten) as usize]
+    }
+
+    /// Forgets those that nobody hears from `time` on.
+    pub fn forget_before(&mut self, time: Time) {
+        while self.recent.pop_front_if(|oldest| oldest.end + self.echo < time).is_some() {
+            self.forgotten += 1;
+        }
+    }
+
+    /// The first time from `time` at which a station has heard nothing for a gap. A signal that arrives just then is
+    /// too late to stop it.
+    pub fn quiet_from(&self, station: usize, mut time: Time) -> Time {
+        loop {
+            let heard = self.recent.iter().map(|signal| {
+                let distance = self.distance(signal.station, station);
+                if signal.start + distance < time { signal.end + distance + self.rules.gap } else { time }
+            });
+            match heard.max() {
+                Some(later) if later > time => time = later,
+                _ => return time,
+            }
+        }
+    }
+
+    /// Starts a signal. Gives its number, and whether it begins a collision that others have not begun already.
+    pub fn start(&mut self, station: usize, now: Time, bytes: u16) -> (u64, bool) {
+        let (rules, end) = (self.rules, now + self.rules.length(bytes));
+        let mut new = Signal { station, start: now, end, undisturbed_until: end, cut: false, collides: false };
+        let mut counted = false;
+        for other in self.recent.iter_mut().filter(|other| other.station != station) {
+            let distance = self.distances[other.station * self.stations + station];
+            if other.start + distance >= now {
+                counted |= other.collides;
+                new.meet(other.start + distance, &rules);
+                other.meet(now + distance, &rules);
+            }
+        }
+        self.recent.push_back(new);
+        (self.forgotten + self.recent.len() as u64 - 1, new.collides && !counted)
+    }
+
+    /// Whether another signal is at a station while this one is.
+    pub fn is_garbled(&self, number: u64, station: usize) -> bool {
+        let span =
+            |signal: &Signal| [signal.start, signal.end].map(|time| time + self.distance(signal.station, station));
+        let (signal, [from, until]) = (self.get(number), span(self.get(number)));
+        let others = self.recent.iter().filter(|other| other.station != signal.station);
+        signal.collides && others.map(span).any(|[start, end]| start < until && end > from)
+    }
+}
+
+impl Signal {
+    /// Another signal reaches this one's sender at `heard`. If that is still sending, it finishes the preamble and jams.
+    fn meet(&mut self, heard: Time, rules: &Rules) {
+        self.collides = true;
+        if heard < self.undisturbed_until {
+            (self.undisturbed_until, self.cut) = (heard, true);
+            self.end = heard.max(self.start + rules.preamble) + rules.jam;
+        }
+    }
+}

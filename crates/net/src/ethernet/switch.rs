@@ -1,0 +1,82 @@
+//! An Ethernet switch.
+
+use wiretime_devs::{Atomic, Bag, Context, Schedule, Time};
+use wiretime_scenario::Plan;
+use wiretime_scenario::plan::DeviceId;
+use wiretime_scenario::units::Rate;
+
+use super::Ports;
+use super::queues::{Departure, Departures};
+use crate::frame::{RX, Step};
+use crate::world::Net;
+use crate::{Frame, Loss, Message, Stage, World};
+
+/// The model of a switch. Its latency has passed by the time that a frame reaches it.
+#[derive(Clone)]
+pub struct Switch {
+    pub(crate) ports: Ports,
+    fabric: Option<Box<Fabric>>,
+}
+
+/// Moves one frame at a time, in the order of arrival, and holds as much as one queue of every port.
+#[derive(Clone)]
+struct Fabric {
+    switch: DeviceId,
+    rate: Rate,
+    room: u64,
+    free_at: Time,
+    departures: Departures,
+}
+
+impl Switch {
+    pub(crate) fn new(plan: &Plan, id: DeviceId, priorities: &[u8]) -> Switch {
+        let room = || plan[id].ports.iter().map(|port| plan[port].buffer).sum();
+        let fabric =
+            |rate| Fabric { switch: id, rate, room: room(), free_at: Time::ZERO, departures: Departures::default() };
+        Switch { ports: Ports::new(plan, id, priorities), fabric: plan[id].fabric.map(fabric).map(Box::new) }
+    }
+}
+
+impl Fabric {
+    fn enter(&mut self, net: &mut Net, mut frame: Frame, input: usize) {
+        let (now, start) = (net.now, net.now.max(self.free_at));
+        self.departures.catch_up(now, |started| self.room += u64::from(started.bytes));
+        let Some(room) = self.room.checked_sub(frame.bytes.into()) else {
+            return net.lose(frame, self.switch, Loss::Overflow);
+        };
+        let (ahead, flows) = self.departures.since(self.departures.mark(now, start > now));
+        net.wait(&mut frame, Stage::FabricQueue, now, start, ahead, flows);
+        self.departures.push(Departure { start, flow: frame.flow, bytes: frame.bytes, queue: 0 });
+        (self.room, self.free_at) = (room, start + self.rate.time_for(u64::from(frame.bytes) * 8));
+        net.spend(&mut frame, Stage::Fabric, start, self.free_at);
+        if net.plan[self.switch].outages.during(now.saturating_sub(net.plan[self.switch].latency), self.free_at) {
+            return net.lose(frame, self.switch, Loss::Fault);
+        }
+        net.out.remind(self.free_at - now, RX.nth(input - RX.index()), Frame { step: Step::LeaveFabric, ..frame });
+    }
+}
+
+impl Atomic<Message, World> for Switch {
+    fn init(&mut self, cx: &mut Context<Message, World>) {
+        self.ports.init(&mut Net::of(cx));
+    }
+
+    fn external(&mut self, cx: &mut Context<Message, World>, bag: Bag<Message>) -> Schedule {
+        let net = &mut Net::of(cx);
+        self.ports.begin(bag);
+        for (input, message) in bag.iter() {
+            match (&mut self.fabric, message) {
+                (Some(fabric), Message::Frame(frame)) if frame.step == Step::Forward => {
+                    fabric.enter(net, *frame, input)
+                }
+                _ => self.ports.handle(net, input, message),
+            }
+        }
+        self.ports.serve(net);
+        Schedule::Keep
+    }
+
+    fn state(&self, world: &World) -> String {
+        format!("forwarding{}", self.ports.state(&world.plan))
+    }
+}

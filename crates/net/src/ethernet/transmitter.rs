@@ -1,0 +1,270 @@
+//! The sending side of a full-duplex port.
+
+use wiretime_devs::Time;
+use wiretime_scenario::Plan;
+use wiretime_scenario::plan::{PortId, Shaping};
+
+use super::credit::Credit;
+use super::preemption::Preemptible;
+use super::queues::{Buffer, Departure, Departures, Queues, Waiting};
+use super::wire::Wire;
+use crate::world::Net;
+use crate::{Detail, Frame, Loss, PortLoad, Record, Stage};
+
+/// Queues frames and puts them on the wire one after another.
+///
+/// Under strict priority nothing can overtake a frame of the most urgent queue that the port carries, so that frame's
+/// start is fixed as it arrives and it costs no event. Any other frame waits until [`serve`](Self::serve) picks it.
+#[derive(Clone)]
+pub(super) struct Transmitter {
+    free_at: Time,
+    /// The time that the port is held for, up to `free_at`.
+    busy: Time,
+    /// By priority.
+    queue_of: [u8; 8],
+    /// A bit for the queue whose frames nothing can overtake, if the port is `plain`.
+    unrivalled: u8,
+    /// Whether it has strict priority alone, and never fails.
+    plain: bool,
+    /// Whether any frame is in `backlog`.
+    pub backlogged: bool,
+    pub wire: Wire,
+    departures: Departures,
+    buffer: Buffer,
+    backlog: Option<Box<Backlog>>,
+}
+
+#[derive(Clone, Default)]
+struct Backlog {
+    queues: Queues,
+    credits: [Credit; 8],
+    preemptible: Option<Preemptible>,
+}
+
+impl Transmitter {
+    /// `priorities` has a bit for each that can be offered.
+    pub fn new(plan: &Plan, id: PortId, priorities: u8) -> Transmitter {
+        let (port, wire) = (&plan[id], Wire::new(plan, id));
+        let queue_of = std::array::from_fn(|priority| port.queue_of(priority as u8));
+        let plain = port.weights.is_empty() && port.shaping.is_none() && !wire.fallible;
+        let top = (0..8).filter(|priority| priorities >> priority & 1 == 1).map(|priority| queue_of[priority]).max();
+        Transmitter {
+            free_at: Time::ZERO,
+            busy: Time::ZERO,
+            queue_of,
+            unrivalled: top.filter(|_| plain).map_or(0, |queue| 1 << queue),
+            plain,
+            backlogged: false,
+            wire,
+            departures: Departures::default(),
+            buffer: Buffer::new(port.buffer),
+            backlog: None,
+        }
+    }
+
+    /// Takes a frame. `alone` promises that no frame of another priority comes in this instant.
+    #[inline]
+    pub fn offer(&mut self, net: &mut Net, mut frame: Frame, alone: bool) {
+        let (now, port) = (net.now, self.wire.port);
+        if self.wire.fallible && net.plan[port].outages.at(now) {
+            return net.lose(frame, net.plan[port].device, Loss::Fault);
+        }
+        self.departures.catch_up(now, |started| self.buffer.free(started.queue, started.bytes));
+        let idle = now >= self.free_at && !self.backlogged;
+        if idle {
+            self.departures.clear();
+        }
+        let queue = self.queue_of[usize::from(frame.priority & 7)];
+        if !self.buffer.admit(queue, frame.bytes) {
+            return net.lose(frame, net.plan[port].device, Loss::Overflow);
+        }
+        let certain = match self.unrivalled >> queue & 1 {
+            1 => !self.backlogged || self.backlog.as_ref().is_some_and(|it| it.queues.head(queue).is_none()),
+            _ => idle && alone && self.plain,
+        };
+        // A full log tells of each start as it happens.
+        if !certain || net.books.log.detail == Detail::All {
+            return self.enqueue(net, frame, queue);
+        }
+        let start = now.max(self.free_at);
+        let end = start + self.wire.sending_time(frame.bytes);
+        if start > now && net.may_be_explained(&frame, self.wire.accept_at(end)) {
+            let (ahead, flows) = self.departures.since(self.departures.mark(now, true));
+            net.wait(&mut frame, Stage::Queue, now, start, ahead, flows);
+        }
+        self.occupy(&frame, queue, start);
+        self.wire.carry(net, frame, start, end);
+    }
+
+    #[inline]
+    fn occupy(&mut self, frame: &Frame, queue: u8, start: Time) {
+        self.departures.push(Departure { start, flow: frame.flow, bytes: frame.bytes, queue });
+        let length = self.wire.holding_time(frame.bytes);
+        (self.free_at, self.busy) = (start + length, self.busy + length);
+    }
+
+    fn busy_until(&self, now: Time) -> Time {
+        self.busy - self.free_at.saturating_sub(now)
+    }
+
+    fn enqueue(&mut self, net: &mut Net, frame: Frame, queue: u8) {
+        let (since, port) = (net.now, self.wire.port);
+        let mark = self.departures.mark(since, since < self.free_at);
+        let waiting = Waiting { frame, since, mark, busy: self.busy_until(since) };
+        let backlog = self.backlog.get_or_insert_default();
+        if !self.plain
+            && let Some(shaping) = net.plan[port].shaping.as_deref()
+        {
+            backlog.advance_credits(since, shaping);
+        }
+        backlog.queues.push(queue, waiting);
+        self.backlogged = true;
+        net.log(|| Record::Queued { port, bytes: self.buffer.total, at: since });
+    }
+
+    /// Starts a waiting frame if one may go now. Gives the time at which to be called again.
+    pub fn serve(&mut self, net: &mut Net) -> Time {
+        if self.plain && net.now < self.free_at {
+            return if self.backlogged { self.free_at } else { Time::NEVER };
+        }
+        let Some(mut backlog) = self.backlog.take() else { return Time::NEVER };
+        let port = &net.plan[self.wire.port];
+        if self.wire.fallible && port.outages.at(net.now) {
+            self.flush(net, &mut backlog);
+        }
+        let again = match port.shaping.as_deref() {
+            Some(shaping) => self.serve_shaped(net, &mut backlog, shaping),
+            None => {
+                if net.now >= self.free_at
+                    && let Some((queue, waiting)) = backlog.queues.pop(u8::MAX, &port.weights)
+                {
+                    let frame = self.start(net, queue, waiting, None);
+                    self.wire.carry(net, frame, net.now, net.now + self.wire.sending_time(frame.bytes));
+                }
+                self.free_at
+            }
+        };
+        self.backlogged = backlog.queues.occupied != 0 || backlog.preemptible.is_some();
+        self.backlog = Some(backlog);
+        if self.backlogged { again } else { Time::NEVER }
+    }
+
+    fn flush(&mut self, net: &mut Net, backlog: &mut Backlog) {
+        while let Some((queue, Waiting { frame, .. })) = backlog.queues.pop(u8::MAX, &[]) {
+            self.buffer.free(queue, frame.bytes);
+            net.lose(frame, net.plan[self.wire.port].device, Loss::Fault);
+        }
+    }
+
+    /// Gives the port to a frame that has waited, and notes what for.
+    fn start(&mut self, net: &mut Net, queue: u8, waiting: Waiting, shaping: Option<&Shaping>) -> Frame {
+        let (now, Waiting { mut frame, since, mark, busy }) = (net.now, waiting);
+        let end = now + self.wire.sending_time(frame.bytes);
+        if now > since && (shaping.is_some() || net.may_be_explained(&frame, self.wire.accept_at(end))) {
+            let queued_until = since + (self.busy - busy);
+            let (ahead, flows) = self.departures.since(mark);
+            net.wait(&mut frame, Stage::Queue, since, queued_until, ahead, flows);
+            if let Some(shaping) = shaping {
+                // While the port stood idle, the frame was held by its gate or else by its credit.
+                let open = shaping.gates[usize::from(queue)].open_between(since, now);
+                let shaped =
+                    shaping.idle_slopes[usize::from(queue)].map_or(Time::ZERO, |_| open.min(now - queued_until));
+                net.spend(&mut frame, Stage::Gate, queued_until, now - shaped);
+                net.spend(&mut frame, Stage::Shaper, now - shaped, now);
+            }
+        }
+        self.departures.catch_up(now, |started| self.buffer.free(started.queue, started.bytes));
+        self.occupy(&frame, queue, now);
+        net.log(|| Record::Queued { port: self.wire.port, bytes: self.buffer.total - u64::from(frame.bytes), at: now });
+        frame
+    }
+
+    fn serve_shaped(&mut self, net: &mut Net, backlog: &mut Backlog, shaping: &Shaping) -> Time {
+        let (now, rate) = (net.now, self.wire.rate);
+        if let Some(mut done) = backlog.preemptible.take_if(|it| it.ends_at(rate) == Some(now)) {
+            let (ahead, flows) = self.departures.since(done.mark);
+            let unhindered = done.start + self.wire.sending_time(done.frame.bytes);
+            net.wait(&mut done.frame, Stage::Preempted, unhindered, now, ahead, flows);
+            self.wire.carry(net, done.frame, done.start, now);
+        }
+        backlog.advance_credits(now, shaping);
+        let (ready, mut again) = backlog.ready(now, shaping, &self.wire);
+        let express = ready & shaping.express;
+        if express != 0
+            && let Some(free_at) = backlog.preemptible.as_mut().and_then(|frame| frame.interrupt(now, rate))
+        {
+            (self.busy, self.free_at) = (self.busy - (self.free_at - free_at), free_at);
+        }
+        if now >= self.free_at {
+            if let Some(frame) = backlog.preemptible.as_mut().filter(|_| express == 0) {
+                let resume_at = shaping.gates[usize::from(frame.queue)].next_fit(now, frame.rest(rate));
+                if resume_at == now {
+                    self.free_at = frame.resume(now, rate);
+                    self.busy += self.free_at - now;
+                } else {
+                    again = again.min(resume_at);
+                }
+            } else if let Some((queue, waiting)) =
+                backlog.queues.pop(if express != 0 { express } else { ready }, &net.plan[self.wire.port].weights)
+            {
+                let frame = self.start(net, queue, waiting, Some(shaping));
+                if let Some(slope) = shaping.idle_slopes[usize::from(queue)] {
+                    backlog.credits[usize::from(queue)].spend(self.free_at - now, slope, rate);
+                }
+                if shaping.express != 0 && express == 0 {
+                    backlog.preemptible = Some(Preemptible::new(frame, queue, now, self.departures.count()));
+                } else {
+                    self.wire.carry(net, frame, now, now + self.wire.sending_time(frame.bytes));
+                }
+            }
+        }
+        match backlog.preemptible.as_ref().and_then(|frame| frame.ends_at(rate)) {
+            Some(end) => again.min(end),
+            None if now < self.free_at => self.free_at,
+            None => again,
+        }
+    }
+
+    /// The frames that have not left.
+    pub fn held(&self) -> impl Iterator<Item = Frame> {
+        self.backlog.iter().flat_map(|it| it.queues.frames().chain(it.preemptible.as_ref().map(|begun| begun.frame)))
+    }
+
+    pub fn load(&self, now: Time) -> PortLoad {
+        let booked = || self.departures.not_before(now);
+        let waiting = booked().map(|departure| departure.bytes).chain(self.held().map(|frame| frame.bytes));
+        let mut load = PortLoad {
+            busy: self.busy_until(now),
+            frames: u64::from(self.departures.count()) - booked().count() as u64,
+            backlog: waiting.map(|bytes| self.wire.holding_time(bytes)).sum(),
+            ..PortLoad::default()
+        };
+        self.buffer.describe(&mut load);
+        load
+    }
+}
+
+impl Backlog {
+    fn advance_credits(&mut self, now: Time, shaping: &Shaping) {
+        for (queue, credit) in self.credits.iter_mut().enumerate() {
+            if let Some(slope) = shaping.idle_slopes[queue] {
+                credit.advance(now, self.queues.occupied >> queue & 1 == 1, slope, &shaping.gates[queue]);
+            }
+        }
+    }
+
+    /// A bit for each queue whose gate and credit let its head start now, and when the first of the others may.
+    fn ready(&self, now: Time, shaping: &Shaping, wire: &Wire) -> (u8, Time) {
+        let (mut ready, mut later) = (0, Time::NEVER);
+        for (queue, head) in (0..8).filter_map(|queue| Some((usize::from(queue), self.queues.head(queue)?))) {
+            let gate = &shaping.gates[queue];
+            let credit_at =
+                shaping.idle_slopes[queue].map_or(now, |slope| self.credits[queue].eligible_at(slope, gate));
+            match gate.next_fit(credit_at.clamp(now, Time::NEVER / 2), wire.sending_time(head.frame.bytes)) {
+                at if at == now => ready |= 1 << queue,
+                at => later = later.min(at),
+            }
+        }
+        (ready, later)
+    }
+}

@@ -1,0 +1,108 @@
+//! Where a frame's time went: its recorded waits, with the plan's fixed times between them.
+
+use wiretime_devs::Time;
+use wiretime_scenario::Plan;
+use wiretime_scenario::plan::{Before, DeviceId, FlowId, HEADER_BYTES, HopId, PortId, Role, StopId};
+
+use crate::trail::{Note, Noted};
+use crate::{Stage, World, Worst};
+
+/// One part of a frame's delay.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Explained {
+    /// Where.
+    pub at: DeviceId,
+    /// The port that it was to leave by, or left by.
+    pub port: Option<PortId>,
+    /// On what.
+    pub stage: Stage,
+    /// How long. Never zero.
+    pub duration: Time,
+    /// How many frames went first.
+    pub ahead: u32,
+    /// The flows of the last 32 of those, in the order sent.
+    pub behind: Vec<FlowId>,
+}
+
+/// The stages of a frame's delay, in order. They add up to it exactly.
+pub fn explain(world: &World, worst: &Worst) -> Vec<Explained> {
+    let plan = &*world.plan;
+    let mut notes: Vec<&Note> = world.books.trails.read(worst.frame.trail).collect();
+    let route = route(plan, worst, &notes);
+    notes.retain(|note| !matches!(note.what, Noted::Passed(_)));
+    let mut story = Story { notes, stages: Vec::new() };
+    for (position, &(id, shortfall)) in route.iter().enumerate() {
+        let (hop, next) = (&plan[id], route.get(position + 1).map(|&(next, _)| &plan[next]));
+        let (port, from, to) = (&plan[hop.port], plan[hop.port].device, plan.beyond(hop.port));
+        let passed_on = next.filter(|next| next.before == Before::Hop(id));
+        if let Before::Stop(stop) = hop.before {
+            let trigger = plan[hop.flow].timing.trigger.filter(|_| position > 0 && plan[stop].arrivals.is_empty());
+            story.fixed(from, None, Stage::Reaction, trigger.map_or(Time::ZERO, |trigger| trigger.reaction));
+            story.fixed(from, None, Stage::SendDelay, plan[from].send_delay);
+        }
+        // A medium records every stage. A switch's fabric records its own on the hop that leads to it.
+        story.recorded(id, from, Some(hop.port));
+        if !plan[from].role.is_medium() && !plan[to].role.is_medium() {
+            let cut = passed_on.is_some_and(|next| plan.cuts_through(hop.port, next.port));
+            let bytes = if cut { HEADER_BYTES } else { (hop.bytes - shortfall).into() };
+            let sensing = port.rate.time_for(plan.profile.sensing_bytes() * 8);
+            let sending = port.rate.time_for((plan.profile.lead_bytes() + bytes) * 8);
+            story.fixed(from, Some(hop.port), Stage::Sensing, sensing);
+            story.fixed(from, Some(hop.port), Stage::Transmission, sending - sensing);
+            story.fixed(from, Some(hop.port), Stage::Propagation, port.propagation);
+        }
+        match (passed_on, plan[to].role) {
+            (Some(_), _) => story.fixed(to, None, Stage::Latency, plan[to].latency),
+            (None, Role::RedBox) => story.fixed(to, None, Stage::Latency, plan[to].receive_delay),
+            (None, _) => story.fixed(to, None, Stage::ReceiveDelay, plan[to].receive_delay),
+        }
+        story.recorded(id, to, None);
+    }
+    story.stages
+}
+
+/// The hops that the frame and the frames before it in its chain made, each with that frame's shortfall.
+fn route(plan: &Plan, worst: &Worst, notes: &[&Note]) -> Vec<(HopId, u16)> {
+    let passed = |fits: &dyn Fn(StopId) -> bool| {
+        notes.iter().find_map(|note| match note.what {
+            Noted::Passed(shortfall) if plan[note.hop].stop.is_some_and(fits) => Some((note.hop, shortfall)),
+            _ => None,
+        })
+    };
+    let earlier = |&(hop, shortfall): &(HopId, u16)| match plan[hop].before {
+        Before::Hop(earlier) => Some((earlier, shortfall)),
+        Before::Stop(stop) => match plan[stop].arrivals[..] {
+            [] => passed(&|stop| plan[plan[hop].flow].timing.trigger.is_some_and(|it| plan[stop].row == Some(it.row))),
+            [only] => Some((only, shortfall)),
+            _ => passed(&|other| other == stop),
+        },
+    };
+    let mut route: Vec<_> = std::iter::successors(Some((worst.hop, worst.frame.shortfall)), earlier).collect();
+    route.reverse();
+    route
+}
+
+struct Story<'a> {
+    /// Those not yet told, latest first.
+    notes: Vec<&'a Note>,
+    stages: Vec<Explained>,
+}
+
+impl Story<'_> {
+    fn fixed(&mut self, at: DeviceId, port: Option<PortId>, stage: Stage, duration: Time) {
+        if duration > Time::ZERO {
+            self.stages.push(Explained { at, port, stage, duration, ahead: 0, behind: Vec::new() });
+        }
+    }
+
+    /// Tells the next notes of a hop, up to any that a switch's fabric made if they are told for a `port`.
+    fn recorded(&mut self, hop: HopId, at: DeviceId, port: Option<PortId>) {
+        let of_fabric = |note: &Note| matches!(note.what, Noted::Spent(Stage::FabricQueue | Stage::Fabric, ..));
+        while let Some(note) = self.notes.pop_if(|note| note.hop == hop && !(port.is_some() && of_fabric(note))) {
+            if let Noted::Spent(stage, duration, ahead) = note.what {
+                self.stages.push(Explained { at, port, stage, duration, ahead, behind: Vec::new() });
+            }
+            self.stages.last_mut().into_iter().for_each(|stage| stage.behind.extend(note.flows()));
+        }
+    }
+}

@@ -1,0 +1,109 @@
+//! What travels between the models.
+
+use std::sync::Arc;
+
+use wiretime_devs::{Input, Output, Time, payloads};
+use wiretime_scenario::plan::{DeviceId, FlowId, Place};
+use wiretime_scenario::units::Size;
+
+use crate::trail::Trail;
+
+/// The first of the inputs on which a device gets frames, one for each of its ports. Lower inputs are its own.
+pub(crate) const RX: Input<Frame> = Input::new(8, "rx");
+/// The first of the outputs on which a device sends frames, one for each of its ports. Lower outputs are its own.
+pub(crate) const TX: Output<Frame> = Output::new(1, "tx");
+
+/// One copy of a frame.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Frame {
+    /// The time from which its delay counts: its release, or that of the first frame of its chain.
+    pub released: Time,
+    /// The event that it tells of. [`Time::NEVER`] for a heartbeat before the first event.
+    pub event_at: Time,
+    /// Its flow.
+    pub flow: FlowId,
+    /// Its number in the flow, from 0.
+    pub seq: u32,
+    /// The hop that it is making.
+    pub place: Place,
+    /// Its size on Ethernet, with any PRP trailer or HSR tag.
+    pub bytes: u16,
+    /// How much smaller it is than its flow's largest frame.
+    pub shortfall: u16,
+    /// 0 for an event's first frame, then counting its repeats and heartbeats up to 255.
+    pub copy: u8,
+    /// Its Ethernet priority.
+    pub priority: u8,
+    pub(crate) trail: Trail,
+    pub(crate) step: Step,
+    /// Whether the world holds a [`Post`] for it.
+    pub(crate) laden: bool,
+}
+
+/// What is next for a copy, which also says which receivers still depend on it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Step {
+    /// To be sent on its hop.
+    Send,
+    /// To be passed on by the device at the end of its hop.
+    Forward,
+    /// The same, once through that device's shared fabric.
+    LeaveFabric,
+    /// To be taken in by the station at the end of its hop.
+    Accept,
+    /// To be released, when the reaction to its trigger is over.
+    React,
+}
+
+/// Asks a node to release one frame of a flow now.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Post {
+    /// A flow that the node sends.
+    pub flow: FlowId,
+    /// What the frame carries.
+    pub values: Vec<f64>,
+    /// The time of the sample that the values stem from. By default the release.
+    pub origin: Option<Time>,
+    /// This frame's size, in place of the flow's. On Ethernet it cannot be larger.
+    pub size: Option<Size>,
+    /// This frame's identifier on a bus, in place of the flow's.
+    pub id: Option<u32>,
+}
+
+/// A frame that a node has received.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Delivery {
+    /// Its flow.
+    pub flow: FlowId,
+    /// The node.
+    pub to: DeviceId,
+    /// Its number in the flow.
+    pub seq: u32,
+    /// When it was released.
+    pub released: Time,
+    /// As posted, or else the release.
+    pub origin: Time,
+    /// As posted, or else empty.
+    pub values: Vec<f64>,
+}
+
+/// A reminder to look at one of a device's ports, by its position.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Wake(pub(crate) u32);
+
+/// Everything that the network models send.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Message {
+    /// A frame.
+    Frame(Frame),
+    /// A node's reminder that a flow is due.
+    Release(FlowId),
+    /// A device's reminder to look at a port.
+    Wake(Wake),
+    /// From an application to its node.
+    Post(Arc<Post>),
+    /// From a node to its application.
+    Delivery(Arc<Delivery>),
+}
+
+payloads!(Message: Frame(Frame), Release(FlowId), Wake(Wake), Post(Arc<Post>), Delivery(Arc<Delivery>));

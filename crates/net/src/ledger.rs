@@ -1,0 +1,143 @@
+//! What became of each flow's frames at each receiver.
+
+use std::collections::BTreeMap;
+
+use wiretime_devs::Time;
+use wiretime_scenario::plan::{Flow, HopId, Timing};
+use wiretime_scenario::tables::Kind;
+
+use crate::trail::{Trail, Trails};
+use crate::{Delays, Frame};
+
+/// How far behind the latest arrival a frame may still turn up and lengthen a run of misses.
+const REORDERING: u32 = 4096;
+
+/// The account of one flow at one receiver.
+#[derive(Clone, Debug)]
+pub struct Tally {
+    /// Of the frames received.
+    pub delays: Delays,
+    deadline: Time,
+    latest_seq: u32,
+    /// Frames received after their deadline.
+    pub late: u64,
+    /// Frames that will never arrive.
+    pub lost: u64,
+    /// The slowest frame, and the earliest of equals.
+    pub worst: Option<Worst>,
+    /// Kept for GOOSE.
+    pub events: Option<Box<Events>>,
+    /// Kept for sampled values.
+    misses: Option<Box<Runs>>,
+}
+
+/// The frame that took longest.
+#[derive(Clone, Copy, Debug)]
+pub struct Worst {
+    /// The frame, as it arrived.
+    pub frame: Frame,
+    /// Its last hop.
+    pub hop: HopId,
+}
+
+impl Tally {
+    pub(crate) fn new(flow: &Flow) -> Tally {
+        Tally {
+            delays: Delays::default(),
+            deadline: flow.deadline.unwrap_or(Time::NEVER),
+            latest_seq: 0,
+            late: 0,
+            lost: 0,
+            worst: None,
+            events: (flow.kind == Kind::Goose).then(Box::default),
+            misses: (flow.kind == Kind::Sv).then(Box::default),
+        }
+    }
+
+    /// Takes over the frame's trail. The order of calls does not matter.
+    #[inline]
+    pub(crate) fn receive(&mut self, frame: &Frame, hop: HopId, at: Time, trails: &mut Trails) {
+        let delay = at - frame.released;
+        let max = self.delays.max();
+        let mut spare = frame.trail;
+        if delay >= max && self.worst.is_none_or(|worst| delay > max || frame.seq < worst.frame.seq) {
+            spare = self.worst.replace(Worst { frame: *frame, hop }).map_or(Trail::EMPTY, |worst| worst.frame.trail);
+        }
+        trails.release(spare);
+        self.delays.add(delay);
+        self.latest_seq = frame.seq;
+        if delay > self.deadline {
+            self.late += 1;
+            self.miss(frame.seq);
+        }
+    }
+
+    pub(crate) fn miss(&mut self, seq: u32) {
+        if let Some(runs) = &mut self.misses {
+            runs.add(seq, self.latest_seq.saturating_sub(REORDERING));
+        }
+    }
+
+    /// For sampled values, the most samples in a row that were late or lost, counting those numbered in `overdue`.
+    pub fn longest_miss(&self, overdue: &[u32]) -> Option<u64> {
+        let mut runs = self.misses.clone()?;
+        overdue.iter().for_each(|&seq| runs.add(seq, 0));
+        Some(runs.longest.into())
+    }
+}
+
+/// Runs of consecutive numbers, which come in any order.
+#[derive(Clone, Debug, Default)]
+struct Runs {
+    /// From first to last.
+    open: BTreeMap<u32, u32>,
+    longest: u32,
+}
+
+impl Runs {
+    fn add(&mut self, number: u32, forget_before: u32) {
+        let last = self.open.remove(&number.wrapping_add(1)).unwrap_or(number);
+        let joined = self.open.range(..number).next_back().filter(|&(_, &end)| end + 1 == number);
+        let first = joined.map_or(number, |(&first, _)| first);
+        self.open.insert(first, last);
+        self.longest = self.longest.max(last - first + 1);
+        while let Some(oldest) = self.open.first_entry().filter(|run| *run.get() < forget_before) {
+            oldest.remove();
+        }
+    }
+}
+
+/// How one receiver learnt of a GOOSE flow's events.
+#[derive(Clone, Debug, Default)]
+pub struct Events {
+    /// Events of which some copy arrived.
+    pub heard: u64,
+    /// The longest time from an event until its first copy to arrive.
+    pub slowest: Time,
+    latest_event: Option<Time>,
+    /// The last arrival, and when its time allowed to live ends.
+    alive: Option<(Time, Time)>,
+    expiries: u64,
+    longest_silence: Time,
+}
+
+impl Events {
+    /// Calls must come in the order of time.
+    pub(crate) fn receive(&mut self, frame: &Frame, at: Time, timing: &Timing) {
+        if frame.event_at != Time::NEVER && self.latest_event.is_none_or(|latest| frame.event_at > latest) {
+            self.latest_event = Some(frame.event_at);
+            self.heard += 1;
+            self.slowest = self.slowest.max(at - frame.event_at);
+        }
+        (self.expiries, self.longest_silence) = self.silences(at);
+        self.alive = timing.time_to_live(frame.copy.into()).map(|time| (at, at.saturating_add(time)));
+    }
+
+    /// How many silences up to `now` outlasted the time allowed to live, and the longest of them.
+    pub fn silences(&self, now: Time) -> (u64, Time) {
+        match self.alive {
+            Some((since, until)) if now > until => (self.expiries + 1, self.longest_silence.max(now - since)),
+            _ => (self.expiries, self.longest_silence),
+        }
+    }
+}

@@ -1,0 +1,30 @@
+//! The network models. Each node, switch and shared medium is one atomic model on the DEVS kernel.
+//!
+//! [`Network`] couples them as a plan says. They pass [`Frame`]s by value and keep their books in the shared [`World`]:
+//! what became of each frame, and the waits that explain the slowest.
+
+mod delays;
+mod ethernet;
+mod explain;
+mod fate;
+mod frame;
+mod ledger;
+mod log;
+mod network;
+mod source;
+mod station;
+mod survey;
+mod trail;
+mod world;
+
+pub use delays::Delays;
+pub use ethernet::{Segment, Switch};
+pub use explain::{Explained, explain};
+pub use frame::{Delivery, Frame, Message, Post};
+pub use ledger::{Events, Tally, Worst};
+pub use log::{Detail, Log, Loss, Record};
+pub use network::{Network, Simulation, post};
+pub use station::Station;
+pub use survey::{MediumLoad, PortLoad, Survey, Unsettled};
+pub use trail::Stage;
+pub use world::World;

@@ -1,0 +1,91 @@
+//! What happened, as plain records for traces, captures and charts. It costs nothing while off.
+
+use wiretime_devs::Time;
+use wiretime_scenario::plan::{DeviceId, FlowId, HopId, PortId, RowId};
+
+use crate::{Frame, Stage};
+
+/// How much is logged.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Detail {
+    /// Nothing.
+    #[default]
+    Off,
+    /// [`Record::Delivered`] and [`Record::Missing`].
+    Deliveries,
+    /// Every record.
+    All,
+}
+
+/// Why a copy of a frame was lost.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Loss {
+    /// It did not fit in a queue.
+    Overflow,
+    /// A link or device was down.
+    Fault,
+    /// It arrived with wrong bits.
+    Corrupted,
+    /// It was given up after too many attempts.
+    Attempts,
+}
+
+impl Loss {
+    /// Its name in results.
+    pub fn word(self) -> &'static str {
+        match self {
+            Loss::Overflow => "overflow",
+            Loss::Fault => "fault",
+            Loss::Corrupted => "corrupted",
+            Loss::Attempts => "too many attempts",
+        }
+    }
+}
+
+/// One thing that happened. Records come in the order in which they are known, and each carries its own times.
+#[derive(Clone, Debug, PartialEq)]
+#[allow(missing_docs)]
+pub enum Record {
+    /// A sender released a frame.
+    Released { frame: Frame, at: Time },
+    /// A frame spent time that the plan does not give, on `hop`, behind the flows named.
+    Spent { frame: Frame, hop: HopId, stage: Stage, from: Time, until: Time, behind: Vec<FlowId> },
+    /// A copy left by `port`, from its first bit (preamble included) until its last. The far end sees it `propagation`
+    /// later. A medium logs one for the sender's port, and one for its own port to each station that hears it.
+    Sent { frame: Frame, port: PortId, from: Time, until: Time, propagation: Time },
+    /// A receiver has a frame. These come in the order of time.
+    Delivered { frame: Frame, row: RowId, at: Time },
+    /// A copy was lost.
+    Lost { frame: Frame, device: DeviceId, reason: Loss, at: Time },
+    /// So a receiver will never have the frame.
+    Missing { frame: Frame, row: RowId, at: Time },
+    /// Stations collided on a medium.
+    Collision { medium: DeviceId, at: Time },
+    /// The bytes waiting at a port changed.
+    Queued { port: PortId, bytes: u64, at: Time },
+    /// The transmitter of a port on a shared medium entered a state.
+    State { port: PortId, state: &'static str, at: Time },
+}
+
+/// Records that nobody has taken yet.
+#[derive(Clone, Debug, Default)]
+pub struct Log {
+    /// What to record from now on. It never changes a result.
+    pub detail: Detail,
+    /// Oldest first. Drain it as the run goes.
+    pub records: Vec<Record>,
+}
+
+impl Log {
+    #[inline]
+    pub(crate) fn add(&mut self, least: Detail, record: impl FnOnce() -> Record) {
+        if self.detail >= least {
+            self.push(record);
+        }
+    }
+
+    #[cold]
+    fn push(&mut self, record: impl FnOnce() -> Record) {
+        self.records.push(record());
+    }
+}

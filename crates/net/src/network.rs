@@ -1,0 +1,82 @@
+//! Couples the models of a plan.
+
+use std::sync::Arc;
+
+use wiretime_devs::{Child, Coupled, Error, Input, Settings, Time};
+use wiretime_scenario::Plan;
+use wiretime_scenario::plan::{DeviceId, Id, PortId, Role, numbered};
+
+use crate::frame::{RX, TX};
+use crate::{Message, Post, Segment, Station, Switch, World};
+
+/// A network in motion.
+pub type Simulation = wiretime_devs::Simulation<Message, World>;
+
+/// The root's inputs, one for each device.
+const POST: Input<Arc<Post>> = Input::new(0, "post");
+
+/// The coupled model of a plan, to which further models can be added before it starts.
+pub struct Network {
+    /// Holds a model for each device, under the device's name.
+    pub root: Coupled<Message, World>,
+    plan: Arc<Plan>,
+    children: Vec<Child<()>>,
+    attended: Vec<bool>,
+}
+
+impl Network {
+    /// Makes and couples a model for each device.
+    pub fn new(plan: Arc<Plan>) -> Network {
+        let (mut root, priorities) = (Coupled::new("network"), plan.priorities_by_port());
+        let mut flows = vec![Vec::new(); plan.devices.len()];
+        numbered(&plan.flows).for_each(|(id, flow)| flows[flow.from.index()].push(id));
+        let mut children = Vec::with_capacity(plan.devices.len());
+        for ((id, device), flows) in numbered::<DeviceId, _>(&plan.devices).zip(flows) {
+            let (name, sends) = (device.name.as_str(), !flows.is_empty());
+            let child = match device.role {
+                Role::Node | Role::RedBox => root.add(name, Station::new(&plan, id, flows, &priorities)).untyped(),
+                Role::Switch => root.add(name, Switch::new(&plan, id, &priorities)).untyped(),
+                Role::Segment | Role::Bus => root.add(name, Segment::new(&plan, id)).untyped(),
+            };
+            if sends {
+                root.connect_input(POST.nth(id.index()), child.input(Station::POST));
+            }
+            children.push(child);
+        }
+        let end = |port: PortId| (children[plan[port].device.index()], plan[plan[port].device].ports.position(port));
+        for (id, port) in numbered(&plan.ports) {
+            let ((from, output), (to, input)) = (end(id), end(port.peer));
+            root.connect(from.output(TX.nth(output)), to.input(RX.nth(input)));
+        }
+        Network { root, attended: vec![false; plan.devices.len()], plan, children }
+    }
+
+    /// The plan that it was made from.
+    pub fn plan(&self) -> &Arc<Plan> {
+        &self.plan
+    }
+
+    /// A node's model, to couple an application to [`Station::POST`] and [`Station::DELIVERED`].
+    pub fn attend(&mut self, node: DeviceId) -> Child<()> {
+        self.attended[node.index()] = true;
+        self.children[node.index()]
+    }
+
+    /// Makes a node's deliveries leave the simulation on the root's own [`Station::DELIVERED`].
+    pub fn expose(&mut self, node: DeviceId) {
+        let child = self.attend(node);
+        self.root.connect_output(child.output(Station::DELIVERED), Station::DELIVERED);
+    }
+
+    /// Starts a replication, counted from 0.
+    pub fn start(self, replication: u64) -> Result<Simulation, Error> {
+        let settings = Settings { seed: self.plan.seed, run: replication, ..Settings::default() };
+        Simulation::with_settings(self.root, World::new(self.plan, replication, self.attended), settings)
+    }
+}
+
+/// Releases a frame from outside the simulation, now or later.
+pub fn post(simulation: &mut Simulation, at: Time, post: Post) -> Result<(), Error> {
+    let sender = simulation.world().plan[post.flow].from;
+    simulation.inject(POST.nth(sender.index()), at, Arc::new(post))
+}

@@ -1,0 +1,192 @@
+//! A node, gateway or RedBox: where frames are released, received and moved between networks.
+
+use std::sync::Arc;
+
+use wiretime_devs::{Atomic, Bag, Context, Input, Output, Schedule, Time};
+use wiretime_scenario::Plan;
+use wiretime_scenario::plan::{DeviceId, FlowId, Id, Place, StopId};
+
+use crate::ethernet::Ports;
+use crate::fate;
+use crate::frame::Step;
+use crate::source::Release;
+use crate::trail::{Noted, Trail};
+use crate::world::Net;
+use crate::{Delivery, Detail, Frame, Loss, Message, Post, Record, World};
+
+const REACT: Input<Frame> = Input::new(1, "react");
+
+/// The model of a node or RedBox. An application is coupled to [`POST`](Station::POST) and
+/// [`DELIVERED`](Station::DELIVERED).
+#[derive(Clone)]
+pub struct Station {
+    id: DeviceId,
+    send_delay: Time,
+    can_fail: bool,
+    flows: Vec<FlowId>,
+    pub(crate) ports: Ports,
+}
+
+impl Station {
+    /// Releases a frame of one of this node's flows.
+    pub const POST: Input<Arc<Post>> = Input::new(0, "post");
+    /// Each frame that this node receives, after its receive delay.
+    pub const DELIVERED: Output<Arc<Delivery>> = Output::new(0, "delivered");
+
+    pub(crate) fn new(plan: &Plan, id: DeviceId, flows: Vec<FlowId>, priorities: &[u8]) -> Station {
+        let (send_delay, can_fail) = (plan[id].send_delay, !plan[id].outages.is_empty());
+        Station { id, send_delay, can_fail, flows, ports: Ports::new(plan, id, priorities) }
+    }
+
+    /// Sets the flow's reminder. Each flow has an input of its own, so that a bag holds releases in file order.
+    #[inline]
+    fn remind(&self, net: &mut Net, flow: FlowId) {
+        let source = &mut net.books.sources[flow.index()];
+        let due = source.due();
+        if due != source.reminder && due != Time::NEVER {
+            source.reminder = due;
+            net.out.remind(due - net.now, Input::new(self.ports.first_free_input(), "release").nth(flow.index()), flow);
+        }
+    }
+
+    #[inline]
+    fn release_due(&mut self, net: &mut Net, flow: FlowId) {
+        while net.books.sources[flow.index()].due() == net.now {
+            if let Some(release) = net.books.sources[flow.index()].take(&net.plan[flow].timing) {
+                let frame = new_frame(net, flow, release);
+                self.release(net, frame);
+            }
+        }
+        self.remind(net, flow);
+    }
+
+    #[inline]
+    fn release(&mut self, net: &mut Net, frame: Frame) {
+        let at = net.now;
+        net.log(|| Record::Released { frame, at });
+        self.send_on(net, &frame, net.plan.root(frame.flow, at));
+        net.discard(&frame);
+    }
+
+    #[inline]
+    fn send_on(&mut self, net: &mut Net, frame: &Frame, stop: StopId) {
+        let plan = net.plan;
+        for hop in plan[stop].next.iter() {
+            let copy = Frame { bytes: plan[hop].bytes - frame.shortfall, ..net.copy(frame, hop.into()) };
+            if self.can_fail && plan[self.id].outages.during(net.now, net.now + self.send_delay) {
+                net.lose(copy, self.id, Loss::Fault);
+            } else {
+                self.ports.send(net, copy, plan[hop].port, self.send_delay);
+            }
+        }
+    }
+
+    fn post(&mut self, net: &mut Net, post: &Arc<Post>) {
+        let plan = net.plan;
+        let Some(flow) = plan.flows.get(post.flow.index()).filter(|flow| flow.from == self.id) else {
+            return net.out.fail("a frame was posted for a flow that this node does not send");
+        };
+        let mut release = net.books.sources[post.flow.index()].cause(&flow.timing, net.now, net.now);
+        if let Some(size) = post.size {
+            let shortfall = u64::from(flow.ethernet_bytes()).checked_sub(size.bytes().max(64));
+            if shortfall.is_none() && plan.hops.iter().any(|hop| hop.flow == post.flow && plan.is_ethernet(hop.port)) {
+                return net.out.fail(format!("a frame posted for `{}` is larger than that flow's size", flow.name));
+            }
+            release.shortfall = shortfall.unwrap_or(0) as u16;
+        }
+        let frame = Frame { laden: !flow.rows.is_empty(), ..new_frame(net, post.flow, release) };
+        if frame.laden {
+            net.books.cargo.insert((frame.flow, frame.seq), (post.clone(), flow.rows.len()));
+        }
+        self.ports.expect_more();
+        self.release(net, frame);
+        self.remind(net, post.flow);
+    }
+
+    fn accept(&mut self, net: &mut Net, mut frame: Frame) {
+        let (plan, at) = (net.plan, net.now);
+        let hop = frame.place.hop().expect("only wanted copies are accepted");
+        let stop = plan[hop].stop.expect("the hop ends at a stop");
+        if self.can_fail && plan[self.id].outages.during(at - plan[self.id].receive_delay, at) {
+            return net.lose(frame, self.id, Loss::Fault);
+        }
+        let doubled = plan[stop].arrivals.len() > 1;
+        if doubled && net.books.twins.end(stop, frame.seq, true) == Some(true) {
+            return net.discard(&frame);
+        }
+        let triggers = plan[stop].row.is_some_and(|row| !plan[row].triggers.is_empty());
+        if triggers || doubled && !plan[stop].next.is_empty() {
+            net.books.trails.add(&mut frame.trail, hop, Noted::Passed(frame.shortfall), []);
+            self.ports.expect_more();
+        }
+        self.send_on(net, &frame, stop);
+        let Some(row) = plan[stop].row else { return net.discard(&frame) };
+        for flow in fate::triggered(plan, row, &frame) {
+            let cause = Frame { flow, step: Step::React, laden: false, ..net.copy(&frame, frame.place) };
+            match plan[flow].timing.trigger.map_or(Time::ZERO, |trigger| trigger.reaction) {
+                Time::ZERO => self.react(net, &cause),
+                reaction => net.out.remind(reaction, REACT, cause),
+            }
+        }
+        if net.books.attended[self.id.index()] {
+            let (post, Frame { flow, seq, released, .. }) = (net.cargo(&frame), frame);
+            let origin = post.and_then(|post| post.origin).unwrap_or(released);
+            let values = post.map(|post| post.values.clone()).unwrap_or_default();
+            net.out.emit(Station::DELIVERED, Arc::new(Delivery { flow, to: self.id, seq, released, origin, values }));
+        }
+        if let Some(events) = &mut net.books.tallies[row.index()].events {
+            events.receive(&frame, at, &plan[frame.flow].timing);
+        }
+        net.books.log.add(Detail::Deliveries, || Record::Delivered { frame, row, at });
+        net.count(&frame, hop, row, at);
+    }
+
+    /// Releases the next frame of a chain, which keeps the chain's release time and trail.
+    fn react(&mut self, net: &mut Net, cause: &Frame) {
+        let release =
+            net.books.sources[cause.flow.index()].cause(&net.plan[cause.flow].timing, net.now, cause.released);
+        let frame = Frame { released: cause.released, trail: cause.trail, ..new_frame(net, cause.flow, release) };
+        self.release(net, frame);
+        self.remind(net, cause.flow);
+    }
+}
+
+#[inline]
+fn new_frame(net: &mut Net, flow: FlowId, Release { at, event_at, copy, shortfall }: Release) -> Frame {
+    let source = &mut net.books.sources[flow.index()];
+    let seq = source.released;
+    source.released = seq.wrapping_add(1);
+    source.events = source.events.wrapping_add((copy == 0).into());
+    let priority = net.plan[flow].priority.min(7) as u8;
+    let (place, trail, step) = (Place::NOWHERE, Trail::EMPTY, Step::Send);
+    Frame { released: at, event_at, flow, seq, place, bytes: 0, shortfall, copy, priority, trail, step, laden: false }
+}
+
+impl Atomic<Message, World> for Station {
+    fn init(&mut self, cx: &mut Context<Message, World>) {
+        let net = &mut Net::of(cx);
+        self.ports.init(net);
+        self.flows.iter().for_each(|&flow| self.remind(net, flow));
+    }
+
+    fn external(&mut self, cx: &mut Context<Message, World>, bag: Bag<Message>) -> Schedule {
+        let net = &mut Net::of(cx);
+        self.ports.begin(bag);
+        for (input, message) in bag.iter() {
+            match message {
+                Message::Release(flow) => self.release_due(net, *flow),
+                Message::Frame(frame) if frame.step == Step::Accept => self.accept(net, *frame),
+                Message::Frame(frame) if frame.step == Step::React => self.react(net, frame),
+                Message::Post(post) => self.post(net, post),
+                _ => self.ports.handle(net, input, message),
+            }
+        }
+        self.ports.serve(net);
+        Schedule::Keep
+    }
+
+    fn state(&self, world: &World) -> String {
+        let released: u64 = self.flows.iter().map(|&flow| world.sent(flow)).sum();
+        format!("released {released}{}", self.ports.state(&world.plan))
+    }
+}

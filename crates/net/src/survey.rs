@@ -1,0 +1,113 @@
+//! A look at a running network: its loads, and the frames that are still on their way.
+
+use std::sync::Arc;
+
+use wiretime_devs::Time;
+use wiretime_scenario::Plan;
+use wiretime_scenario::plan::{DeviceId, Id, RowId};
+
+use crate::fate::{self, Dependent, Twins};
+use crate::{Frame, Message, Segment, Simulation, Station, Switch};
+
+/// What one port has sent.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct PortLoad {
+    /// The time that its frames took, with preambles and gaps.
+    pub busy: Time,
+    /// The time that the frames still waiting would take.
+    pub backlog: Time,
+    /// Frames begun.
+    pub frames: u64,
+    /// The most that its queues held together.
+    pub max_queue_bytes: u64,
+    /// Frames that did not fit, or that collided too often.
+    pub dropped: u64,
+    /// The bytes of those that did not fit.
+    pub dropped_bytes: u64,
+}
+
+/// What one shared medium has carried.
+#[derive(Clone, Copy, Debug)]
+pub struct MediumLoad {
+    /// The medium.
+    pub device: DeviceId,
+    /// The time in which it was in use.
+    pub busy: Time,
+    /// One counts once, however many stations took part.
+    pub collisions: u64,
+}
+
+/// The frames of one flow that have neither reached one receiver nor been lost.
+#[derive(Clone, Debug, Default)]
+pub struct Unsettled {
+    /// How many.
+    pub in_flight: u64,
+    /// How many of those are yet to be released, because their trigger is in flight.
+    pub unreleased: u64,
+    /// The numbers of those that are past their deadline.
+    pub overdue: Vec<u32>,
+}
+
+/// The state of a network at one time. It is counted from the frames themselves, not from the tallies.
+pub struct Survey {
+    /// The time.
+    pub now: Time,
+    /// By port. The ports of a medium itself, and those onto a bus, have none.
+    pub ports: Vec<PortLoad>,
+    /// Each collision domain and bus.
+    pub media: Vec<MediumLoad>,
+    /// By row.
+    pub rows: Vec<Unsettled>,
+    plan: Arc<Plan>,
+    twins: Twins,
+}
+
+impl Survey {
+    /// Looks at every model and every message in flight.
+    pub fn of(simulation: &Simulation) -> Survey {
+        let world = simulation.world();
+        let mut survey = Survey {
+            now: simulation.now(),
+            ports: vec![PortLoad::default(); world.plan.ports.len()],
+            media: Vec::new(),
+            rows: vec![Unsettled::default(); world.plan.rows.len()],
+            plan: world.plan.clone(),
+            twins: world.books.twins.clone(),
+        };
+        for (_, model) in simulation.models() {
+            if let Some(station) = model.downcast_ref::<Station>() {
+                station.ports.survey(&mut survey);
+            } else if let Some(switch) = model.downcast_ref::<Switch>() {
+                switch.ports.survey(&mut survey);
+            } else if let Some(segment) = model.downcast_ref::<Segment>() {
+                segment.survey(&mut survey);
+            }
+        }
+        for pending in simulation.pending() {
+            if let Message::Frame(frame) = pending.message {
+                survey.hold(frame);
+            }
+        }
+        survey
+    }
+
+    /// Counts a copy as in flight to the receivers that depend on it.
+    pub(crate) fn hold(&mut self, frame: &Frame) {
+        let (plan, mut dependents) = (&*self.plan, Vec::new());
+        fate::dependents(plan, &mut self.twins, frame, &mut dependents);
+        let mut count = |row: RowId, unreleased: bool| {
+            let unsettled = &mut self.rows[row.index()];
+            unsettled.in_flight += 1;
+            unsettled.unreleased += u64::from(unreleased);
+            if plan[plan[row].flow].deadline.is_some_and(|deadline| frame.released + deadline < self.now) {
+                unsettled.overdue.push(frame.seq);
+            }
+        };
+        for dependent in dependents {
+            match dependent {
+                Dependent::Reception(row) => count(row, false),
+                Dependent::Release(flow) => plan[flow].rows.iter().for_each(|row| count(row, true)),
+            }
+        }
+    }
+}

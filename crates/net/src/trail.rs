@@ -1,0 +1,176 @@
+//! The waits that frames have been through. Only these are recorded: the plan gives every other stage.
+
+use wiretime_devs::Time;
+use wiretime_scenario::plan::{FlowId, HopId};
+
+/// How many of the frames ahead a wait remembers the flows of.
+pub(crate) const NAMED_AHEAD: usize = 32;
+const FLOWS_PER_NOTE: usize = 8;
+
+macro_rules! stages {
+    ($($(#[$doc:meta])* $stage:ident = $word:literal,)+) => {
+        /// Something that a frame spends time on.
+        #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+        pub enum Stage {
+            $($(#[$doc])* $stage,)+
+        }
+
+        impl Stage {
+            /// Its name in results.
+            pub fn word(self) -> &'static str {
+                match self {
+                    $(Stage::$stage => $word,)+
+                }
+            }
+        }
+    };
+}
+
+stages! {
+    /// In the sending node.
+    SendDelay = "send_delay",
+    /// Behind other frames.
+    Queue = "queue",
+    /// For a gate to open, or to be open for long enough.
+    Gate = "gate",
+    /// For a shaper's credit.
+    Shaper = "shaper",
+    /// Interrupted by express frames.
+    Preempted = "preempted",
+    /// Listening before it sends, under the simplified profile.
+    Sensing = "sensing",
+    /// For a shared medium to fall quiet.
+    Deferral = "deferral",
+    /// In an attempt that collided.
+    Collision = "collision",
+    /// Waiting for a random time before another attempt.
+    Backoff = "backoff",
+    /// Being put on the wire.
+    Transmission = "transmission",
+    /// Along cables and through hubs.
+    Propagation = "propagation",
+    /// In a switch, RedBox or HSR node.
+    Latency = "latency",
+    /// Behind other frames, for a shared switch fabric.
+    FabricQueue = "fabric_queue",
+    /// Through a shared switch fabric.
+    Fabric = "fabric",
+    /// In the receiving node.
+    ReceiveDelay = "receive_delay",
+    /// Between a trigger's arrival and the frame that it causes.
+    Reaction = "reaction",
+}
+
+/// A counted handle on a frame's latest note. Whoever holds one must pass it on or release it.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(crate) struct Trail(u32);
+
+impl Trail {
+    pub const EMPTY: Trail = Trail(0);
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum Noted {
+    /// Time spent, and the number of frames that went first.
+    Spent(Stage, Time, u32),
+    /// More flows for the note before.
+    MoreFlows,
+    /// Which copy a station kept, or which frame set off the next of a chain, with that frame's shortfall.
+    Passed(u16),
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Note {
+    /// Also links the free notes.
+    previous: Trail,
+    holders: u32,
+    pub hop: HopId,
+    pub what: Noted,
+    named: u8,
+    flows: [FlowId; FLOWS_PER_NOTE],
+}
+
+impl Note {
+    const BLANK: Note = Note {
+        previous: Trail::EMPTY,
+        holders: 0,
+        hop: HopId(0),
+        what: Noted::MoreFlows,
+        named: 0,
+        flows: [FlowId(0); FLOWS_PER_NOTE],
+    };
+
+    pub fn flows(&self) -> &[FlowId] {
+        &self.flows[..self.named.into()]
+    }
+}
+
+/// Notes in a slab. The copies of a frame share the notes from before they parted.
+#[derive(Clone)]
+pub(crate) struct Trails {
+    notes: Vec<Note>,
+    free: Trail,
+}
+
+impl Trails {
+    pub fn new() -> Trails {
+        Trails { notes: vec![Note::BLANK], free: Trail::EMPTY }
+    }
+
+    /// Moves `trail` on to a new note, which names the first [`NAMED_AHEAD`] of `flows`.
+    #[inline]
+    pub fn add(&mut self, trail: &mut Trail, hop: HopId, what: Noted, flows: impl IntoIterator<Item = FlowId>) {
+        let mut note = self.push(trail, hop, what);
+        for flow in flows.into_iter().take(NAMED_AHEAD) {
+            if usize::from(note.named) == FLOWS_PER_NOTE {
+                note = self.push(trail, hop, Noted::MoreFlows);
+            }
+            note.flows[usize::from(note.named) % FLOWS_PER_NOTE] = flow;
+            note.named += 1;
+        }
+    }
+
+    #[inline]
+    fn push(&mut self, trail: &mut Trail, hop: HopId, what: Noted) -> &mut Note {
+        if self.free == Trail::EMPTY {
+            self.free = Trail(self.notes.len() as u32);
+            self.notes.push(Note::BLANK);
+        }
+        let note = &mut self.notes[self.free.0 as usize];
+        (*trail, note.previous, self.free) = (self.free, *trail, note.previous);
+        (note.holders, note.hop, note.what, note.named) = (1, hop, what, 0);
+        note
+    }
+
+    /// A second handle.
+    #[inline]
+    pub fn share(&mut self, trail: Trail) -> Trail {
+        if trail != Trail::EMPTY {
+            self.notes[trail.0 as usize].holders += 1;
+        }
+        trail
+    }
+
+    #[inline]
+    pub fn release(&mut self, mut trail: Trail) {
+        while trail != Trail::EMPTY {
+            let note = &mut self.notes[trail.0 as usize];
+            note.holders -= 1;
+            if note.holders > 0 {
+                return;
+            }
+            (trail, note.previous, self.free) = (note.previous, self.free, trail);
+        }
+    }
+
+    /// The notes of a trail, latest first.
+    pub fn read(&self, trail: Trail) -> impl Iterator<Item = &Note> {
+        let note = |trail: Trail| (trail != Trail::EMPTY).then(|| &self.notes[trail.0 as usize]);
+        std::iter::successors(note(trail), move |later| note(later.previous))
+    }
+
+    /// The most notes that were ever in use at once.
+    pub fn capacity(&self) -> usize {
+        self.notes.len() - 1
+    }
+}

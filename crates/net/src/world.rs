@@ -1,0 +1,241 @@
+//! The books that all models share, and the things that any of them can do to a frame.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use wiretime_devs::{Context, Outbox, Output, Random, Time};
+use wiretime_scenario::Plan;
+use wiretime_scenario::plan::{DeviceId, FlowId, Hop, HopId, Id, PortId, RowId};
+use wiretime_scenario::tables::Kind;
+
+use crate::fate::{self, Dependent, Twins};
+use crate::frame::Step;
+use crate::source::Source;
+use crate::trail::{Noted, Trails};
+use crate::{Detail, Frame, Log, Loss, Message, Post, Record, Stage, Tally};
+
+/// What the models of one simulation share.
+#[derive(Clone)]
+pub struct World {
+    /// The network and its traffic.
+    pub plan: Arc<Plan>,
+    pub(crate) books: Books,
+}
+
+#[derive(Clone)]
+pub(crate) struct Books {
+    pub log: Log,
+    pub trails: Trails,
+    pub twins: Twins,
+    pub tallies: Vec<Tally>,
+    pub sources: Vec<Source>,
+    /// By flow, the frames that were never released because their trigger was lost.
+    pub forestalled: Vec<u64>,
+    /// By flow and number, what a frame carries and how many receivers have yet to get or lose it.
+    pub cargo: BTreeMap<(FlowId, u32), (Arc<Post>, usize)>,
+    /// By device, whether an application takes its deliveries.
+    pub attended: Vec<bool>,
+    /// By hop, the row at its end if an arrival there is counted and has no other effect.
+    sinks: Vec<Option<RowId>>,
+    replication: u64,
+}
+
+impl World {
+    pub(crate) fn new(plan: Arc<Plan>, replication: u64, attended: Vec<bool>) -> World {
+        let sink = |hop: &Hop| {
+            let stop = &plan[hop.stop?];
+            let passive = stop.next.is_empty() && hop.next.is_empty() && plan[stop.row?].triggers.is_empty();
+            let certain = stop.arrivals.len() == 1 && plan[stop.device].outages.is_empty();
+            stop.row
+                .filter(|_| passive && certain && !attended[stop.device.index()] && plan[hop.flow].kind != Kind::Goose)
+        };
+        let books = Books {
+            log: Log::default(),
+            trails: Trails::new(),
+            twins: Twins::default(),
+            tallies: plan.rows.iter().map(|row| Tally::new(&plan[row.flow])).collect(),
+            sources: plan.flows.iter().map(|flow| Source::new(flow, &plan, replication)).collect(),
+            forestalled: vec![0; plan.flows.len()],
+            cargo: BTreeMap::new(),
+            sinks: plan.hops.iter().map(sink).collect(),
+            attended,
+            replication,
+        };
+        World { plan, books }
+    }
+
+    /// The log, to switch it on or to drain it.
+    pub fn log(&mut self) -> &mut Log {
+        &mut self.books.log
+    }
+
+    /// The account of one flow at one receiver.
+    pub fn tally(&self, row: RowId) -> &Tally {
+        &self.books.tallies[row.index()]
+    }
+
+    /// How many frames a flow has released, or would have if their triggers had not been lost.
+    pub fn sent(&self, flow: FlowId) -> u64 {
+        u64::from(self.books.sources[flow.index()].released) + self.books.forestalled[flow.index()]
+    }
+
+    /// How many events a flow has had.
+    pub fn events(&self, flow: FlowId) -> u64 {
+        u64::from(self.books.sources[flow.index()].events) + self.books.forestalled[flow.index()]
+    }
+
+    /// The most waits that were ever on record at once. It depends on the frames in flight, not on the time run.
+    pub fn waits_on_record(&self) -> usize {
+        self.books.trails.capacity()
+    }
+}
+
+/// A model's view of the world during one transition.
+pub(crate) struct Net<'a> {
+    pub plan: &'a Plan,
+    pub books: &'a mut Books,
+    pub out: &'a mut Outbox<Message>,
+    pub now: Time,
+}
+
+impl<'a> Net<'a> {
+    #[inline]
+    pub fn of(cx: &'a mut Context<Message, World>) -> Net<'a> {
+        Net { plan: &cx.world.plan, books: &mut cx.world.books, now: cx.out.now(), out: cx.out }
+    }
+
+    /// The random stream with this name.
+    pub fn random(&self, name: &str) -> Random {
+        Random::new(self.plan.seed, self.books.replication, name)
+    }
+
+    /// Logs a record, if every record is wanted.
+    #[inline]
+    pub fn log(&mut self, record: impl FnOnce() -> Record) {
+        self.books.log.add(Detail::All, record);
+    }
+
+    /// A further copy of a frame, which is to be sent at `place`.
+    #[inline]
+    pub fn copy(&mut self, frame: &Frame, place: wiretime_scenario::plan::Place) -> Frame {
+        let trail = if place.hop().is_some() { self.books.trails.share(frame.trail) } else { Default::default() };
+        Frame { place, trail, step: Step::Send, ..*frame }
+    }
+
+    /// Ends a copy on which no receiver depends any more.
+    #[inline]
+    pub fn discard(&mut self, frame: &Frame) {
+        self.books.trails.release(frame.trail);
+    }
+
+    /// What was posted with a frame.
+    pub fn cargo(&self, frame: &Frame) -> Option<&Arc<Post>> {
+        frame.laden.then(|| self.books.cargo.get(&(frame.flow, frame.seq))).flatten().map(|cargo| &cargo.0)
+    }
+
+    /// Notes that a frame spent the time from `from` to `until` on its present hop, behind no other frame.
+    pub fn spend(&mut self, frame: &mut Frame, stage: Stage, from: Time, until: Time) {
+        self.wait(frame, stage, from, until, 0, [].into_iter());
+    }
+
+    /// The same, while `ahead` frames went first. `flows` names theirs, or those of the last of them.
+    #[inline]
+    pub fn wait(
+        &mut self,
+        frame: &mut Frame,
+        stage: Stage,
+        from: Time,
+        until: Time,
+        ahead: u32,
+        flows: impl Iterator<Item = FlowId> + Clone,
+    ) {
+        if let Some(hop) = frame.place.hop().filter(|_| until > from) {
+            self.log(|| Record::Spent { frame: *frame, hop, stage, from, until, behind: flows.clone().collect() });
+            self.books.trails.add(&mut frame.trail, hop, Noted::Spent(stage, until - from, ahead), flows);
+        }
+    }
+
+    /// False if nobody will ever read the trail of a frame that the station at the end of its hop has at `at`.
+    #[inline]
+    pub fn may_be_explained(&self, frame: &Frame, at: Time) -> bool {
+        let Some(hop) = frame.place.hop() else { return false };
+        let beats_worst = |row: RowId| at - frame.released >= self.books.tallies[row.index()].delays.max();
+        self.books.sinks[hop.index()].is_none_or(beats_worst) || self.books.log.detail == Detail::All
+    }
+
+    /// Hands a copy to the device at the end of its hop, which can pass it on at `forward_at` and has it at `accept_at`.
+    #[inline]
+    pub fn hand_over(&mut self, mut frame: Frame, output: Output<Frame>, forward_at: Time, accept_at: Time) {
+        let (mut forwards, mut accepts) = (frame.place.flood().is_some(), false);
+        if let Some(hop) = frame.place.hop() {
+            // Nobody can look before the horizon, so an arrival that is only counted needs no event.
+            if let Some(row) = self.books.sinks[hop.index()]
+                && accept_at < self.out.horizon()
+                && self.books.log.detail == Detail::Off
+            {
+                return self.count(&frame, hop, row, accept_at);
+            }
+            let hop = &self.plan[hop];
+            (forwards, accepts) = (!hop.next.is_empty() || hop.flood.is_some(), hop.stop.is_some());
+        }
+        if accepts {
+            let trail = self.books.trails.share(frame.trail);
+            self.out.send(output, accept_at - self.now, Frame { step: Step::Accept, trail, ..frame });
+        }
+        if forwards {
+            frame.step = Step::Forward;
+            self.out.send(output, forward_at - self.now, frame);
+        } else {
+            self.discard(&frame);
+        }
+    }
+
+    /// Hands a copy from a medium to the device at the end of its hop, where its last bit is at `arrival`.
+    pub fn deliver(&mut self, frame: Frame, port: PortId, arrival: Time) {
+        let (medium, device) = (&self.plan[self.plan[port].device], &self.plan[self.plan.beyond(port)]);
+        let output = crate::frame::TX.nth(medium.ports.position(port));
+        self.hand_over(frame, output, arrival + device.latency, arrival + device.receive_delay);
+    }
+
+    /// Ends a copy as received.
+    #[inline]
+    pub fn count(&mut self, frame: &Frame, hop: HopId, row: RowId, at: Time) {
+        self.books.tallies[row.index()].receive(frame, hop, at, &mut self.books.trails);
+        if frame.laden {
+            self.unload(frame);
+        }
+    }
+
+    /// Ends a copy as lost at `device`, and charges it to the receivers that no other copy can reach.
+    #[cold]
+    pub fn lose(&mut self, frame: Frame, device: DeviceId, reason: Loss) {
+        let (at, mut dependents) = (self.now, Vec::new());
+        self.log(|| Record::Lost { frame, device, reason, at });
+        fate::dependents(self.plan, &mut self.books.twins, &frame, &mut dependents);
+        for dependent in dependents {
+            match dependent {
+                Dependent::Reception(row) => {
+                    self.books.log.add(Detail::Deliveries, || Record::Missing { frame, row, at });
+                    let tally = &mut self.books.tallies[row.index()];
+                    tally.lost += 1;
+                    tally.miss(frame.seq);
+                    self.unload(&frame);
+                }
+                Dependent::Release(flow) => {
+                    self.books.forestalled[flow.index()] += 1;
+                    self.plan[flow].rows.iter().for_each(|row| self.books.tallies[row.index()].lost += 1);
+                }
+            }
+        }
+        self.discard(&frame);
+    }
+
+    fn unload(&mut self, frame: &Frame) {
+        if let Some((_, waiting)) = self.books.cargo.get_mut(&(frame.flow, frame.seq)) {
+            *waiting -= 1;
+            if *waiting == 0 {
+                self.books.cargo.remove(&(frame.flow, frame.seq));
+            }
+        }
+    }
+}
