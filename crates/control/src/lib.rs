@@ -24,6 +24,7 @@ mod controller;
 pub mod kernel;
 mod message;
 mod meter;
+mod model;
 mod plant;
 mod script;
 mod source;

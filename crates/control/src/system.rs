@@ -169,6 +169,7 @@ fn build(plan: &ProcessorPlan, programs: &Programs, random: impl Fn(&str) -> Ran
     processor.set_context_switch(plan.context_switch);
     processor.set_speed(plan.speed);
     processor.set_power(plan.power);
+    processor.set_outages(plan.outages.clone());
     processor.set_drift(plan.clock_drift);
     processor.set_clock(Local(plan.clock_offset));
     plan.locks.iter().for_each(|_| _ = processor.add_lock());

@@ -23,6 +23,7 @@ use std::collections::VecDeque;
 use std::ops::{Deref, DerefMut};
 
 use wiretime_devs::Time;
+use wiretime_scenario::plan::Outages;
 
 pub use clock::Local;
 pub use dispatch::{KeyFunction, Policy};
@@ -67,6 +68,7 @@ pub struct Kernel {
     context_switch: Time,
     speed: f64,
     supply: power::Supply,
+    outages: Outages,
     clock: clock::Clock,
     now: Time,
     local: Local,
@@ -148,6 +150,11 @@ impl Kernel {
         self.inlets.binary_search_by_key(&flow, |inlet| inlet.flow)
     }
 
+    /// The task or handler that has the processor.
+    pub fn running(&self) -> Option<TaskId> {
+        self.running
+    }
+
     /// Ends the run with an error.
     pub fn fail(&mut self, reason: String) {
         self.fault.get_or_insert(reason);
@@ -197,12 +204,12 @@ impl Kernel {
     }
 
     fn next_event(&self) -> Time {
-        let mut next = self.clock.when(self.agenda.first());
+        let mut next = self.clock.when(self.agenda.first()).min(self.next_halt_or_resumption());
         if let Some(id) = self.running {
             let Thread { task, job, .. } = &self.threads[id.0];
             let allowance = task.server.map_or(Time::NEVER, |server| self.servers[server.0].left);
             let span = job.remaining.min(allowance).min(job.arrival.budget.unwrap_or(Time::NEVER));
-            next = next.min(self.now.saturating_add(span)).min(self.supply.empty_at);
+            next = next.min(self.now.saturating_add(span));
         } else if let Some(switch) = self.switch {
             next = next.min(switch.ends);
         }

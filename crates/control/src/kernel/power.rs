@@ -1,6 +1,7 @@
 //! Speed, power and the battery.
 
 use wiretime_devs::Time;
+use wiretime_scenario::plan::Outages;
 
 use super::Kernel;
 
@@ -64,8 +65,18 @@ impl Kernel {
         };
     }
 
+    /// The processor executes nothing at these times. Jobs still arrive, and afterwards it goes on where it was.
+    pub fn set_outages(&mut self, outages: Outages) {
+        self.outages = outages;
+    }
+
+    pub(super) fn next_halt_or_resumption(&self) -> Time {
+        let edges = self.outages.0.iter().flat_map(|window| [window.from, window.until]);
+        edges.chain([self.supply.empty_at]).filter(|&edge| edge > self.now).min().unwrap_or(Time::NEVER)
+    }
+
     pub(super) fn halted(&self) -> bool {
-        self.now >= self.supply.empty_at
+        self.now >= self.supply.empty_at || self.outages.at(self.now)
     }
 }
 

@@ -158,6 +158,14 @@ fn periods_follow_the_local_clock_and_execution_does_not() {
 }
 
 #[test]
+fn a_failed_node_executes_nothing() {
+    let text = r#"fault.crash = { device = "cpu", at = "1ms", until = "12ms" }
+        task.tick = { node = "cpu", period = "10ms", compute = "2ms" }"#;
+    let run = run(text, 20);
+    assert_eq!((run.ran("tick"), run.stats("tick").missed), ("0-1 12-13 13-15".into(), 1));
+}
+
+#[test]
 fn a_drifting_clock_gains_no_rounding_error() {
     let text = r#"processor.cpu.clock_drift = "-37ppm"
         task.tick = { node = "cpu", period = "1s", compute = "1ms" }"#;

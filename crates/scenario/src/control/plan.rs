@@ -2,7 +2,7 @@
 
 use wiretime_devs::Time;
 
-use crate::plan::DeviceId;
+use crate::plan::{DeviceId, Outages};
 
 use super::{Direction, Scheduler, StateSpace};
 
@@ -70,6 +70,8 @@ pub struct ProcessorPlan {
     pub clock_drift: f64,
     /// In picoseconds.
     pub clock_offset: i64,
+    /// When its node is down, and it executes nothing.
+    pub outages: Outages,
     /// In watts.
     pub power: f64,
     /// Tasks and interrupt handlers, in file order.

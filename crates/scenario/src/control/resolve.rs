@@ -38,7 +38,12 @@ pub(crate) fn with_sent_flows(scenario: &Scenario) -> Result<Cow<'_, Scenario>, 
 
 pub(crate) fn resolve(scenario: &Scenario, plan: &Plan) -> Result<ControlPlan, Problem> {
     let nodes = numbered(&plan.devices).filter(|(_, device)| !scenario.task.is_empty() && device.role == Role::Node);
-    ControlPlan::new(scenario, &nodes.map(|(id, device)| (device.name.as_str(), id)).collect(), plan.duration)
+    let nodes = nodes.map(|(id, device)| (device.name.as_str(), id)).collect();
+    let mut control = ControlPlan::new(scenario, &nodes, plan.duration)?;
+    for processor in &mut control.processors {
+        processor.outages = processor.node.map(|node| plan[node].outages.clone()).unwrap_or_default();
+    }
+    Ok(control)
 }
 
 impl ControlPlan {

@@ -4,7 +4,7 @@ use indexmap::IndexMap;
 
 use super::names::{self, Signals, find, positive, refuse_any, unknown};
 use super::*;
-use crate::plan::DeviceId;
+use crate::plan::{DeviceId, Outages};
 use crate::tables::Named;
 use crate::{KeyPath, Problem, Scenario, Time};
 
@@ -80,6 +80,7 @@ impl Scope<'_> {
             name: self.name.into(),
             node,
             receives: Vec::new(),
+            outages: Outages::default(),
             scheduler: table.scheduler.unwrap_or_default(),
             context_switch: table.context_switch.unwrap_or_default().0,
             speed,

@@ -1,0 +1,96 @@
+//! The atomic model that puts a [`System`] on a network.
+
+use std::sync::Arc;
+
+use wiretime_devs::{Atomic, Bag, Context, Input, Output, Schedule, Time};
+use wiretime_net::{Delivery, Network, Post, Simulation, Station};
+use wiretime_scenario::Problem;
+use wiretime_scenario::plan::{FlowId, Id};
+
+use crate::kernel::TaskId;
+use crate::{Message, Programs, System};
+
+/// One of each for each processor.
+const DELIVERED: Input<Arc<Delivery>> = Input::new(0, "delivered");
+const POST: Output<Arc<Post>> = Output::new(0, "post");
+/// A frame always has an origin. This one stands for none.
+const UNSAMPLED: Time = Time::NEVER;
+
+type Cx<'a> = Context<'a, wiretime_net::Message, wiretime_net::World>;
+
+impl System {
+    /// Adds the plan's tasks and plants to its network, if it has any. Replications are counted from 0.
+    pub fn attach(network: &mut Network, programs: &Programs, replication: u64) -> Result<(), Problem> {
+        let plan = network.plan().clone();
+        let system = System::new(&plan.control, programs, plan.seed, replication)?;
+        if plan.control.processors.is_empty() && plan.control.signals.is_empty() {
+            return Ok(());
+        }
+        let mut name = "tasks".to_owned();
+        while plan.device_named(&name).is_some() {
+            name.push('_');
+        }
+        let model = network.root.add(name, system);
+        for (index, processor) in plan.control.processors.iter().enumerate() {
+            if let Some(node) = processor.node {
+                let station = network.attend(node);
+                network.root.connect(model.output(POST.nth(index)), station.input(Station::POST));
+                network.root.connect(station.output(Station::DELIVERED), model.input(DELIVERED.nth(index)));
+            }
+        }
+        Ok(())
+    }
+
+    /// The system that was attached to a simulation's network.
+    pub fn of(simulation: &Simulation) -> Option<&System> {
+        simulation.models().find_map(|(_, model)| model.downcast_ref())
+    }
+
+    /// The same, to record or drain its signals and schedules.
+    pub fn of_mut(simulation: &mut Simulation) -> Option<&mut System> {
+        let (id, _) = simulation.models().find(|(_, model)| model.is::<System>())?;
+        simulation.model_mut(id)
+    }
+
+    fn step_and_post(&mut self, cx: &mut Cx) {
+        let stepped = self.step(cx.now(), |processor, flow, message| {
+            let (values, origin) = (message.values.into_vec(), Some(message.origin.unwrap_or(UNSAMPLED)));
+            cx.emit(POST.nth(processor), Arc::new(Post { flow: FlowId::new(flow), values, origin, ..Post::default() }));
+        });
+        if let Err(fault) = stepped {
+            cx.fail(fault);
+        }
+    }
+}
+
+impl Atomic<wiretime_net::Message, wiretime_net::World> for System {
+    fn time_advance(&mut self, cx: &mut Cx) -> Option<Time> {
+        Some(self.next_event()).filter(|&next| next != Time::NEVER).map(|next| next.saturating_sub(cx.now()))
+    }
+
+    fn internal(&mut self, cx: &mut Cx) {
+        self.step_and_post(cx);
+    }
+
+    fn external(&mut self, cx: &mut Cx, bag: Bag<wiretime_net::Message>) -> Schedule {
+        for (processor, delivery) in bag.on_row(DELIVERED, self.processors().len()) {
+            let origin = Some(delivery.origin).filter(|&origin| origin != UNSAMPLED && !delivery.values.is_empty());
+            let message = Message { origin, ..Message::new(&delivery.values) };
+            self.deliver(cx.now(), processor, delivery.flow.index(), message);
+        }
+        self.step_and_post(cx);
+        Schedule::Renew
+    }
+
+    /// Jobs that frames trigger compete with the others of their instant.
+    fn confluent(&mut self, cx: &mut Cx, bag: Bag<wiretime_net::Message>) {
+        self.external(cx, bag);
+    }
+
+    fn state(&self, _: &wiretime_net::World) -> String {
+        let doing = self.processors().iter().zip(&self.plan().processors).map(|(processor, plan)| {
+            format!("{}: {}", plan.name, processor.running().map_or("idle", |TaskId(id)| &plan.tasks[id].name))
+        });
+        doing.collect::<Vec<_>>().join(", ")
+    }
+}
