@@ -6,6 +6,7 @@ use wiretime_devs::{Input, Output, Time, payloads};
 use wiretime_scenario::plan::{DeviceId, FlowId, Place};
 use wiretime_scenario::units::Size;
 
+use crate::Command;
 use crate::trail::Trail;
 
 /// The first of the inputs on which a device gets frames, one for each of its ports. Lower inputs are its own.
@@ -104,6 +105,8 @@ pub enum Message {
     Post(Arc<Post>),
     /// From a node to its application.
     Delivery(Arc<Delivery>),
+    /// From an application to a bus.
+    Command(Command),
 }
 
-payloads!(Message: Frame(Frame), Release(FlowId), Wake(Wake), Post(Arc<Post>), Delivery(Arc<Delivery>));
+payloads!(Message: Frame(Frame), Release(FlowId), Wake(Wake), Post(Arc<Post>), Delivery(Arc<Delivery>), Command(Command));

@@ -3,6 +3,7 @@
 //! [`Network`] couples them as a plan says. They pass [`Frame`]s by value and keep their books in the shared [`World`]:
 //! what became of each frame, and the waits that explain the slowest.
 
+mod bus;
 mod delays;
 mod ethernet;
 mod explain;
@@ -15,15 +16,17 @@ mod source;
 mod station;
 mod survey;
 mod trail;
+pub mod wireless;
 mod world;
 
+pub use bus::{Bus, Command};
 pub use delays::Delays;
 pub use ethernet::{Segment, Switch};
 pub use explain::{Explained, explain};
 pub use frame::{Delivery, Frame, Message, Post};
 pub use ledger::{Events, Tally, Worst};
 pub use log::{Detail, Log, Loss, Record};
-pub use network::{Network, Simulation, post};
+pub use network::{Network, Simulation, command, post};
 pub use station::Station;
 pub use survey::{MediumLoad, PortLoad, Survey, Unsettled};
 pub use trail::Stage;

@@ -28,6 +28,14 @@ pub enum Loss {
     Corrupted,
     /// It was given up after too many attempts.
     Attempts,
+    /// Its sender took it back.
+    Discarded,
+    /// A radio found the channel busy too often.
+    ChannelBusy,
+    /// A radio signal was too weak at the receiver.
+    WeakSignal,
+    /// Other radio signals overlapped it.
+    Interference,
 }
 
 impl Loss {
@@ -38,6 +46,10 @@ impl Loss {
             Loss::Fault => "fault",
             Loss::Corrupted => "corrupted",
             Loss::Attempts => "too many attempts",
+            Loss::Discarded => "discarded",
+            Loss::ChannelBusy => "channel busy",
+            Loss::WeakSignal => "weak signal",
+            Loss::Interference => "interference",
         }
     }
 }

@@ -7,13 +7,14 @@ use wiretime_scenario::Plan;
 use wiretime_scenario::plan::{DeviceId, Id, PortId, Role, numbered};
 
 use crate::frame::{RX, TX};
-use crate::{Message, Post, Segment, Station, Switch, World};
+use crate::{Bus, Command, Message, Post, Segment, Station, Switch, World};
 
 /// A network in motion.
 pub type Simulation = wiretime_devs::Simulation<Message, World>;
 
 /// The root's inputs, one for each device.
 const POST: Input<Arc<Post>> = Input::new(0, "post");
+const COMMAND: Input<Command> = Input::new(0, "command");
 
 /// The coupled model of a plan, to which further models can be added before it starts.
 pub struct Network {
@@ -30,16 +31,20 @@ impl Network {
         let (mut root, priorities) = (Coupled::new("network"), plan.priorities_by_port());
         let mut flows = vec![Vec::new(); plan.devices.len()];
         numbered(&plan.flows).for_each(|(id, flow)| flows[flow.from.index()].push(id));
+        let mut buses = Bus::all(&plan).into_iter();
         let mut children = Vec::with_capacity(plan.devices.len());
         for ((id, device), flows) in numbered::<DeviceId, _>(&plan.devices).zip(flows) {
             let (name, sends) = (device.name.as_str(), !flows.is_empty());
             let child = match device.role {
                 Role::Node | Role::RedBox => root.add(name, Station::new(&plan, id, flows, &priorities)).untyped(),
                 Role::Switch => root.add(name, Switch::new(&plan, id, &priorities)).untyped(),
-                Role::Segment | Role::Bus => root.add(name, Segment::new(&plan, id)).untyped(),
+                Role::Segment => root.add(name, Segment::new(&plan, id)).untyped(),
+                Role::Bus => root.add(name, buses.next().expect("each bus has a plan")).untyped(),
             };
             if sends {
                 root.connect_input(POST.nth(id.index()), child.input(Station::POST));
+            } else if device.role == Role::Bus {
+                root.connect_input(COMMAND.nth(id.index()), child.input(Bus::COMMAND));
             }
             children.push(child);
         }
@@ -62,6 +67,11 @@ impl Network {
         self.children[node.index()]
     }
 
+    /// A bus's model, to couple an application to [`Bus::COMMAND`].
+    pub fn bus(&self, bus: DeviceId) -> Child<()> {
+        self.children[bus.index()]
+    }
+
     /// Makes a node's deliveries leave the simulation on the root's own [`Station::DELIVERED`].
     pub fn expose(&mut self, node: DeviceId) {
         let child = self.attend(node);
@@ -79,4 +89,9 @@ impl Network {
 pub fn post(simulation: &mut Simulation, at: Time, post: Post) -> Result<(), Error> {
     let sender = simulation.world().plan[post.flow].from;
     simulation.inject(POST.nth(sender.index()), at, Arc::new(post))
+}
+
+/// Sends a command to a bus from outside the simulation, now or later.
+pub fn command(simulation: &mut Simulation, at: Time, bus: DeviceId, command: Command) -> Result<(), Error> {
+    simulation.inject(COMMAND.nth(bus.index()), at, command)
 }

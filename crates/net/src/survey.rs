@@ -7,7 +7,7 @@ use wiretime_scenario::Plan;
 use wiretime_scenario::plan::{DeviceId, Id, RowId};
 
 use crate::fate::{self, Dependent, Twins};
-use crate::{Frame, Message, Segment, Simulation, Station, Switch};
+use crate::{Bus, Frame, Message, Segment, Simulation, Station, Switch};
 
 /// What one port has sent.
 #[derive(Clone, Copy, Debug, Default)]
@@ -81,6 +81,8 @@ impl Survey {
                 switch.ports.survey(&mut survey);
             } else if let Some(segment) = model.downcast_ref::<Segment>() {
                 segment.survey(&mut survey);
+            } else if let Some(bus) = model.downcast_ref::<Bus>() {
+                bus.survey(&mut survey);
             }
         }
         for pending in simulation.pending() {

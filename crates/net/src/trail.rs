@@ -41,6 +41,14 @@ stages! {
     Sensing = "sensing",
     /// For a shared medium to fall quiet.
     Deferral = "deferral",
+    /// For its identifier to be the lowest on a bus.
+    Arbitration = "arbitration",
+    /// For the token to come round.
+    Token = "token",
+    /// For its slot, or its phase of a bus's cycle.
+    Slot = "slot",
+    /// In an attempt that failed without a collision, or waiting in vain for an acknowledgement.
+    Retry = "retry",
     /// In an attempt that collided.
     Collision = "collision",
     /// Waiting for a random time before another attempt.

@@ -12,6 +12,7 @@ use crate::fate::{self, Dependent, Twins};
 use crate::frame::Step;
 use crate::source::Source;
 use crate::trail::{Noted, Trails};
+use crate::wireless::Battery;
 use crate::{Detail, Frame, Log, Loss, Message, Post, Record, Stage, Tally};
 
 /// What the models of one simulation share.
@@ -35,6 +36,8 @@ pub(crate) struct Books {
     pub cargo: BTreeMap<(FlowId, u32), (Arc<Post>, usize)>,
     /// By device, whether an application takes its deliveries.
     pub attended: Vec<bool>,
+    /// By device.
+    pub batteries: Vec<Option<Box<Battery>>>,
     /// By hop, the row at its end if an arrival there is counted and has no other effect.
     sinks: Vec<Option<RowId>>,
     replication: u64,
@@ -59,6 +62,7 @@ impl World {
             cargo: BTreeMap::new(),
             sinks: plan.hops.iter().map(sink).collect(),
             attended,
+            batteries: plan.devices.iter().map(|device| device.battery.map(Battery::new).map(Box::new)).collect(),
             replication,
         };
         World { plan, books }
@@ -77,6 +81,16 @@ impl World {
     /// How many frames a flow has released, or would have if their triggers had not been lost.
     pub fn sent(&self, flow: FlowId) -> u64 {
         u64::from(self.books.sources[flow.index()].released) + self.books.forestalled[flow.index()]
+    }
+
+    /// A node's battery, if it has one.
+    pub fn battery(&self, node: DeviceId) -> Option<&Battery> {
+        self.books.batteries[node.index()].as_deref()
+    }
+
+    /// The same, to draw on it.
+    pub fn battery_mut(&mut self, node: DeviceId) -> Option<&mut Battery> {
+        self.books.batteries[node.index()].as_deref_mut()
     }
 
     /// How many events a flow has had.

@@ -16,7 +16,7 @@ pub struct Profinet {
     pub cycle: Exact,
     /// The NRT phase, with which the cycle ends.
     pub nrt: Exact,
-    /// The IRT schedule.
+    /// The IRT schedule, in order of sender, id and start.
     pub rows: Vec<IrtRow>,
     /// Each direction of each cable, from one station to another, in ascending order.
     pub ports: Vec<(usize, usize)>,
@@ -80,7 +80,8 @@ impl Resolver<'_> {
     pub fn profinet(&self, bit: Exact) -> Result<Profinet, Problem> {
         let [sync, nrt] = [self.table.sync, self.table.nrt].map(|length| bit * length.map_or(0, Size::bits));
         let rows = self.table.irt.iter().flatten().enumerate().map(|(index, row)| self.row(index, row, sync));
-        let rows: Vec<IrtRow> = rows.collect::<Result<_, _>>()?;
+        let mut rows: Vec<IrtRow> = rows.collect::<Result<_, _>>()?;
+        rows.sort_by_key(|row| (row.from, row.id, row.start));
         let cycle = rows.iter().map(|row| row.start + row.duration.into()).max().unwrap_or(sync) + nrt;
         if cycle == Exact::ZERO {
             let problem = self.path.problem(format!("the cycle of bus `{}` has no length", self.name));

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use super::plan::bit_time;
-use super::{Access, Band, Buffer, Bus, BusPlan, CanFormat, Exact, Memory, Message, Protocol, RadioProfile};
+use super::{Access, Band, Buffer, Bus, BusPlan, CanFormat, Exact, Memory, Message, Overflow, Protocol, RadioProfile};
 use crate::plan::{Content, Crossing, Device, DeviceId, Id, Role, numbered};
 use crate::tables::Flow;
 use crate::units::{Rate, Size};
@@ -40,8 +40,11 @@ pub(super) struct Resolver<'a> {
     stations: HashMap<&'a str, usize>,
 }
 
-/// Adds the buses to a plan whose flows have been routed.
+/// Adds the buses and batteries to a plan whose flows have been routed.
 pub(crate) fn resolve(scenario: &Scenario, plan: &mut Plan) -> Result<(), Problem> {
+    for device in &mut plan.devices {
+        device.battery = scenario.node.get(&device.name).and_then(|node| node.battery).map(|energy| energy.joules);
+    }
     let mut traffic: HashMap<DeviceId, Vec<Traffic>> = HashMap::new();
     for crossing in plan.crossings() {
         let (name, table) = scenario.flow.get_index(crossing.flow.index()).expect("babbling stays on Ethernet");
@@ -65,7 +68,9 @@ pub(crate) fn resolve(scenario: &Scenario, plan: &mut Plan) -> Result<(), Proble
             Access::Can(_) => resolver.assign_identifiers(&mut bus.messages, &mut plan.assumptions)?,
             Access::Fdma(bands) => resolver.check_shares(bands)?,
             Access::Tdma(slots) => resolver.check_slots(slots)?,
-            Access::Switched(memory, buffer) => resolver.check_memory(*memory, *buffer, &bus.messages)?,
+            Access::Switched(memory, buffer) => {
+                resolver.check_memory(*memory, *buffer, &bus.messages, &mut plan.notes)?
+            }
             Access::FlexRay(flexray) => resolver.check_segments(flexray, &bus.messages)?,
             Access::Profinet(profinet) => resolver.route(profinet, &bus.messages)?,
             Access::CsmaCd | Access::CsmaAmp | Access::RoundRobin | Access::Radio(_) => {}
@@ -250,18 +255,33 @@ impl Resolver<'_> {
         without.map_or(Ok(()), |traffic| Err(self.lacks(traffic, "share", "shares")))
     }
 
-    fn check_memory(&self, memory: Memory, buffer: Buffer, messages: &[Message]) -> Result<(), Problem> {
+    /// A frame that never fits would be sent again for ever. Where such frames are dropped, the run shows that.
+    fn check_memory(
+        &self,
+        memory: Memory,
+        buffer: Buffer,
+        messages: &[Message],
+        notes: &mut Vec<String>,
+    ) -> Result<(), Problem> {
+        let mut dropped = Vec::new();
         for (traffic, message) in self.traffic.iter().zip(messages) {
             let copies = message.receivers.len() as u64;
             let (needed, whose) = match buffer {
                 Buffer::Common => (message.bits.max(1).saturating_mul(copies), "the switch"),
                 Buffer::Symmetric => (message.bits.max(1) * copies.min(1), "each output"),
             };
-            if needed > memory.pool {
+            if needed > memory.pool && memory.overflow == Overflow::Drop {
+                dropped.push(traffic.name);
+            } else if needed > memory.pool {
                 let (bus, pool) = (self.name, memory.pool);
                 let cause = format!("a frame needs {needed}bit of memory, and {whose} of bus `{bus}` has {pool}bit");
                 return Err(traffic.too_long(cause).help("raise the bus's `memory`"));
             }
+        }
+        if let Some(first) = dropped.first() {
+            let others =
+                if dropped.len() > 1 { format!(" and {} more flows", dropped.len() - 1) } else { String::new() };
+            notes.push(format!("The frames of `{first}`{others} never fit the memory of bus `{}`.", self.name));
         }
         Ok(())
     }

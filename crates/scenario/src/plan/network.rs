@@ -98,6 +98,8 @@ pub struct Device {
     pub redundancy: Option<(Redundancy, [PortId; 2])>,
     /// In a collision domain, the time that a signal takes between each two stations, row by row.
     pub distances: Vec<Time>,
+    /// The joules in a node's battery at the start.
+    pub battery: Option<f64>,
     /// When it is down.
     pub outages: Outages,
 }

@@ -1,0 +1,39 @@
+//! What a protocol has still to do, in order of time.
+
+use std::cmp::Reverse;
+use std::collections::BinaryHeap;
+
+use wiretime_devs::Time;
+
+/// Entries of one instant come out in ascending order.
+#[derive(Clone, Debug)]
+pub(super) struct Agenda<T>(BinaryHeap<Reverse<(Time, T)>>);
+
+impl<T: Ord> Agenda<T> {
+    pub fn new() -> Agenda<T> {
+        Agenda(BinaryHeap::new())
+    }
+
+    pub fn add(&mut self, at: Time, entry: T) {
+        self.0.push(Reverse((at, entry)));
+    }
+
+    /// When the first entry is due.
+    pub fn deadline(&self) -> Time {
+        self.0.peek().map_or(Time::NEVER, |Reverse((at, _))| *at)
+    }
+
+    /// Takes the first entry, however far off it is.
+    pub fn take_first(&mut self) -> Option<(Time, T)> {
+        self.0.pop().map(|Reverse(first)| first)
+    }
+
+    /// Takes the first entry if it is due.
+    pub fn take_due(&mut self, now: Time) -> Option<T> {
+        if self.deadline() <= now { self.take_first().map(|(_, entry)| entry) } else { None }
+    }
+
+    pub fn cancel(&mut self, unwanted: impl Fn(&T) -> bool) {
+        self.0.retain(|Reverse((_, entry))| !unwanted(entry));
+    }
+}

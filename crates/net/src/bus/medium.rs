@@ -1,0 +1,185 @@
+//! What a bus keeps under any protocol: the messages that it holds, and what its lanes have carried.
+
+use std::collections::BTreeMap;
+use std::ops::{Index, IndexMut, Range};
+
+use wiretime_devs::{Random, Time};
+use wiretime_scenario::bus::{BusPlan, Exact};
+use wiretime_scenario::plan::FlowId;
+
+use crate::trail::NAMED_AHEAD;
+use crate::{Frame, Stage};
+
+/// A handle on a message that a bus holds.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) struct Ticket(u32);
+
+/// A message from when it is ready until its protocol is done with it.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Held {
+    /// `None` once it has been delivered or lost. It may use the medium after that.
+    pub(super) frame: Option<Frame>,
+    /// Its place among the plan's messages for this bus.
+    pub crossing: usize,
+    pub sender: usize,
+    pub bits: u64,
+    pub duration: Exact,
+    pub key: u32,
+    /// The message behind it in a queue.
+    pub next: Option<Ticket>,
+    /// The station at which it counts towards the queue limit.
+    pub(super) station: Option<u32>,
+    /// The time up to which its stages are on record, and how many there are.
+    pub(super) since: Time,
+    pub(super) stages: u8,
+    /// When its last transmission started.
+    pub sent_from: Time,
+    /// The lane whose frames it waits behind, and how many that had carried at `since`.
+    pub(super) lane: u32,
+    pub(super) mark: u32,
+    /// Whether a fault has struck it.
+    pub(super) abandoned: bool,
+}
+
+/// A frame that a lane is sending, or is about to.
+#[derive(Clone, Debug)]
+pub(super) struct Transmission {
+    /// `None` if the message has gone ahead of its last bit.
+    pub ticket: Option<Ticket>,
+    /// What the message does until the span starts.
+    pub waiting: Stage,
+    pub span: Range<Time>,
+}
+
+impl Transmission {
+    /// The part of it that has happened.
+    pub fn until(&self, now: Time) -> Range<Time> {
+        self.span.start.min(now)..self.span.end.min(now)
+    }
+}
+
+#[derive(Clone, Debug, Default)]
+pub(super) struct Lane {
+    pub sending: Option<Transmission>,
+    /// Without `sending`.
+    pub busy: Time,
+    /// It wraps, and only differences matter.
+    pub carried: u32,
+    /// The flows of the last frames carried, as a ring.
+    flows: [FlowId; NAMED_AHEAD],
+}
+
+impl Lane {
+    #[inline]
+    pub fn note_carried(&mut self, flow: FlowId) {
+        self.flows[self.carried as usize % NAMED_AHEAD] = flow;
+        self.carried = self.carried.wrapping_add(1);
+    }
+
+    /// How many frames it has carried since `mark`, and the flows of the last of them.
+    #[inline]
+    pub fn since(&self, mark: u32) -> (u32, impl Iterator<Item = FlowId> + Clone) {
+        let ahead = self.carried.wrapping_sub(mark).cast_signed().max(0).cast_unsigned();
+        let flow = |back: u32| self.flows[self.carried.wrapping_sub(back + 1) as usize % NAMED_AHEAD];
+        (ahead, (0..ahead.min(NAMED_AHEAD as u32)).rev().map(flow))
+    }
+}
+
+#[derive(Clone, Debug)]
+pub(super) struct Medium {
+    held: Vec<Held>,
+    free: Vec<Ticket>,
+    /// How many messages each station holds.
+    pub waiting: Vec<u32>,
+    pub lanes: Vec<Lane>,
+    pub collisions: u64,
+    /// For messages that have been through very many stages, the further ones summed by kind.
+    pub surplus: BTreeMap<Ticket, Vec<(Stage, Time)>>,
+    /// By crossing, the draws that decide its errors and losses.
+    pub mishaps: Vec<Option<Box<Random>>>,
+}
+
+impl Medium {
+    pub fn new(bus: &BusPlan, lanes: usize) -> Medium {
+        Medium {
+            held: Vec::new(),
+            free: Vec::new(),
+            waiting: vec![0; bus.stations.len()],
+            lanes: vec![Lane::default(); lanes],
+            collisions: 0,
+            surplus: BTreeMap::new(),
+            mishaps: vec![None; bus.messages.len()],
+        }
+    }
+
+    #[inline]
+    pub fn hold(&mut self, message: Held) -> Ticket {
+        if let Some(station) = message.station {
+            self.waiting[station as usize] += 1;
+        }
+        match self.free.pop() {
+            Some(ticket) => {
+                self[ticket] = message;
+                ticket
+            }
+            None => {
+                self.held.push(message);
+                Ticket(self.held.len() as u32 - 1)
+            }
+        }
+    }
+
+    #[inline]
+    pub fn with_lane(&mut self, ticket: Ticket) -> (&mut Held, &mut Lane) {
+        let message = &mut self.held[ticket.0 as usize];
+        let lane = &mut self.lanes[message.lane as usize];
+        (message, lane)
+    }
+
+    /// Stops counting a message towards a station's queue limit.
+    #[inline]
+    pub fn leave_station(&mut self, ticket: Ticket) {
+        if let Some(station) = self[ticket].station.take() {
+            self.waiting[station as usize] -= 1;
+        }
+    }
+
+    /// Frees the place of a message whose frame is gone.
+    #[inline]
+    pub fn release(&mut self, ticket: Ticket) {
+        debug_assert!(self[ticket].frame.is_none());
+        self.leave_station(ticket);
+        self.free.push(ticket);
+    }
+
+    /// Every place, in use or not. Those that are not have neither a frame nor a station.
+    pub fn tickets(&self) -> impl Iterator<Item = Ticket> + use<> {
+        (0..self.held.len() as u32).map(Ticket)
+    }
+
+    pub fn frames(&self) -> impl Iterator<Item = &Frame> {
+        self.held.iter().filter_map(|message| message.frame.as_ref())
+    }
+
+    /// How long each lane has been sending.
+    pub fn busy(&self, now: Time) -> Vec<Time> {
+        let running = |lane: &Lane| lane.sending.as_ref().map(|sending| sending.until(now)).unwrap_or_default();
+        self.lanes.iter().map(|lane| lane.busy + (running(lane).end - running(lane).start)).collect()
+    }
+}
+
+impl Index<Ticket> for Medium {
+    type Output = Held;
+
+    #[inline]
+    fn index(&self, ticket: Ticket) -> &Held {
+        &self.held[ticket.0 as usize]
+    }
+}
+
+impl IndexMut<Ticket> for Medium {
+    #[inline]
+    fn index_mut(&mut self, ticket: Ticket) -> &mut Held {
+        &mut self.held[ticket.0 as usize]
+    }
+}

@@ -1,0 +1,180 @@
+//! Stations that each have a part of the medium to themselves: a band (FDMA) or slots (TDMA, FlexRay's static segment).
+
+use std::ops::Range;
+use std::sync::Arc;
+
+use wiretime_devs::Time;
+use wiretime_scenario::bus::{BusPlan, Exact, Slots};
+
+use super::agenda::Agenda;
+use super::fifo::Fifo;
+use super::wire::Wire;
+use super::{Protocol, Ticket};
+use crate::Stage;
+
+/// No station affects another, so the time of a head's transmission is known as soon as it is the head.
+#[derive(Clone, Debug)]
+pub(super) struct Reserved {
+    division: Division,
+    stations: Vec<Station>,
+    ends: Agenda<usize>,
+}
+
+#[derive(Clone, Debug)]
+enum Division {
+    /// Each station's share of the rate.
+    Frequency(Arc<[f64]>),
+    Time(Arc<Windows>),
+}
+
+/// When each station may send, counted from the start of a cycle.
+#[derive(Debug)]
+struct Windows {
+    cycle: Exact,
+    owned: Vec<Vec<Range<Exact>>>,
+    /// Whether a frame may pause at the end of a window and go on in the next.
+    split: bool,
+}
+
+#[derive(Clone, Copy, Debug, Default)]
+struct Station {
+    queue: Fifo,
+    /// When the head's first bit is sent.
+    begins: Time,
+    /// When the present piece of the head ends, and how much is left then.
+    end: Exact,
+    left: Exact,
+}
+
+impl Windows {
+    fn new(slots: &Slots, cycle: Exact, stations: usize, split: bool) -> Windows {
+        let mut owned: Vec<Vec<Range<Exact>>> = vec![Vec::new(); stations];
+        for (slot, owner) in (0..).zip(&slots.owners) {
+            let Some(owner) = *owner else { continue };
+            let window = slots.length * slot..slots.length * (slot + 1);
+            match owned[owner].last_mut() {
+                Some(last) if split && last.end == window.start => last.end = window.end,
+                _ => owned[owner].push(window),
+            }
+        }
+        Windows { cycle, owned, split }
+    }
+
+    fn has_room(&self, station: usize, length: Exact) -> bool {
+        self.split || length <= self.owned[station][0].end - self.owned[station][0].start
+    }
+
+    /// The first time from `from` on in which a station sends all of `length`, or some of it if frames may be split.
+    fn piece(&self, station: usize, from: Exact, length: Exact) -> Range<Exact> {
+        let windows = &self.owned[station];
+        if windows[0] == (Exact::ZERO..self.cycle) && self.split {
+            return from..from + length;
+        }
+        let mut cycle = from.period_start(self.cycle);
+        let mut index = windows.partition_point(|window| (cycle + window.end).time() <= from.time());
+        loop {
+            if index == windows.len() {
+                (cycle, index) = (cycle + self.cycle, 0);
+            }
+            let (start, close) = ((cycle + windows[index].start).not_before(from), cycle + windows[index].end);
+            if (start + length).time() <= close.time() {
+                return start..start + length;
+            } else if self.split {
+                return start..close;
+            }
+            index += 1;
+        }
+    }
+}
+
+impl Reserved {
+    fn new(bus: &BusPlan, division: Division) -> Reserved {
+        Reserved { division, stations: vec![Station::default(); bus.stations.len()], ends: Agenda::new() }
+    }
+
+    pub fn fdma(bus: &BusPlan, shares: impl Iterator<Item = f64>) -> Reserved {
+        Reserved::new(bus, Division::Frequency(shares.collect()))
+    }
+
+    pub fn tdma(bus: &BusPlan, slots: &Slots) -> Reserved {
+        Reserved::new(bus, Division::Time(Arc::new(Windows::new(slots, slots.span(), bus.stations.len(), true))))
+    }
+
+    pub fn static_segment(bus: &BusPlan, slots: &Slots, cycle: Exact) -> Reserved {
+        Reserved::new(bus, Division::Time(Arc::new(Windows::new(slots, cycle, bus.stations.len(), false))))
+    }
+
+    /// Plans the next piece of a station's head, if it has one.
+    fn plan(&mut self, number: usize, from: Exact, wire: &mut Wire) {
+        let station = &mut self.stations[number];
+        let Some(ticket) = station.queue.head() else { return };
+        let resumed = station.left != Exact::ZERO;
+        let length = if resumed { station.left } else { wire[ticket].duration };
+        let piece = match &self.division {
+            Division::Frequency(_) => from..from + length,
+            Division::Time(windows) => windows.piece(number, from, length),
+        };
+        if !resumed {
+            station.begins = piece.start.time();
+        }
+        (station.end, station.left) = (piece.end, length - (piece.end - piece.start));
+        wire.transmit(number, ticket, Stage::Slot, piece.start.time()..piece.end.time());
+        self.ends.add(piece.end.time(), number);
+    }
+}
+
+impl Protocol for Reserved {
+    fn offer(&mut self, ticket: Ticket, wire: &mut Wire) {
+        let station = wire[ticket].sender;
+        if matches!(&self.division, Division::Time(windows) if !windows.has_room(station, wire[ticket].duration)) {
+            return wire.refuse(ticket, "it is longer than a static slot");
+        }
+        wire.join(ticket, station);
+        if self.stations[station].queue.push(ticket, wire) {
+            self.plan(station, wire.now.into(), wire);
+        }
+    }
+
+    fn step(&mut self, wire: &mut Wire) {
+        while let Some(number) = self.ends.take_due(wire.now) {
+            let station = &mut self.stations[number];
+            if station.left == Exact::ZERO {
+                wire.finish(number, Stage::Transmission);
+                let ticket = station.queue.pop(wire);
+                wire.arrive(ticket);
+            } else {
+                wire.interrupt(number, Stage::Transmission);
+            }
+            let end = station.end;
+            self.plan(number, end, wire);
+        }
+    }
+
+    fn deadline(&self) -> Time {
+        self.ends.deadline()
+    }
+
+    fn discard(&mut self, number: usize, wire: &mut Wire) {
+        let station = &mut self.stations[number];
+        let begun = station.begins <= wire.now;
+        if !begun {
+            station.left = Exact::ZERO;
+            self.ends.cancel(|&other| other == number);
+            wire.cancel(number);
+        }
+        station.queue.discard(begun, wire);
+    }
+
+    fn lanes(&self) -> usize {
+        self.stations.len()
+    }
+
+    fn busy(&self, lanes: &[Time], _now: Time) -> Time {
+        match &self.division {
+            Division::Frequency(shares) => {
+                lanes.iter().zip(&**shares).map(|(busy, share)| Time::from_secs_f64(busy.as_secs_f64() * share)).sum()
+            }
+            Division::Time(_) => lanes.iter().copied().sum(),
+        }
+    }
+}

@@ -1,0 +1,125 @@
+//! Buses and radios.
+
+mod can;
+mod commands;
+mod common;
+mod cross_check;
+mod radio;
+mod recorded;
+mod reference;
+mod refusals;
+
+use std::sync::Arc;
+
+use wiretime_devs::Time;
+use wiretime_net::{Detail, Explained, Network, Record, Simulation, Survey, explain};
+use wiretime_scenario::plan::{Id, RowId, numbered};
+use wiretime_scenario::{Document, Plan, Problem};
+
+#[derive(Debug, PartialEq)]
+struct Delivery {
+    flow: String,
+    to: String,
+    released: Time,
+    received: Time,
+}
+
+struct Run {
+    simulation: Simulation,
+    survey: Survey,
+    deliveries: Vec<Delivery>,
+}
+
+fn plan(text: &str) -> Result<Plan, Problem> {
+    Plan::new(
+        &Document::parse("test.toml", text).and_then(|it| it.scenario()).unwrap_or_else(|refusal| panic!("{refusal}")),
+    )
+}
+
+fn start(text: &str) -> Simulation {
+    let plan = plan(text).unwrap_or_else(|problem| panic!("{problem}\n{text}"));
+    let mut simulation = Network::new(Arc::new(plan)).start(0).unwrap();
+    simulation.world_mut().log().detail = Detail::Deliveries;
+    simulation
+}
+
+fn run(text: &str) -> Run {
+    finish(start(text))
+}
+
+/// Runs to the end, and checks that every frame and every picosecond of the slowest is accounted for.
+fn finish(mut simulation: Simulation) -> Run {
+    let plan = simulation.world().plan.clone();
+    simulation.run_until(plan.duration).unwrap();
+    let delivery = |record: Record| {
+        let Record::Delivered { frame, row, at } = record else { return None };
+        let (flow, to) = (plan[frame.flow].name.clone(), plan[plan[row].to].name.clone());
+        Some(Delivery { flow, to, released: frame.released, received: at })
+    };
+    let deliveries = simulation.world_mut().log().records.drain(..).filter_map(delivery).collect();
+    let run = Run { survey: Survey::of(&simulation), simulation, deliveries };
+    for (id, row) in numbered::<RowId, _>(&plan.rows) {
+        let ([sent, received, lost, in_flight], name) = (run.row(id), &plan[row.flow].name);
+        assert_eq!(sent, received + lost + in_flight, "{name} on {}", plan.buses[0].protocol);
+        let stages: Time = run.worst(id).iter().map(|stage| stage.duration).sum();
+        assert_eq!(stages, run.simulation.world().tally(id).delays.max(), "{name} on {}", plan.buses[0].protocol);
+    }
+    run
+}
+
+impl Run {
+    fn plan(&self) -> &Plan {
+        &self.simulation.world().plan
+    }
+
+    fn rows(&self, flow: &str) -> impl Iterator<Item = RowId> {
+        self.plan()[self.plan().flow_named(flow).unwrap()].rows.iter()
+    }
+
+    fn row(&self, row: RowId) -> [u64; 4] {
+        let world = self.simulation.world();
+        let (sent, tally) = (world.sent(world.plan[row].flow), world.tally(row));
+        [sent, tally.delays.count(), tally.lost, self.survey.rows[row.index()].in_flight]
+    }
+
+    /// Sent, received, lost and in flight, for each receiver.
+    fn counts(&self, flow: &str) -> Vec<[u64; 4]> {
+        self.rows(flow).map(|row| self.row(row)).collect()
+    }
+
+    fn worst(&self, row: RowId) -> Vec<Explained> {
+        let world = self.simulation.world();
+        world.tally(row).worst.map(|worst| explain(world, &worst)).unwrap_or_default()
+    }
+
+    /// The stages of the slowest frame to the first receiver.
+    fn story(&self, flow: &str) -> String {
+        let tell = |stage: Explained| {
+            let behind: String = stage.behind.iter().map(|&flow| format!(" {}", self.plan()[flow].name)).collect();
+            format!(
+                "{} {}{}{behind}",
+                stage.stage.word(),
+                stage.duration,
+                if behind.is_empty() { "" } else { " behind" }
+            )
+        };
+        self.worst(self.rows(flow).next().unwrap()).into_iter().map(tell).collect::<Vec<_>>().join(", ")
+    }
+
+    fn delays(&self, flow: &str) -> Vec<Time> {
+        self.deliveries.iter().filter(|it| it.flow == flow).map(|it| it.received - it.released).collect()
+    }
+
+    /// The flows in the order of their deliveries.
+    fn order(&self) -> Vec<&str> {
+        self.deliveries.iter().map(|delivery| delivery.flow.as_str()).collect()
+    }
+
+    fn collisions(&self) -> u64 {
+        self.survey.media[0].collisions
+    }
+
+    fn utilisation(&self) -> f64 {
+        self.survey.media[0].busy.as_secs_f64() / self.survey.now.as_secs_f64()
+    }
+}

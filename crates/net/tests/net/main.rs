@@ -1,0 +1,3 @@
+//! The network models, each against theory, a standard or an independent program.
+
+mod buses;
