@@ -223,7 +223,9 @@ fn no_timing(flow: &KeyPath) -> Problem {
 pub(super) fn link_triggers(scenario: &Scenario, plan: &mut Plan) -> Result<(), Problem> {
     for (index, (name, table)) in scenario.flow.iter().enumerate() {
         let (id, path) = (FlowId::new(index), |key: &str| KeyPath::from(["flow", name, key]));
-        if table.heartbeat.is_none() && plan[id].timing.listed.is_empty() && ways_of_timing(table).is_empty() {
+        // Only now is it known whether a storm sets a GOOSE flow off.
+        let unstirred = plan[id].kind == Kind::Goose && table.heartbeat.is_none() && plan[id].timing.listed.is_empty();
+        if unstirred && ways_of_timing(table).is_empty() {
             return Err(no_timing(&plan[id].path()));
         }
         let Some(cause) = &table.trigger else { continue };

@@ -1,0 +1,33 @@
+//! `wiretime import`.
+
+use std::io::Write;
+use std::path::PathBuf;
+
+use wiretime::Error;
+use wiretime::formats::{ImportOptions, Topology};
+
+use crate::Status;
+use crate::output::Outputs;
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// An SCL (.scd, .cid, .icd, .ssd), DBC or capture (.pcap, .pcapng) file
+    file: PathBuf,
+    /// Where to write the scenario
+    #[arg(short, long, value_name = "OUT.toml", default_value = "-")]
+    output: PathBuf,
+    /// Lay out this network, bay by bay: star, ring, prp or hsr
+    #[arg(long)]
+    topology: Option<Topology>,
+    /// List every frame of a capture, to replay it exactly
+    #[arg(long)]
+    replay: bool,
+}
+
+pub fn import(args: &Args) -> Result<Status, Error> {
+    let options = ImportOptions { topology: args.topology, replay: args.replay, ..ImportOptions::default() };
+    let mut output = Outputs::new(std::slice::from_ref(&args.file)).open(&args.output)?;
+    output.write_all(wiretime::import(&args.file, &options)?.as_bytes())?;
+    output.keep()?;
+    Ok(Status::Done)
+}

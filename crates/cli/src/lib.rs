@@ -1,0 +1,83 @@
+//! The `wiretime` command, as a function.
+
+mod example;
+mod import;
+mod options;
+mod output;
+mod progress;
+mod run;
+pub mod text;
+
+use std::ffi::OsString;
+use std::io::{self, Write};
+
+use clap::{Parser, Subcommand};
+use wiretime::{Error, Verdict};
+
+/// Tells whether every message on a real-time network arrives in time, and where the time went.
+#[derive(Parser)]
+#[command(name = "wiretime", bin_name = "wiretime", version, after_help = AFTER_HELP)]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+}
+
+const AFTER_HELP: &str = "Try:  wiretime run example:substation
+
+Exit status: 0 nothing failed, 1 the verdict is fail, 2 the input was refused, 130 interrupted.";
+
+#[derive(Subcommand)]
+enum Command {
+    /// Simulate, and print the verdict, the flows closest to their deadline, and the worst frame stage by stage
+    Run(Box<run::Args>),
+    /// Turn an SCL, DBC or capture file into a commented scenario
+    Import(import::Args),
+    /// List the built-in examples, or print one
+    Example(example::Args),
+    /// Print the JSON Schema of scenario files, with which editors complete and check them
+    Schema,
+}
+
+/// How the command ends.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Status {
+    Done = 0,
+    Failed = 1,
+    Refused = 2,
+    Interrupted = 130,
+}
+
+impl Status {
+    fn of(verdict: Verdict, partial: bool) -> Status {
+        match verdict {
+            Verdict::Fail => Status::Failed,
+            _ if partial => Status::Interrupted,
+            _ => Status::Done,
+        }
+    }
+}
+
+/// Runs the command with these arguments, of which the first is its own name. Gives the exit status.
+pub fn main(arguments: impl IntoIterator<Item = impl Into<OsString> + Clone>) -> u8 {
+    // If standard error is closed too, there is nobody left to tell.
+    let status = match Cli::try_parse_from(arguments) {
+        Ok(cli) => execute(cli.command).unwrap_or_else(|error| {
+            writeln!(io::stderr(), "{error}").ok();
+            Status::Refused
+        }),
+        Err(usage) => {
+            usage.print().ok();
+            if usage.use_stderr() { Status::Refused } else { Status::Done }
+        }
+    };
+    status as u8
+}
+
+fn execute(command: Command) -> Result<Status, Error> {
+    match command {
+        Command::Run(args) => run::run(&args),
+        Command::Import(args) => import::import(&args),
+        Command::Example(args) => example::example(&args),
+        Command::Schema => output::print(&wiretime::scenario::Scenario::schema()).map(|()| Status::Done),
+    }
+}

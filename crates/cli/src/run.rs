@@ -1,0 +1,45 @@
+//! `wiretime run`.
+
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use wiretime::{Deliveries, Error, Observer};
+
+use crate::options::{ResultArgs, ScenarioArgs, ViewArgs};
+use crate::output::{Output, Outputs};
+use crate::{Status, progress, text};
+
+#[derive(clap::Args)]
+pub struct Args {
+    #[command(flatten)]
+    scenario: ScenarioArgs,
+    #[command(flatten)]
+    results: ResultArgs,
+    #[command(flatten)]
+    view: ViewArgs,
+    /// Write every reception of the first replication as CSV
+    #[arg(long, value_name = "FILE.csv")]
+    deliveries: Option<PathBuf>,
+}
+
+pub fn run(args: &Args) -> Result<Status, Error> {
+    let loaded = args.scenario.load()?;
+    let plan = Arc::new(loaded.document.plan()?);
+    args.view.check(&plan)?;
+    let mut outputs = Outputs::new(&loaded.inputs);
+    let mut json = outputs.optional(&args.results.json)?;
+    let mut deliveries = outputs.optional(&args.deliveries)?;
+
+    let mut observers: Vec<Box<dyn Observer + '_>> = Vec::new();
+    if let Some(output) = &mut deliveries {
+        observers.push(Box::new(Deliveries::new(output)?));
+    }
+    let mut watching: Vec<&mut dyn Observer> = observers.iter_mut().map(|it| it.as_mut() as _).collect();
+    let results = progress::watch(args.results.replications, |options| wiretime::run(&plan, options, &mut watching))?;
+    drop(observers);
+
+    Output::json(&mut json, &results)?;
+    Output::keep_all([json, deliveries])?;
+    outputs.print(|| text::run(&results, &args.view))?;
+    Ok(Status::of(results.verdict, results.partial))
+}

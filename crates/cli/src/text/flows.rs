@@ -1,0 +1,97 @@
+//! The table of flows, and the story of the worst frame.
+
+use wiretime::results::{FlowResult, StageResult};
+use wiretime::{Results, Verdict};
+
+use super::{Table, ViewArgs, count, more, names, plain, seconds, time};
+
+pub fn table(rows: &[&FlowResult], results: &Results, view: &ViewArgs) -> String {
+    if rows.is_empty() {
+        return String::new();
+    }
+    let mean = if results.replications > 1 { ">mean (95 %)" } else { ">mean" };
+    let mut table = Table::new(["flow", "to", ">sent", ">late", ">lost", mean, ">max", ">deadline", ">margin", ""]);
+    for row in rows.iter().take(view.limit(15)) {
+        let or_dash = |text: Option<String>| text.unwrap_or_else(|| "-".into());
+        let mean = row.delay.as_ref().map(|delay| match delay.mean_ci95 {
+            Some([low, high]) => format!("{} +/- {}", seconds(delay.mean), seconds((high - low) / 2.0)),
+            None => seconds(delay.mean),
+        });
+        let margin = row.deadline.zip(row.delay.as_ref()).map(|(deadline, delay)| deadline.as_secs_f64() - delay.max);
+        let remark = match row.verdict() {
+            Verdict::Fail if row.overdue > 0 => format!("FAIL, {} overdue", row.overdue),
+            Verdict::Fail => "FAIL".into(),
+            _ => String::new(),
+        };
+        table.row([
+            row.name.clone(),
+            row.to.clone(),
+            row.sent.to_string(),
+            row.late.to_string(),
+            row.lost.to_string(),
+            or_dash(mean),
+            or_dash(row.delay.as_ref().map(|delay| seconds(delay.max))),
+            or_dash(row.deadline.map(time)),
+            or_dash(margin.map(seconds)),
+            remark,
+        ]);
+    }
+    let order = if rows[0].deadline.is_some() { "closest to their deadline" } else { "slowest" };
+    format!("Flows, {order} first\n{table}{}", more(rows.len(), view.limit(15)))
+}
+
+pub fn worst_frame(rows: &[&FlowResult], results: &Results) -> String {
+    let Some((row, worst)) = rows.iter().find_map(|row| Some((row, row.worst.as_ref()?))) else { return String::new() };
+    let mut table = Table::new(["at", "stage", ">time", ""]);
+    for stage in &worst.stages {
+        let place = stage.towards.as_ref().map_or(stage.at.clone(), |next| format!("{} -> {next}", stage.at));
+        table.row([place, stage.stage.replace('_', " "), time(stage.duration), behind(stage)]);
+    }
+    let collisions = match worst.stages.iter().filter(|stage| stage.stage == "collision").count() {
+        0 => String::new(),
+        number => format!("after {}", count(number as u64, "collision")),
+    };
+    table.row([String::new(), "total".into(), time(row.delays.max()), collisions]);
+    let run = if results.replications > 1 { format!(" in run {}", worst.replication + 1) } else { String::new() };
+    let (name, to, released) = (plain(&row.name), plain(&row.to), worst.released.decimal_secs());
+    format!("Worst frame: {name} to {to}, number {}, released at {released} s{run}\n{table}", worst.seq)
+}
+
+fn behind(stage: &StageResult) -> String {
+    match stage.frames_ahead {
+        _ if stage.behind.is_empty() => String::new(),
+        0 | 1 => format!("behind {}", names(&stage.behind, 6)),
+        frames => format!("behind {frames} frames of {}", names(&stage.behind, 6)),
+    }
+}
+
+/// What a protection engineer asks of sampled values and GOOSE.
+pub fn substation(rows: &[&FlowResult], results: &Results, view: &ViewArgs) -> String {
+    let mut lines = Vec::new();
+    let path = |row: &FlowResult| format!("{} to {}", row.name, row.to);
+    if let Some((run, row)) = rows.iter().rev().filter_map(|row| Some((row.longest_miss?, row))).max_by_key(|it| it.0) {
+        lines.push(match run {
+            0 if row.deadline.is_none() => "SV: no sample was missing.".into(),
+            0 => "SV: no sample was late or missing.".into(),
+            _ => format!("SV: up to {} in a row late or missing ({}).", count(run, "sample"), path(row)),
+        });
+    }
+    let spreads = results.sv_spread.iter().filter(|spread| view.shows(&spread.slow) || view.shows(&spread.fast));
+    if let Some(widest) = spreads.max_by_key(|spread| spread.spread) {
+        lines.push(format!("SV: streams reach {} up to {} apart.", widest.to, time(widest.spread)));
+    }
+    let goose = || rows.iter().rev().filter_map(|row| Some((row.goose.as_ref()?, row)));
+    if let Some((slowest, row)) = goose().filter_map(|(it, row)| Some((it.first_copy?, row))).max_by_key(|it| it.0) {
+        lines.push(format!("GOOSE: up to {} from an event until a copy arrives ({}).", time(slowest), path(row)));
+    }
+    if let Some((longest, row)) = goose().filter_map(|(it, row)| Some((it.longest_silence?, row))).max_by_key(|it| it.0)
+    {
+        let silences = count(goose().map(|(goose, _)| goose.silences).sum(), "silence");
+        lines.push(format!(
+            "GOOSE: {silences} past the time allowed to live, up to {} ({}).",
+            time(longest),
+            path(row)
+        ));
+    }
+    lines.iter().map(|line| plain(line) + "\n").collect()
+}

@@ -1,0 +1,46 @@
+//! The load on links and shared media.
+
+use wiretime::Results;
+use wiretime::results::LinkResult;
+
+use super::{Table, ViewArgs, more, names, percent};
+
+pub fn links(results: &Results, view: &ViewArgs) -> String {
+    let mut links: Vec<&LinkResult> = results.links.iter().filter(|link| link.offered_load > 0.0).collect();
+    links.sort_by(|a, b| (b.dropped > 0).cmp(&(a.dropped > 0)).then(b.offered_load.total_cmp(&a.offered_load)));
+    let troubled = links.iter().filter(|link| link.offered_load > 1.0 || link.dropped > 0).count();
+    let shown = view.limit(troubled.clamp(5, 15));
+    let mut table = Table::new(["link", ">load", ">most queued", ">dropped", ""]);
+    for link in links.iter().take(shown) {
+        let remark = if link.offered_load > 1.0 {
+            format!("OVERLOADED: offered {}", percent(link.offered_load))
+        } else {
+            String::new()
+        };
+        let (name, queued) = (format!("{} -> {}", link.from, link.to), format!("{} B", link.max_queue_bytes));
+        table.row([name, percent(link.utilisation), queued, link.dropped.to_string(), remark]);
+    }
+    let mut text = if links.is_empty() { String::new() } else { format!("Busiest links\n{table}") };
+    if troubled > shown {
+        text +=
+            &format!("  ... and {} more that are overloaded or drop frames (--all prints them)\n", troubled - shown);
+    }
+    let ends = results.links.iter().filter(|link| link.blocked).map(|link| [&link.from, &link.to]);
+    let mut blocked: Vec<String> = ends.map(|[a, b]| format!("{} - {}", a.min(b), a.max(b))).collect();
+    blocked.sort();
+    blocked.dedup();
+    if !blocked.is_empty() {
+        text += &format!("Blocked by the spanning tree: {}\n", names(&blocked, view.limit(10)));
+    }
+    text
+}
+
+pub fn media(results: &Results, view: &ViewArgs) -> String {
+    let mut media: Vec<_> = results.media.iter().collect();
+    media.sort_by(|a, b| b.utilisation.total_cmp(&a.utilisation));
+    let mut table = Table::new(["medium", ">load", ">collisions"]);
+    for medium in media.iter().take(view.limit(10)) {
+        table.row([medium.name.clone(), percent(medium.utilisation), medium.collisions.to_string()]);
+    }
+    if media.is_empty() { String::new() } else { format!("Shared media\n{table}{}", more(media.len(), view.limit(10))) }
+}

@@ -1,0 +1,46 @@
+//! Why there is no result.
+
+use std::{fmt, io};
+
+use crate::{Refusal, devs};
+
+/// Why there is no result. It displays as the command prints it.
+#[derive(Debug)]
+pub enum Error {
+    /// The input was refused.
+    Refused(Refusal),
+    /// A model could not go on.
+    Simulation(devs::Error),
+    /// An output could not be written.
+    Output(io::Error),
+}
+
+impl fmt::Display for Error {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        match self {
+            Error::Refused(refusal) => refusal.fmt(f),
+            Error::Simulation(error) => write!(f, "error: {error}"),
+            Error::Output(error) => write!(f, "error: {error}"),
+        }
+    }
+}
+
+impl std::error::Error for Error {}
+
+impl From<Refusal> for Error {
+    fn from(refusal: Refusal) -> Error {
+        Error::Refused(refusal)
+    }
+}
+
+impl From<devs::Error> for Error {
+    fn from(error: devs::Error) -> Error {
+        Error::Simulation(error)
+    }
+}
+
+impl From<io::Error> for Error {
+    fn from(error: io::Error) -> Error {
+        Error::Output(error)
+    }
+}

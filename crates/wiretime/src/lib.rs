@@ -1,0 +1,41 @@
+//! Tells whether every message on a real-time network arrives in time, and where the time went.
+//!
+//! ```
+//! use std::sync::Arc;
+//! use wiretime::{Document, RunOptions, Verdict};
+//!
+//! let document = Document::parse("one bay", r#"
+//!     switch.bay.ports = ["mu", "relay"]
+//!     flow.sv = { from = "mu", to = "relay", size = "130B", frequency = "4000Hz", deadline = "600us" }
+//! "#)?;
+//! let results = wiretime::run(&Arc::new(document.plan()?), &RunOptions::default(), &mut [])?;
+//! assert_eq!((results.verdict, results.flows[0].received), (Verdict::Pass, 4000));
+//! # Ok::<(), wiretime::Error>(())
+//! ```
+//!
+//! [`Simulation`] steps through a run, and takes a [`net::Network`] to which you have coupled models of your own.
+
+mod deliveries;
+mod error;
+mod examples;
+mod json;
+mod load;
+pub mod results;
+mod run;
+mod simulation;
+
+pub use deliveries::{Deliveries, csv_text};
+pub use error::Error;
+pub use examples::{EXAMPLES, Example};
+pub use json::write_json;
+pub use load::{Loaded, import, load};
+pub use results::{Results, Verdict};
+pub use run::{Observer, RunOptions, Slice, run};
+pub use simulation::Simulation;
+pub use wiretime_devs::{self as devs, Time};
+pub use wiretime_formats as formats;
+pub use wiretime_net as net;
+pub use wiretime_scenario::{self as scenario, Document, Plan, Refusal, Setting};
+
+/// This release of wiretime.
+pub const VERSION: &str = env!("CARGO_PKG_VERSION");

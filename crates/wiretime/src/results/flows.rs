@@ -1,0 +1,260 @@
+//! The results of each flow at each receiver.
+
+use std::collections::BTreeMap;
+
+use serde::Serialize;
+use wiretime_net::{Delays, Explained, Survey, World, Worst};
+use wiretime_scenario::plan::{Id, Row, RowId, numbered};
+use wiretime_scenario::tables::Kind;
+
+use super::{Verdict, optional_seconds, seconds};
+use crate::Time;
+
+/// One flow at one receiver. `sent` = `received` + `lost` + `in_flight`.
+#[derive(Clone, Debug, Serialize)]
+pub struct FlowResult {
+    /// The flow.
+    pub name: String,
+    /// Its sender.
+    pub from: String,
+    /// The receiver.
+    pub to: String,
+    /// What it carries.
+    pub kind: &'static str,
+    /// Frames released. In a chain, also those whose trigger was lost or is in flight.
+    pub sent: u64,
+    /// Frames that arrived, late ones too. A duplicate does not count.
+    pub received: u64,
+    /// Frames that will never arrive.
+    pub lost: u64,
+    /// Frames on their way at the end.
+    pub in_flight: u64,
+    /// Frames that arrived after their deadline.
+    pub late: u64,
+    /// Frames in flight that are already past their deadline.
+    pub overdue: u64,
+    /// The longest delay that is in time.
+    #[serde(rename = "deadline_s", serialize_with = "optional_seconds")]
+    pub deadline: Option<Time>,
+    /// `None` if nothing arrived.
+    #[serde(rename = "delay_s")]
+    pub delay: Option<DelaySummary>,
+    /// The delays' histogram.
+    #[serde(skip)]
+    pub delays: Delays,
+    /// The slowest frame that arrived.
+    pub worst: Option<WorstFrame>,
+    /// Sampled values: the most frames in a row that were late or missing.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub longest_miss: Option<u64>,
+    /// GOOSE: how the receiver learnt of events.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub goose: Option<GooseResult>,
+}
+
+impl FlowResult {
+    /// Whether this row met its deadline.
+    pub fn verdict(&self) -> Verdict {
+        match self.deadline {
+            Some(_) if self.late + self.lost + self.overdue > 0 => Verdict::Fail,
+            Some(_) if self.sent > 0 => Verdict::Pass,
+            _ => Verdict::None,
+        }
+    }
+}
+
+/// Delays in seconds. The least, mean and greatest are exact, and percentiles are within 1 %.
+#[derive(Clone, Debug, Serialize)]
+#[allow(missing_docs)]
+pub struct DelaySummary {
+    pub min: f64,
+    pub mean: f64,
+    pub p50: f64,
+    pub p99: f64,
+    pub p999: f64,
+    pub max: f64,
+    /// The 95 % confidence interval of a replication's mean.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub mean_ci95: Option<Interval>,
+    /// The 95 % confidence interval of the average of a replication's greatest delay.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub max_ci95: Option<Interval>,
+}
+
+/// The low and the high end.
+pub type Interval = [f64; 2];
+
+impl DelaySummary {
+    pub(super) fn of(delays: &Delays) -> Option<DelaySummary> {
+        (delays.count() > 0).then(|| {
+            let [p50, p99, p999] = [0.5, 0.99, 0.999].map(|share| delays.quantile(share).as_secs_f64());
+            let [min, max] = [delays.min(), delays.max()].map(Time::as_secs_f64);
+            DelaySummary {
+                min,
+                mean: delays.mean_secs().clamp(min, max),
+                p50,
+                p99,
+                p999,
+                max,
+                mean_ci95: None,
+                max_ci95: None,
+            }
+        })
+    }
+}
+
+/// The slowest frame of a row.
+#[derive(Clone, Debug, Serialize)]
+pub struct WorstFrame {
+    /// When it, or the first frame of its chain, was released.
+    #[serde(rename = "released_s", serialize_with = "seconds")]
+    pub released: Time,
+    /// Its number in the flow.
+    pub seq: u32,
+    /// The run that it was in, from 0.
+    pub replication: u64,
+    /// In order. They add up to its delay exactly.
+    pub stages: Vec<StageResult>,
+}
+
+/// One part of a frame's delay.
+#[derive(Clone, Debug, Serialize)]
+pub struct StageResult {
+    /// The device.
+    pub at: String,
+    /// Where the port leads, if the stage is at a port.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub towards: Option<String>,
+    /// What the time went on.
+    pub stage: &'static str,
+    /// How long.
+    #[serde(rename = "duration_s", serialize_with = "seconds")]
+    pub duration: Time,
+    /// The flows that it waited behind, each once. Only the last 32 frames ahead are known.
+    pub behind: Vec<String>,
+    /// How many frames it waited behind.
+    #[serde(skip_serializing_if = "is_zero")]
+    pub frames_ahead: u32,
+}
+
+fn is_zero(count: &u32) -> bool {
+    *count == 0
+}
+
+/// How a receiver learnt of a GOOSE flow's events.
+#[derive(Clone, Debug, Serialize)]
+pub struct GooseResult {
+    /// Events at the sender.
+    pub events: u64,
+    /// Those of which some copy arrived.
+    pub events_heard: u64,
+    /// The longest time from an event until its first copy to arrive.
+    #[serde(rename = "first_copy_s", serialize_with = "optional_seconds")]
+    pub first_copy: Option<Time>,
+    /// Silences that outlasted the time allowed to live of the frame before.
+    pub silences: u64,
+    /// The longest of those.
+    #[serde(rename = "longest_silence_s", serialize_with = "optional_seconds")]
+    pub longest_silence: Option<Time>,
+}
+
+/// A flow with no receiver.
+#[derive(Clone, Debug, Serialize)]
+pub struct Unsubscribed {
+    /// The flow.
+    pub name: String,
+    /// Its sender.
+    pub from: String,
+    /// Frames released.
+    pub sent: u64,
+}
+
+/// The most by which the delay of one stream of sampled values exceeded another's at one receiver.
+#[derive(Clone, Debug, Serialize)]
+pub struct Spread {
+    /// The receiver.
+    pub to: String,
+    /// The stream whose greatest delay it is.
+    pub slow: String,
+    /// The stream whose least delay it is.
+    pub fast: String,
+    /// The difference.
+    #[serde(rename = "spread_s", serialize_with = "seconds")]
+    pub spread: Time,
+}
+
+pub(super) fn rows(world: &World, survey: &Survey, replication: u64) -> Vec<FlowResult> {
+    let plan = &world.plan;
+    let row = |(id, row): (RowId, &Row)| {
+        let (flow, tally, unsettled) = (&plan[row.flow], world.tally(id), &survey.rows[id.index()]);
+        FlowResult {
+            name: flow.name.clone(),
+            from: plan[flow.from].name.clone(),
+            to: plan[row.to].name.clone(),
+            kind: flow.kind.word(),
+            sent: world.sent(row.flow) + unsettled.unreleased,
+            received: tally.delays.count(),
+            lost: tally.lost,
+            in_flight: unsettled.in_flight,
+            late: tally.late,
+            overdue: unsettled.overdue.len() as u64,
+            deadline: flow.deadline,
+            delay: DelaySummary::of(&tally.delays),
+            delays: tally.delays.clone(),
+            worst: tally.worst.map(|worst| worst_frame(world, &worst, replication)),
+            longest_miss: tally.longest_miss(&unsettled.overdue),
+            goose: tally.events.as_ref().map(|events| {
+                let (silences, longest) = events.silences(survey.now.min(flow.timing.until));
+                GooseResult {
+                    events: world.events(row.flow),
+                    events_heard: events.heard,
+                    first_copy: (events.heard > 0).then_some(events.slowest),
+                    silences,
+                    longest_silence: (silences > 0).then_some(longest),
+                }
+            }),
+        }
+    };
+    numbered(&plan.rows).map(row).collect()
+}
+
+fn worst_frame(world: &World, worst: &Worst, replication: u64) -> WorstFrame {
+    let plan = &world.plan;
+    let stage = |Explained { at, port, stage, duration, ahead, behind }| {
+        let first_mentions = behind.iter().enumerate().filter(|(position, flow)| !behind[..*position].contains(flow));
+        StageResult {
+            at: plan[at].name.clone(),
+            towards: port.map(|port| plan[plan.beyond(port)].name.clone()),
+            stage: stage.word(),
+            duration,
+            behind: first_mentions.map(|(_, &flow)| plan[flow].name.clone()).collect(),
+            frames_ahead: ahead,
+        }
+    };
+    let stages = wiretime_net::explain(world, worst).into_iter().map(stage).collect();
+    WorstFrame { released: worst.frame.released, seq: worst.frame.seq, replication, stages }
+}
+
+pub(super) fn unsubscribed(world: &World) -> Vec<Unsubscribed> {
+    let plan = &world.plan;
+    let flows = numbered(&plan.flows).filter(|(_, flow)| flow.rows.is_empty());
+    flows
+        .map(|(id, it)| Unsubscribed { name: it.name.clone(), from: plan[it.from].name.clone(), sent: world.sent(id) })
+        .collect()
+}
+
+pub(super) fn spreads(rows: &[FlowResult]) -> Vec<Spread> {
+    let mut streams: BTreeMap<&str, Vec<&FlowResult>> = BTreeMap::new();
+    for row in rows.iter().filter(|row| row.kind == Kind::Sv.word() && row.received > 0) {
+        streams.entry(&row.to).or_default().push(row);
+    }
+    let spread = |(to, mut streams): (&str, Vec<&FlowResult>)| {
+        streams.sort_by_key(|row| row.delays.min());
+        let fastest_other = |position: usize| streams.get(usize::from(position == 0));
+        let pairs = streams.iter().enumerate().filter_map(|(position, slow)| Some((slow, fastest_other(position)?)));
+        let gaps = pairs.map(|(slow, fast)| (slow.delays.max().saturating_sub(fast.delays.min()), slow, fast));
+        let (spread, slow, fast) = gaps.max_by_key(|gap| gap.0)?;
+        Some(Spread { to: to.into(), slow: slow.name.clone(), fast: fast.name.clone(), spread })
+    };
+    streams.into_iter().filter_map(spread).collect()
+}

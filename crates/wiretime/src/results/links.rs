@@ -1,0 +1,78 @@
+//! The load on links and shared media.
+
+use serde::Serialize;
+use wiretime_net::{MediumLoad, Survey};
+use wiretime_scenario::plan::{GAP_BYTES, Id, Port, PortId, numbered};
+
+use crate::{Plan, Time};
+
+/// One direction of an Ethernet link.
+#[derive(Clone, Debug, Serialize)]
+pub struct LinkResult {
+    /// The sending end.
+    pub from: String,
+    /// The other end.
+    pub to: String,
+    /// The share of the time in which it sent, preambles and gaps included.
+    pub utilisation: f64,
+    /// The same for all that it was offered. Above 1 it is overloaded.
+    pub offered_load: f64,
+    /// The most that its queues held together.
+    pub max_queue_bytes: u64,
+    /// Frames that did not fit in a queue, or collided too often.
+    pub dropped: u64,
+    /// Frames sent.
+    pub frames: u64,
+    /// Whether the spanning tree leaves it out at the start.
+    pub blocked: bool,
+    /// Its port in the plan.
+    #[serde(skip)]
+    pub port: PortId,
+}
+
+/// A collision domain or a bus.
+#[derive(Clone, Debug, Serialize)]
+pub struct MediumResult {
+    /// The bus, or the domain's first hub.
+    pub name: String,
+    /// The share of the time in which it carried frames.
+    pub utilisation: f64,
+    /// One counts once, however many stations took part.
+    pub collisions: u64,
+}
+
+fn share(time: Time, survey: &Survey) -> f64 {
+    time.as_ps() as f64 / survey.now.as_ps().max(1) as f64
+}
+
+pub(super) fn links(plan: &Plan, survey: &Survey) -> Vec<LinkResult> {
+    let link = |(id, port): (PortId, &Port)| {
+        let (load, from) = (&survey.ports[id.index()], &plan[port.device].name);
+        let dropped =
+            port.rate.time_for((load.dropped_bytes + load.dropped * (plan.profile.lead_bytes() + GAP_BYTES)) * 8);
+        // Linked hubs are one device, but each cable still ends at a hub of its own.
+        let cable_end = port.link.and_then(|link| plan[link].between.iter().find(|&end| end != from));
+        LinkResult {
+            from: from.clone(),
+            to: cable_end.unwrap_or(&plan[plan.beyond(id)].name).clone(),
+            utilisation: share(load.busy, survey).min(1.0),
+            offered_load: share(load.busy + load.backlog, survey) + share(dropped, survey),
+            max_queue_bytes: load.max_queue_bytes,
+            dropped: load.dropped,
+            frames: load.frames,
+            blocked: port.blocked,
+            port: id,
+        }
+    };
+    let sends = |&(id, port): &(PortId, &Port)| plan.is_ethernet(id) && !plan[port.device].role.is_medium();
+    numbered(&plan.ports).filter(sends).map(link).collect()
+}
+
+pub(super) fn media(plan: &Plan, survey: &Survey) -> Vec<MediumResult> {
+    let medium = |load: &MediumLoad| MediumResult {
+        name: plan[load.device].name.clone(),
+        utilisation: share(load.busy, survey).min(1.0),
+        collisions: load.collisions,
+    };
+    survey.media.iter().map(medium).collect()
+}

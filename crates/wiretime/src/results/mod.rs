@@ -1,0 +1,155 @@
+//! What a run found, as plain data. It serialises to the JSON of `--json`, with times in seconds.
+
+mod flows;
+mod links;
+mod pool;
+
+use serde::{Serialize, Serializer};
+use wiretime_net::Survey;
+
+pub use flows::{DelaySummary, FlowResult, GooseResult, Interval, Spread, StageResult, Unsubscribed, WorstFrame};
+pub use links::{LinkResult, MediumResult};
+pub(crate) use pool::Pool;
+
+use crate::{Simulation, Time};
+
+/// The answer.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Verdict {
+    /// Every deadline was met.
+    Pass,
+    /// Something was late or lost.
+    Fail,
+    /// There was no deadline to meet, or the run was interrupted before any was missed.
+    None,
+}
+
+impl Verdict {
+    /// The word for it in results.
+    pub fn word(self) -> &'static str {
+        match self {
+            Verdict::Pass => "pass",
+            Verdict::Fail => "fail",
+            Verdict::None => "none",
+        }
+    }
+
+    /// The verdict on two things together.
+    pub fn and(self, other: Verdict) -> Verdict {
+        match (self, other) {
+            (Verdict::Fail, _) | (_, Verdict::Fail) => Verdict::Fail,
+            (Verdict::Pass, _) | (_, Verdict::Pass) => Verdict::Pass,
+            _ => Verdict::None,
+        }
+    }
+}
+
+/// The results of a run. With several replications, counts are totals and delays are pooled.
+#[derive(Clone, Debug, Serialize)]
+pub struct Results {
+    /// The version of this shape.
+    pub format: u32,
+    /// The answer.
+    pub verdict: Verdict,
+    /// Why the verdict is `none`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub reason: Option<&'static str>,
+    /// Whether the run stopped before its end.
+    pub partial: bool,
+    /// The scenario's title.
+    pub title: Option<String>,
+    /// The release of wiretime.
+    pub version: &'static str,
+    /// The time simulated, in the first replication.
+    #[serde(rename = "duration_s", serialize_with = "seconds")]
+    pub duration: Time,
+    /// The scenario's seed.
+    pub seed: u64,
+    /// How many runs are pooled here.
+    pub replications: u64,
+    /// What the scenario assumes.
+    pub assumptions: Vec<String>,
+    /// The scenario's remarks.
+    pub notes: Vec<String>,
+    /// One per flow and receiver.
+    pub flows: Vec<FlowResult>,
+    /// The flows that nobody receives, which only add load.
+    pub unsubscribed: Vec<Unsubscribed>,
+    /// For each node that receives several streams of sampled values, how far apart they can arrive.
+    pub sv_spread: Vec<Spread>,
+    /// One per Ethernet link and direction, and per station on a hub.
+    pub links: Vec<LinkResult>,
+    /// Hubs and buses.
+    pub media: Vec<MediumResult>,
+}
+
+impl Results {
+    pub(crate) fn of(simulation: &Simulation) -> Results {
+        let (world, survey) = (simulation.engine().world(), Survey::of(simulation.engine()));
+        let (plan, replication) = (&world.plan, simulation.engine().settings().run);
+        let mut results = Results {
+            format: 1,
+            verdict: Verdict::None,
+            reason: None,
+            partial: survey.now < plan.duration,
+            title: plan.title.clone(),
+            version: crate::VERSION,
+            duration: survey.now,
+            seed: plan.seed,
+            replications: 1,
+            assumptions: plan.assumptions.clone(),
+            notes: plan.notes.clone(),
+            flows: flows::rows(world, &survey, replication),
+            unsubscribed: flows::unsubscribed(world),
+            sv_spread: Vec::new(),
+            links: links::links(plan, &survey),
+            media: links::media(plan, &survey),
+        };
+        results.conclude();
+        results
+    }
+
+    /// Works out what follows from the rows.
+    fn conclude(&mut self) {
+        self.sv_spread = flows::spreads(&self.flows);
+        let verdict = self.flows.iter().map(FlowResult::verdict).fold(Verdict::None, Verdict::and);
+        self.verdict = if self.partial && verdict == Verdict::Pass { Verdict::None } else { verdict };
+        self.reason = (self.verdict == Verdict::None).then(|| self.why_no_verdict());
+    }
+
+    fn why_no_verdict(&self) -> &'static str {
+        if self.partial {
+            "the run was stopped before its end"
+        } else if self.flows.is_empty() && self.unsubscribed.is_empty() {
+            "there are no flows"
+        } else if self.flows.is_empty() {
+            "no flow has a subscriber, so no frame had a deadline to meet"
+        } else if self.flows.iter().all(|flow| flow.deadline.is_none()) {
+            "no flow with a receiver has a deadline"
+        } else {
+            "no flow with a deadline sent a frame in this run"
+        }
+    }
+
+    /// The rows that failed, then those closest to their deadline, then the slowest of the rest.
+    pub fn most_urgent(&self) -> Vec<&FlowResult> {
+        let mut rows: Vec<&FlowResult> = self.flows.iter().collect();
+        rows.sort_by_key(|row| {
+            let max = i128::from(row.delays.max().as_ps());
+            let margin = row.deadline.map_or(0, |deadline| i128::from(deadline.as_ps())) - max;
+            (row.verdict() != Verdict::Fail, row.verdict() == Verdict::None, row.deadline.is_none(), margin)
+        });
+        rows
+    }
+}
+
+/// Writes a time as seconds, for `#[serde(serialize_with)]`.
+pub fn seconds<S: Serializer>(time: &Time, serializer: S) -> Result<S::Ok, S::Error> {
+    serializer.serialize_f64(time.as_secs_f64())
+}
+
+/// Writes a time as seconds, or null.
+pub fn optional_seconds<S: Serializer>(time: &Option<Time>, serializer: S) -> Result<S::Ok, S::Error> {
+    time.map(Time::as_secs_f64).serialize(serializer)
+}

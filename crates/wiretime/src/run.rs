@@ -1,0 +1,104 @@
+//! Runs a plan to its end, once or many times.
+
+use std::io;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::Instant;
+
+use rayon::prelude::*;
+use wiretime_devs::{Pacer, Speed};
+use wiretime_net::{Detail, Record};
+
+use crate::results::Pool;
+use crate::{Error, Plan, Results, Simulation};
+
+/// How many replications' results are held at once.
+const BATCH: u64 = 64;
+
+/// How to run. None of it changes what a replication gives.
+#[derive(Clone, Copy)]
+pub struct RunOptions<'a> {
+    /// Independent runs, spread over all cores and pooled in the results. 1 by default.
+    pub replications: u64,
+    /// Set this, from any thread, to end the run early with partial results.
+    pub interrupt: Option<&'a AtomicBool>,
+    /// Called often, from any thread, with the share of all the work that has been done since the last call.
+    pub progress: Option<&'a (dyn Fn(f64) + Sync)>,
+}
+
+impl Default for RunOptions<'_> {
+    fn default() -> Self {
+        RunOptions { replications: 1, interrupt: None, progress: None }
+    }
+}
+
+impl RunOptions<'_> {
+    /// Whether the run has been told to end.
+    pub fn interrupted(&self) -> bool {
+        self.interrupt.is_some_and(|flag| flag.load(Ordering::Relaxed))
+    }
+}
+
+/// What happened in a short stretch of a run.
+pub struct Slice<'a> {
+    /// The simulation, at the end of the stretch.
+    pub simulation: &'a Simulation,
+    /// The network's log, in as much detail as any observer asked for.
+    pub records: &'a [Record],
+}
+
+/// Watches the first replication as it goes, without changing it.
+pub trait Observer: Send {
+    /// How much of the network's log it needs.
+    fn detail(&self) -> Detail;
+
+    /// Takes the next stretch.
+    fn observe(&mut self, slice: &Slice) -> io::Result<()>;
+
+    /// The run has ended, or was interrupted.
+    fn finish(&mut self, _simulation: &Simulation) -> io::Result<()> {
+        Ok(())
+    }
+}
+
+/// Simulates a plan. The results are the same on any machine and any number of threads.
+pub fn run(plan: &Arc<Plan>, options: &RunOptions, observers: &mut [&mut dyn Observer]) -> Result<Results, Error> {
+    if options.replications <= 1 {
+        return replicate(plan, 0, options, observers);
+    }
+    let batch = |start: u64| {
+        let numbers = start..options.replications.min(start + BATCH);
+        numbers.into_par_iter().map(|number| replicate(plan, number, options, &mut [])).collect::<Result<Vec<_>, _>>()
+    };
+    let (first, second) = rayon::join(|| replicate(plan, 0, options, observers), || batch(1));
+    let mut pool = Pool::new(first?);
+    second?.into_iter().for_each(|results| pool.add(results));
+    for start in (1 + BATCH..options.replications).step_by(BATCH as usize).take_while(|_| !options.interrupted()) {
+        batch(start)?.into_iter().for_each(|results| pool.add(results));
+    }
+    Ok(pool.finish(options.replications))
+}
+
+fn replicate(
+    plan: &Arc<Plan>,
+    number: u64,
+    options: &RunOptions,
+    observers: &mut [&mut dyn Observer],
+) -> Result<Results, Error> {
+    let (mut simulation, end) = (Simulation::new(plan, number)?, plan.duration);
+    simulation.engine_mut().world_mut().log().detail = observers.iter().map(|it| it.detail()).max().unwrap_or_default();
+    let (mut pacer, mut records) = (Pacer::new(Speed::UNPACED, Instant::now(), simulation.now()), Vec::new());
+    while simulation.now() < end && !options.interrupted() {
+        let from = simulation.now();
+        simulation.run_until(pacer.slice(Instant::now(), simulation.engine().next_event_time(), end))?;
+        records.clear();
+        std::mem::swap(&mut records, &mut simulation.engine_mut().world_mut().log().records);
+        observers.iter_mut().try_for_each(|it| it.observe(&Slice { simulation: &simulation, records: &records }))?;
+        pacer.rest(Instant::now(), simulation.engine().next_event_time(), end);
+        if let Some(progress) = options.progress {
+            progress((simulation.now() - from).as_secs_f64() / end.as_secs_f64() / options.replications.max(1) as f64);
+        }
+    }
+    observers.iter_mut().try_for_each(|observer| observer.finish(&simulation))?;
+    Ok(simulation.results())
+}

@@ -1,0 +1,64 @@
+//! One run of a plan, which can be stepped, cloned and asked for its results at any time.
+
+use std::sync::Arc;
+
+use wiretime_net::{Network, Post};
+
+use crate::{Error, Plan, Results, Time, net};
+
+/// One run of a plan.
+pub struct Simulation {
+    engine: net::Simulation,
+}
+
+impl Simulation {
+    /// Starts a replication, counted from 0.
+    pub fn new(plan: &Arc<Plan>, replication: u64) -> Result<Simulation, Error> {
+        Simulation::from_network(Network::new(plan.clone()), replication)
+    }
+
+    /// Starts a network to which further models have been coupled.
+    pub fn from_network(network: Network, replication: u64) -> Result<Simulation, Error> {
+        Ok(Simulation { engine: network.start(replication)? })
+    }
+
+    /// What is being simulated.
+    pub fn plan(&self) -> &Arc<Plan> {
+        &self.engine.world().plan
+    }
+
+    /// The present time.
+    pub fn now(&self) -> Time {
+        self.engine.now()
+    }
+
+    /// Runs everything before `time`.
+    pub fn run_until(&mut self, time: Time) -> Result<(), Error> {
+        Ok(self.engine.run_until(time)?)
+    }
+
+    /// Releases a frame of a flow, now or later.
+    pub fn post(&mut self, at: Time, post: Post) -> Result<(), Error> {
+        Ok(net::post(&mut self.engine, at, post)?)
+    }
+
+    /// The results so far. They are partial before the end of the plan's duration.
+    pub fn results(&self) -> Results {
+        Results::of(self)
+    }
+
+    /// A copy that carries on identically.
+    pub fn try_clone(&self) -> Result<Simulation, Error> {
+        Ok(Simulation { engine: self.engine.try_clone()? })
+    }
+
+    /// The DEVS simulation beneath.
+    pub fn engine(&self) -> &net::Simulation {
+        &self.engine
+    }
+
+    /// The DEVS simulation beneath, to step it or inject into it.
+    pub fn engine_mut(&mut self) -> &mut net::Simulation {
+        &mut self.engine
+    }
+}
