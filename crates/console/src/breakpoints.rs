@@ -6,28 +6,16 @@ use crate::command::first_word;
 use crate::{Host, Sim, help};
 
 pub struct Breakpoint {
-    /// As the user would type it.
+    /// An incident's name, or the words that the user typed.
     pub name: String,
-    watch: Watch,
-}
-
-enum Watch {
-    Incident {
-        kind: usize,
-        count: u64,
-    },
-    /// With no `text`, any change is a hit.
-    State {
-        model: ModelId,
-        text: String,
-        state: String,
-    },
+    /// The model whose state is watched, and the text to wait for. With no text, any change is a hit.
+    state: Option<(ModelId, String)>,
 }
 
 impl Breakpoint {
     pub fn new<H: Host>(host: &H, simulation: &Sim<H>, words: &str) -> Result<Breakpoint, String> {
-        if let Some(kind) = host.incidents().iter().position(|name| name.eq_ignore_ascii_case(words)) {
-            return Ok(Breakpoint { name: host.incidents()[kind].into(), watch: Watch::Incident { kind, count: 0 } });
+        if let Some(name) = host.incidents().iter().find(|name| name.eq_ignore_ascii_case(words)) {
+            return Ok(Breakpoint { name: name.to_string(), state: None });
         }
         let (path, text) = first_word(words);
         // A path may itself hold spaces.
@@ -37,25 +25,32 @@ impl Breakpoint {
             let hint = help::near_miss(path, incidents.chain(simulation.ids().map(|id| simulation.path(id))));
             format!("there is no incident or model `{path}`{}", hint.unwrap_or_else(|| "; see `help break`".into()))
         })?;
-        Ok(Breakpoint {
-            name: words.into(),
-            watch: Watch::State { model, text: text.to_lowercase(), state: String::new() },
-        })
+        Ok(Breakpoint { name: words.into(), state: Some((model, text.to_lowercase())) })
     }
+}
 
-    /// What has happened since the last call, if it is a hit.
-    pub fn check<H: Host>(&mut self, host: &H, simulation: &Sim<H>) -> Option<String> {
-        match &mut self.watch {
-            Watch::Incident { kind, count } => {
-                let before = std::mem::replace(count, host.count(simulation, *kind));
-                (*count > before).then(|| host.explain(simulation, *kind))
-            }
-            Watch::State { model, text, state } => {
-                let before = std::mem::replace(state, simulation.state(*model));
-                let holds = |state: &str| state.to_lowercase().contains(text.as_str());
-                let hit = *state != before && (text.is_empty() || holds(state) && !holds(&before));
-                hit.then(|| format!("{} is now {state}", simulation.path(*model)))
-            }
+/// Calls `round`, and says which breakpoints it hit.
+pub fn watch<H: Host>(
+    host: &H,
+    breakpoints: &[Breakpoint],
+    simulation: &mut Sim<H>,
+    round: impl FnOnce(&mut Sim<H>),
+) -> Vec<String> {
+    let watched = || breakpoints.iter().filter_map(|breakpoint| breakpoint.state.as_ref());
+    let states: Vec<String> = watched().map(|(model, _)| simulation.state(*model)).collect();
+    let mut hits = Vec::new();
+    if states.len() < breakpoints.len() {
+        let wanted = |name: &str| breakpoints.iter().any(|point| point.state.is_none() && point.name == name);
+        hits.extend(host.watch(simulation, round).into_iter().filter(|(name, _)| wanted(name)).map(|(_, line)| line));
+    } else {
+        round(simulation);
+    }
+    for ((model, text), before) in watched().zip(states) {
+        let after = simulation.state(*model);
+        let holds = |state: &str| state.to_lowercase().contains(text.as_str());
+        if after != before && (text.is_empty() || holds(&after) && !holds(&before)) {
+            hits.push(format!("{} is now {after}", simulation.path(*model)));
         }
     }
+    hits
 }

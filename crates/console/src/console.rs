@@ -200,8 +200,7 @@ impl<'a, H: Host> Console<'a, H> {
         if words.eq_ignore_ascii_case("none") {
             self.breakpoints.clear();
         } else if !words.is_empty() {
-            let mut breakpoint = Breakpoint::new(self.host, &self.timeline.simulation, words)?;
-            breakpoint.check(self.host, &self.timeline.simulation);
+            let breakpoint = Breakpoint::new(self.host, &self.timeline.simulation, words)?;
             self.breakpoints.retain(|other| other.name != breakpoint.name);
             self.breakpoints.push(breakpoint);
         }

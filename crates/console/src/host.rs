@@ -43,15 +43,11 @@ pub trait Host {
         &[]
     }
 
-    /// How often incident number `kind` has happened. A run pauses when that grows. It is asked after every round
-    /// while the breakpoint is set, so it should be quick.
-    fn count(&self, _simulation: &Sim<Self>, _kind: usize) -> u64 {
-        0
-    }
-
-    /// The latest incident of this kind, in a line.
-    fn explain(&self, _simulation: &Sim<Self>, kind: usize) -> String {
-        self.incidents()[kind].into()
+    /// Calls `round` once, and tells of the incidents in it: each one's name, and a line about it. It is used only
+    /// while the user has a breakpoint on an incident, and must not change a result.
+    fn watch(&self, simulation: &mut Sim<Self>, round: impl FnOnce(&mut Sim<Self>)) -> Vec<(&'static str, String)> {
+        round(simulation);
+        Vec::new()
     }
 
     /// A message in a few words.

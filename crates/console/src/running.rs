@@ -18,7 +18,6 @@ impl<H: Host> Console<'_, H> {
         self.mode = mode;
         self.running = true;
         self.pacer.resume(self.speed, Instant::now(), self.timeline.now());
-        self.check_breakpoints();
     }
 
     /// Carries on with what was interrupted. If that was finished, does as much again, or runs on.
@@ -121,7 +120,6 @@ impl<H: Host> Console<'_, H> {
         if self.warmup > Time::ZERO && (self.timeline.now()..=next).contains(&self.warmup) && !self.timeline.is_warm() {
             self.timeline.run_until(self.warmup)?;
             self.timeline.end_warmup(self.host)?;
-            self.check_breakpoints();
         }
         Ok(())
     }
@@ -129,7 +127,7 @@ impl<H: Host> Console<'_, H> {
     fn round(&mut self, shown: bool) -> Result<(), String> {
         let traced = shown || self.logs('t');
         self.timeline.simulation.set_tracing(traced);
-        let result = self.timeline.step();
+        let (hits, result) = self.timeline.step(self.host, &self.breakpoints);
         for transition in self.timeline.simulation.take_trace() {
             let simulation = &self.timeline.simulation;
             if contains(&simulation.path(transition.model), &self.trace_filter) {
@@ -141,15 +139,12 @@ impl<H: Host> Console<'_, H> {
             }
         }
         self.show_outputs();
-        for hit in self.check_breakpoints() {
+        if !hits.is_empty() {
             self.running = false;
-            self.say(format!("break at {}: {hit}", self.timeline.now()));
+            let now = self.timeline.now();
+            self.list(&hits.iter().map(|hit| format!("break at {now}: {hit}")).collect::<Vec<_>>(), "");
         }
         result
-    }
-
-    fn check_breakpoints(&mut self) -> Vec<String> {
-        self.breakpoints.iter_mut().filter_map(|point| point.check(self.host, &self.timeline.simulation)).collect()
     }
 
     fn show_outputs(&mut self) {
@@ -198,7 +193,6 @@ impl<H: Host> Console<'_, H> {
             None => {
                 self.timeline = Timeline::new(self.host, done)?;
                 self.pacer = Pacer::new(self.speed, Instant::now(), Time::ZERO);
-                self.check_breakpoints();
                 Ok(())
             }
         }

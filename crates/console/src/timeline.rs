@@ -5,6 +5,7 @@ use std::time::{Duration, Instant};
 
 use wiretime_devs::Time;
 
+use crate::breakpoints::{self, Breakpoint};
 use crate::{Host, Sim};
 
 const MAX_SNAPSHOTS: usize = 6;
@@ -59,15 +60,16 @@ impl<H: Host> Timeline<H> {
         self.simulation.next_event_time().filter(|&time| time < end)
     }
 
-    pub fn step(&mut self) -> Result<(), String> {
-        let before = self.now();
-        let result = self.simulation.step();
+    /// Runs one round, and says which breakpoints it hit.
+    pub fn step(&mut self, host: &H, breakpoints: &[Breakpoint]) -> (Vec<String>, Result<(), String>) {
+        let (before, mut result) = (self.now(), Ok(false));
+        let hits = breakpoints::watch(host, breakpoints, &mut self.simulation, |simulation| result = simulation.step());
         self.rounds = match result {
             Err(_) => FAILED,
             Ok(_) if self.now() == before => self.rounds + 1,
             Ok(_) => 1,
         };
-        result.map(drop).map_err(|error| error.to_string())
+        (hits, result.map(drop).map_err(|error| error.to_string()))
     }
 
     pub fn run_until(&mut self, end: Time) -> Result<(), String> {
@@ -161,10 +163,10 @@ impl<H: Host> Timeline<H> {
         self.actions.retain(|(position, _)| *position <= target);
         let began = Instant::now();
         while let Some(&(position, _)) = self.actions.get(self.actions_done) {
-            self.go_to(position)?;
+            self.go_to(host, position)?;
             self.redo(host)?;
         }
-        self.go_to(target)?;
+        self.go_to(host, target)?;
         // These were shown the first time.
         self.simulation.take_outputs();
         self.worked(began.elapsed());
@@ -192,22 +194,22 @@ impl<H: Host> Timeline<H> {
             let round = next.map_or(end, |time| if time == self.now() { self.position() } else { (time, 0) }).min(end);
             match self.actions.get(self.actions_done) {
                 Some(&(position, _)) if position <= round => {
-                    self.go_to(position)?;
+                    self.go_to(host, position)?;
                     self.redo(host)?;
                 }
                 _ if round == end => return Ok(None),
                 _ => {
                     // A round that fails is the last, and is undone like any other.
-                    self.step().ok();
+                    self.step(host, &[]).1.ok();
                     return Ok(Some(round));
                 }
             }
         }
     }
 
-    fn go_to(&mut self, (time, rounds): Position) -> Result<(), String> {
+    fn go_to(&mut self, host: &H, (time, rounds): Position) -> Result<(), String> {
         self.run_until(time)?;
-        (self.rounds..rounds).try_for_each(|_| self.step())
+        (self.rounds..rounds).try_for_each(|_| self.step(host, &[]).1)
     }
 
     fn redo(&mut self, host: &H) -> Result<(), String> {

@@ -54,8 +54,11 @@ impl Host for Monorail {
         &["collision"]
     }
 
-    fn count(&self, ring: &Sim<Self>, _: usize) -> u64 {
-        ring.ids().filter(|&id| ring.state(id).starts_with("Collided")).count() as u64
+    fn watch(&self, ring: &mut Sim<Self>, round: impl FnOnce(&mut Sim<Self>)) -> Vec<(&'static str, String)> {
+        let wrecks = |ring: &Sim<Self>| ring.ids().filter(|&id| ring.state(id).starts_with("Collided")).count();
+        let before = wrecks(ring);
+        round(ring);
+        vec![("collision", "collision".into()); wrecks(ring) - before]
     }
 }
 
