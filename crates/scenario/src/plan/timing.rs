@@ -42,6 +42,10 @@ pub struct Timing {
     pub random: Option<RandomGap>,
     /// Events at fixed times, in order. They include the offset, and those of storms.
     pub listed: Vec<Time>,
+    /// Those of them that storms give. The offset does not move these.
+    pub storms: Vec<Time>,
+    /// Those that the flow lists itself.
+    pub at: Vec<Time>,
     /// Empty, or the bytes by which each listed frame is smaller than the flow's largest.
     pub shortfalls: Vec<u16>,
     /// The least time between two events, leaving periodic and triggered ones aside.
@@ -105,6 +109,8 @@ impl Timing {
             periodic: table.frequency.or(table.period.map(|period| Frequency::every(period.0))),
             random: random.transpose()?,
             listed: listed.iter().map(|&(time, _)| time).collect(),
+            storms: Vec::new(),
+            at: listed.iter().map(|&(time, _)| time).collect(),
             shortfalls: listed.iter().filter_map(|&(_, shortfall)| shortfall).collect(),
             min_gap: time(table.min_gap),
             trigger: None,
@@ -120,6 +126,9 @@ impl Timing {
 
     pub(super) fn add_storm(&mut self, times: &[Span]) {
         for &Span(time) in times {
+            if let Err(position) = self.storms.binary_search(&time) {
+                self.storms.insert(position, time);
+            }
             if let Err(position) = self.listed.binary_search(&time) {
                 self.listed.insert(position, time);
                 if !self.shortfalls.is_empty() {

@@ -1,0 +1,188 @@
+//! Work as a piecewise linear function of time, in exact arithmetic: a tie decides who goes first.
+
+use crate::{NEVER, Ps};
+
+/// Work is counted in millionths of a picosecond, so that a slope is a whole number.
+pub const UNIT: i128 = 1_000_000;
+
+#[derive(Clone, Copy, Debug)]
+struct Piece {
+    from: Ps,
+    value: i128,
+    slope: i64,
+}
+
+impl Piece {
+    fn at(self, time: Ps) -> i128 {
+        self.value + i128::from(self.slope) * i128::from(time - self.from)
+    }
+}
+
+/// The most work that arrives in a window, by its length. It never falls, and is zero if it has no pieces.
+#[derive(Clone, Debug, Default)]
+pub struct Curve(Vec<Piece>);
+
+/// Where a wait is longest, counted from the start of the busy period.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Wait {
+    pub arrives: Ps,
+    pub starts: Ps,
+}
+
+impl Wait {
+    pub fn length(self) -> Ps {
+        self.starts.saturating_sub(self.arrives)
+    }
+}
+
+fn whole(work: i128) -> Ps {
+    Ps::try_from((work.max(0) + UNIT - 1) / UNIT).unwrap_or(NEVER)
+}
+
+impl Curve {
+    /// Zero until `from`, where it begins at `value` and rises by `slope` units each picosecond.
+    pub fn line(from: Ps, value: Ps, slope: i64) -> Curve {
+        let mut curve = Curve::default();
+        curve.push(Piece { from, value: i128::from(value) * UNIT, slope });
+        curve
+    }
+
+    /// Adds `work` from `time` on, which is not before the last step.
+    pub fn step(&mut self, time: Ps, work: Ps) {
+        let value = self.0.last().map_or(0, |last| last.value) + i128::from(work) * UNIT;
+        self.push(Piece { from: time, value, slope: 0 });
+    }
+
+    fn push(&mut self, piece: Piece) {
+        match self.0.last_mut() {
+            Some(last) if last.from == piece.from => *last = piece,
+            Some(last) if last.slope == piece.slope && last.at(piece.from) == piece.value => {}
+            None if piece.from > 0 => self.0.extend([Piece { from: 0, value: 0, slope: 0 }, piece]),
+            _ => self.0.push(piece),
+        }
+    }
+
+    /// Each piece with its last instant, as far as `end`.
+    fn pieces(&self, end: Ps) -> impl Iterator<Item = (Piece, Ps)> {
+        let pieces = if self.0.is_empty() { &[Piece { from: 0, value: 0, slope: 0 }] } else { &self.0[..] };
+        let lasts = pieces[1..].iter().map(|next| next.from - 1).chain([NEVER]);
+        pieces.iter().zip(lasts).take_while(move |(it, _)| it.from <= end).map(move |(&it, last)| (it, last.min(end)))
+    }
+
+    /// Calls `visit` for each stretch in which both curves are straight, with its last instant.
+    fn beside(&self, other: &Curve, mut visit: impl FnMut(Piece, Piece, Ps)) {
+        let (mut ours, mut theirs) = (self.pieces(NEVER), other.pieces(NEVER));
+        let (mut one, mut two, mut from) = (ours.next(), theirs.next(), 0);
+        while let (Some((a, a_last)), Some((b, b_last))) = (one, two) {
+            let last = a_last.min(b_last);
+            visit(Piece { from, value: a.at(from), ..a }, Piece { from, value: b.at(from), ..b }, last);
+            one = if a_last == last { ours.next() } else { one };
+            two = if b_last == last { theirs.next() } else { two };
+            from = last.saturating_add(1);
+        }
+    }
+
+    fn combined(&self, other: &Curve, sign: i64) -> Curve {
+        if other.0.is_empty() {
+            return self.clone();
+        }
+        let mut sum = Curve(Vec::with_capacity(self.0.len() + other.0.len()));
+        self.beside(other, |a, b, _| {
+            sum.push(Piece { value: a.value + i128::from(sign) * b.value, slope: a.slope + sign * b.slope, ..a });
+        });
+        sum
+    }
+
+    pub fn plus(&self, other: &Curve) -> Curve {
+        self.combined(other, 1)
+    }
+
+    /// Without a part of itself.
+    pub fn minus(&self, part: &Curve) -> Curve {
+        self.combined(part, -1)
+    }
+
+    pub fn sum(curves: &[Curve]) -> Curve {
+        match curves {
+            [] => Curve::default(),
+            [only] => only.clone(),
+            _ => Curve::sum(&curves[..curves.len() / 2]).plus(&Curve::sum(&curves[curves.len() / 2..])),
+        }
+    }
+
+    /// The lower of the two, everywhere.
+    pub fn least(&self, other: &Curve) -> Curve {
+        let mut least = Curve::default();
+        if self.0.is_empty() {
+            return least;
+        }
+        self.beside(other, |a, b, last| {
+            let (low, high) = if (a.value, a.slope) <= (b.value, b.slope) { (a, b) } else { (b, a) };
+            least.push(low);
+            if low.slope > high.slope && low.at(last) > high.at(last) {
+                let apart = ((high.value - low.value) as u128).div_ceil((low.slope - high.slope) as u128);
+                let from = low.from + apart as Ps;
+                least.push(Piece { from, value: high.at(from), ..high });
+            }
+        });
+        least
+    }
+
+    pub fn at(&self, time: Ps) -> Ps {
+        self.0[..self.0.partition_point(|piece| piece.from <= time)].last().map_or(0, |piece| whole(piece.at(time)))
+    }
+
+    /// The most by which the work exceeds the time, up to `end`.
+    pub fn greatest_excess(&self, end: Ps) -> Ps {
+        let excess = |piece: Piece, time: Ps| piece.at(time) - i128::from(time) * UNIT;
+        whole(self.pieces(end).map(|(it, last)| excess(it, it.from).max(excess(it, last))).max().unwrap_or(0))
+    }
+
+    /// The time that is left over when this work goes first, in the stretches where that grows, with their ends.
+    fn leftover(&self, end: Ps) -> impl Iterator<Item = (Piece, i128)> {
+        self.pieces(end).filter(|(piece, _)| i128::from(piece.slope) < UNIT).map(|(piece, last)| {
+            let value = i128::from(piece.from) * UNIT - piece.value;
+            let left = Piece { from: piece.from, value, slope: UNIT as i64 - piece.slope };
+            (left, left.at(last))
+        })
+    }
+
+    /// When a server that begins with `blocking` has caught up with this work, if that is by `horizon`.
+    pub fn caught_up(&self, blocking: Ps, horizon: Ps) -> Option<Ps> {
+        let needed = i128::from(blocking) * UNIT;
+        self.leftover(horizon).find(|&(_, top)| top >= needed).map(|(left, _)| reaches(left, needed))
+    }
+
+    /// The longest wait of a frame that arrives by `end`. It goes after `blocking`, after this much work that came
+    /// before it, and after all `urgent` work that comes before it starts. `None` if it may not start by `horizon`.
+    pub fn longest_wait(&self, blocking: Ps, urgent: &Curve, end: Ps, horizon: Ps) -> Option<Wait> {
+        let mut leftover = urgent.leftover(horizon);
+        let (mut left, mut top) = leftover.next()?;
+        let mut worst = Wait::default();
+        for (piece, last) in self.pieces(end) {
+            let ahead = Piece { value: piece.value + i128::from(blocking) * UNIT, ..piece };
+            let mut time = piece.from;
+            while time <= last {
+                while top < ahead.at(time) {
+                    (left, top) = leftover.next()?;
+                }
+                // Both sides are straight as far as `until`, so the longest wait is at one end.
+                let until = match ahead.at(last) <= top {
+                    true => last,
+                    false => time + ((top - ahead.at(time)) / i128::from(ahead.slope)) as Ps,
+                };
+                for arrives in [time, until] {
+                    let wait = Wait { arrives, starts: reaches(left, ahead.at(arrives)) };
+                    worst = if wait.length() > worst.length() { wait } else { worst };
+                }
+                time = until + 1;
+            }
+        }
+        Some(worst)
+    }
+}
+
+/// The first instant at which a rising piece is at `level`.
+fn reaches(piece: Piece, level: i128) -> Ps {
+    piece.from + ((level - piece.value).max(0) as u128).div_ceil(piece.slope as u128) as Ps
+}

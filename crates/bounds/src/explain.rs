@@ -1,0 +1,193 @@
+//! Turns a finished analysis into results: each bound with its stages, or the reason that there is none.
+
+use std::sync::Arc;
+
+use wiretime_scenario::Time;
+use wiretime_scenario::plan::{DeviceId, Id, RowId, numbered};
+
+use crate::graph::{LegId, Origin, Passage, Server};
+use crate::level::{Level, Portion};
+use crate::solve::{Analysis, Latest};
+use crate::{Bounds, FlowBound, Guarantee, NEVER, Ps, Queue, Share, Stage, TaskBound, WorstCase};
+
+pub fn results(analysis: &Analysis) -> Bounds {
+    let plan = analysis.plan;
+    let mut writer = Writer {
+        analysis,
+        devices: plan.devices.iter().map(|device| device.name.as_str().into()).collect(),
+        flows: plan.flows.iter().map(|flow| flow.name.as_str().into()).collect(),
+        first_queues: Vec::new(),
+    };
+    let mut queues = Vec::new();
+    for server in 0..analysis.levels.len() {
+        writer.first_queues.push(queues.len());
+        queues.extend(writer.queues(server));
+    }
+    let flows: Vec<FlowBound> = numbered(&plan.rows).map(|(row, _)| writer.flow(row)).collect();
+    let tasks: Vec<TaskBound> =
+        (0..analysis.processors.len()).flat_map(|it| task_bounds(analysis, it, &mut queues)).collect();
+    let cases = flows.iter().map(|flow| &flow.worst).chain(tasks.iter().map(|task| &task.worst));
+    let mut notes = plan.notes.clone();
+    if !plan.control.loops.is_empty() {
+        notes.push("What a [loop] requires is judged by `wiretime run` only, and is no part of this verdict.".into());
+    }
+    Bounds {
+        format: 1,
+        title: plan.title.clone(),
+        verdict: cases.map(WorstCase::guarantee).max().unwrap_or(Guarantee::None),
+        assumptions: plan.assumptions.clone(),
+        notes,
+        flows,
+        tasks,
+        queues,
+    }
+}
+
+fn queue(at: Arc<str>, to: Option<Arc<str>>, level: &Level, name: impl Fn(usize) -> Arc<str>) -> Queue {
+    let share =
+        |portion: &Portion| Share { name: name(portion.who), count: portion.count, duration: Time::ps(portion.time) };
+    Queue {
+        at,
+        to,
+        name: level.name.clone(),
+        load: Some(level.load).filter(|load| load.is_finite()),
+        backlog_bytes: level.backlog_bytes,
+        buffer_bytes: level.buffer_bytes,
+        may_drop: level.may_drop,
+        blocking: level.blocking.as_ref().map(share),
+        interference: level.portions.iter().map(share).collect(),
+        others: level.others.0,
+        others_duration: Time::ps(level.others.1),
+    }
+}
+
+fn worst_case(deadline: Option<Time>, found: Result<Vec<Stage>, String>) -> WorstCase {
+    match found {
+        Ok(stages) => {
+            WorstCase { deadline, bound: Some(stages.iter().map(|it| it.duration).sum()), reason: None, stages }
+        }
+        Err(reason) => WorstCase { deadline, bound: None, reason: Some(reason.into()), stages: Vec::new() },
+    }
+}
+
+fn task_bounds(analysis: &Analysis, processor: usize, queues: &mut Vec<Queue>) -> Vec<TaskBound> {
+    let tasks = &analysis.processors[processor];
+    let names: Vec<Arc<str>> = tasks.plan.tasks.iter().map(|task| task.name.as_str().into()).collect();
+    let on: Arc<str> = tasks.plan.name.as_str().into();
+    let bound = |(index, &response): (usize, &Ps)| {
+        let task = &tasks.plan.tasks[index];
+        queues.push(queue(on.clone(), None, &tasks.levels[index], |who| names[who].clone()));
+        let execution = tasks.execution(task.actions.as_deref().unwrap_or_default());
+        let stage = |stage, duration, queue| Stage { at: on.clone(), stage, duration: Time::ps(duration), queue };
+        let found = match response {
+            NEVER => Err(analysis.why_no_response(processor, index)),
+            _ => Ok(vec![
+                stage("queue", response.saturating_sub(execution), Some(queues.len() - 1)),
+                stage("execution", execution, None),
+            ]),
+        };
+        let deadline = task.deadline.map(|deadline| tasks.true_time(deadline));
+        TaskBound { name: names[index].clone(), on: on.clone(), worst: worst_case(deadline, found) }
+    };
+    tasks.responses.iter().enumerate().map(bound).collect()
+}
+
+struct Writer<'a> {
+    analysis: &'a Analysis<'a>,
+    devices: Vec<Arc<str>>,
+    flows: Vec<Arc<str>>,
+    /// By server.
+    first_queues: Vec<usize>,
+}
+
+impl Writer<'_> {
+    fn name(&self, device: DeviceId) -> Arc<str> {
+        self.devices[device.index()].clone()
+    }
+
+    fn queues(&self, index: usize) -> impl Iterator<Item = Queue> {
+        let graph = &self.analysis.graph;
+        let server = graph.servers[index];
+        let to = if let Server::Port(port) = server { Some(graph.plan.beyond(port)) } else { None };
+        self.analysis.levels[index].iter().map(move |level| {
+            let name = |who: usize| self.flows[graph.legs[index][who].flow.index()].clone();
+            queue(self.name(graph.device(server)), to.map(|to| self.name(to)), level, name)
+        })
+    }
+
+    fn flow(&self, id: RowId) -> FlowBound {
+        let plan = self.analysis.plan;
+        let (row, flow) = (&plan[id], &plan[plan[id].flow]);
+        FlowBound {
+            name: self.flows[row.flow.index()].clone(),
+            from: self.name(flow.from),
+            to: self.name(row.to),
+            worst: worst_case(flow.deadline, self.stages(id)),
+            witness: None,
+        }
+    }
+
+    /// From the release of the chain's first frame.
+    fn stages(&self, last: RowId) -> Result<Vec<Stage>, String> {
+        let (analysis, plan) = (self.analysis, self.analysis.plan);
+        let trigger = |row: RowId| plan[plan[row].flow].timing.trigger;
+        let chain: Vec<RowId> = std::iter::successors(Some(last), |&row| Some(trigger(row)?.row)).collect();
+        let mut stages = Vec::new();
+        for &row in chain.iter().rev() {
+            let (flow, latest) = (&plan[plan[row].flow], analysis.latest_row(row));
+            if latest.time == NEVER || latest.lossy {
+                let reason = analysis.why_not_taken_in(latest);
+                return Err(if row == last {
+                    reason
+                } else {
+                    format!("its trigger `{}` has no bound: {reason}", flow.name)
+                });
+            }
+            self.add(&mut stages, flow.from, "reaction", trigger(row).map_or(0, |it| it.reaction.as_ps()));
+            let mut way = Vec::new();
+            self.trace_back(latest, plan[row].to, &mut way);
+            stages.extend(way.into_iter().rev());
+        }
+        Ok(stages)
+    }
+
+    fn add(&self, stages: &mut Vec<Stage>, at: DeviceId, stage: &'static str, duration: Ps) {
+        if duration > 0 {
+            stages.push(Stage { at: self.name(at), stage, duration: Time::ps(duration), queue: None });
+        }
+    }
+
+    /// Adds the stages until a station has the frame, the last first.
+    fn trace_back(&self, latest: Latest, station: DeviceId, stages: &mut Vec<Stage>) {
+        let (analysis, graph, plan) = (self.analysis, &self.analysis.graph, self.analysis.plan);
+        self.add(stages, station, "receive_delay", plan[station].receive_delay.as_ps());
+        let (mut id, mut onward): (LegId, Option<Server>) = (latest.copy.0, None);
+        loop {
+            let (leg, server) = (&graph[id], graph.server(id));
+            let (at, Passage { transmission, propagation, latency, .. }) =
+                (graph.device(server), graph.passage(id, onward));
+            let (waiting, moving) =
+                if let Server::Fabric(_) = server { ("fabric_queue", "fabric") } else { ("queue", "transmission") };
+            self.add(stages, onward.map_or(at, |next| graph.device(next)), "latency", latency);
+            self.add(stages, at, "propagation", propagation);
+            self.add(stages, at, moving, transmission);
+            let level = analysis.level_of[id.server as usize][id.position as usize] as usize;
+            let wait = Time::ps(leg.start - analysis.arrival(leg, server).0);
+            let queue = Some(self.first_queues[id.server as usize] + level);
+            stages.push(Stage { at: self.name(at), stage: waiting, duration: wait, queue });
+            let sender = match leg.origin {
+                Origin::Passed(before) => {
+                    (id, onward) = (before, Some(server));
+                    continue;
+                }
+                Origin::Release => plan[leg.flow].from,
+                Origin::Relayed(intake) => graph.intakes[intake as usize].device,
+            };
+            self.add(stages, sender, "send_delay", plan[sender].send_delay.as_ps());
+            if let Origin::Relayed(intake) = leg.origin {
+                self.trace_back(analysis.latest_intake(intake), sender, stages);
+            }
+            return;
+        }
+    }
+}

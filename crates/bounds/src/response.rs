@@ -1,0 +1,65 @@
+//! Response-time analysis under fixed priorities, for CAN messages and for tasks.
+//!
+//! Every instance in the busy period is examined, not only the first (Davis, Burns, Bril and Lukkien, 2007).
+
+use crate::level::{FULL, Level, MOST_STEPS, Obstacle, Portion, Stream};
+use crate::{LONGEST, NEVER, Ps};
+
+/// A stream that goes first.
+#[derive(Clone, Copy)]
+pub struct Rival<'a> {
+    pub who: usize,
+    pub stream: Stream<'a>,
+    /// What it brings in this last stretch before an instance ends is too late to delay that.
+    pub too_late: Ps,
+}
+
+/// The least time from `from` on that holds the work which it brings about. `steps` is the effort left.
+pub fn settle(from: Ps, steps: &mut usize, work: impl Fn(Ps) -> Ps) -> Option<Ps> {
+    let mut time = from;
+    loop {
+        *steps = steps.checked_sub(1)?;
+        match work(time) {
+            needed if needed <= time => return Some(time),
+            needed if needed > LONGEST => return None,
+            needed => time = needed,
+        }
+    }
+}
+
+/// The longest time from an arrival of the stream numbered `who` until its end.
+pub fn respond(name: String, who: usize, own: Stream, rivals: &[Rival], blocking: Option<Portion>) -> (Level, Ps) {
+    let all = || rivals.iter().map(|rival| (rival.who, rival.stream)).chain([(who, own)]);
+    let load = all().map(|(_, stream)| stream.load()).sum();
+    if load >= FULL || own.rate().is_infinite() {
+        let obstacle = if own.rate().is_infinite() { Obstacle::Behind(who) } else { Obstacle::filled_by(all()) };
+        return (Level::blocked_by(name, obstacle, load), NEVER);
+    }
+    let Some((response, count, end)) = worst_instance(own, rivals, blocking.map_or(0, |it| it.time)) else {
+        return (Level::blocked_by(name, Obstacle::Endless, load), NEVER);
+    };
+    let mut level = Level { name, load, blocking, ..Level::default() };
+    let portions = rivals.iter().map(|rival| rival.stream.portion(rival.who, end.saturating_sub(rival.too_late)));
+    level.share_out(portions.chain([Portion { who, count, time: count * own.cost }]));
+    (level, response)
+}
+
+/// Its response, its number in the busy period and its end.
+fn worst_instance(own: Stream, rivals: &[Rival], blocking: Ps) -> Option<(Ps, u64, Ps)> {
+    let mut steps = MOST_STEPS / rivals.len().clamp(1, 100);
+    let with_rivals = |base: Ps, window: &dyn Fn(&Rival) -> Ps| {
+        rivals.iter().fold(base.saturating_add(blocking), |sum, it| sum.saturating_add(it.stream.work(window(it))))
+    };
+    let busy = settle(0, &mut steps, |time| with_rivals(own.work(time), &|_| time))?;
+    let (mut arrives, mut end, mut worst) = (0, 0, (0, 0, 0));
+    while arrives <= busy {
+        let count = own.count(arrives);
+        let work = count.most.saturating_mul(own.cost);
+        end = settle(end, &mut steps, |time| with_rivals(work, &|rival| time.saturating_sub(rival.too_late)))?;
+        if end.saturating_sub(arrives) > worst.0 {
+            worst = (end - arrives, count.most, end);
+        }
+        arrives = count.grows_at;
+    }
+    Some(worst)
+}

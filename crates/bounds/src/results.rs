@@ -1,0 +1,159 @@
+//! What the analysis finds, as plain data. Serialised times are seconds.
+
+use std::sync::Arc;
+
+use serde::{Serialize, Serializer};
+use wiretime_scenario::Time;
+
+/// The worst cases of one scenario.
+#[derive(Clone, Debug, Serialize)]
+pub struct Bounds {
+    /// The version of this shape: 1.
+    pub format: u32,
+    /// The scenario's title.
+    pub title: Option<String>,
+    /// Whether every deadline is guaranteed.
+    pub verdict: Guarantee,
+    /// What the scenario assumes rather than knows.
+    pub assumptions: Vec<String>,
+    /// Remarks to show with the results.
+    pub notes: Vec<String>,
+    /// One for each flow and receiver, in the order of the plan's rows.
+    pub flows: Vec<FlowBound>,
+    /// One for each task and interrupt handler.
+    pub tasks: Vec<TaskBound>,
+    /// Every place where frames or jobs wait.
+    pub queues: Vec<Queue>,
+}
+
+/// Whether deadlines are guaranteed.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Guarantee {
+    /// There is no deadline.
+    None,
+    /// They are.
+    Pass,
+    /// A bound is past its deadline, or does not exist.
+    Fail,
+}
+
+/// The longest delay of a flow to one receiver.
+#[derive(Clone, Debug, Serialize)]
+pub struct FlowBound {
+    /// The flow.
+    pub name: Arc<str>,
+    /// Its sender.
+    pub from: Arc<str>,
+    /// The receiver.
+    pub to: Arc<str>,
+    /// The bound, and how it comes about.
+    #[serde(flatten)]
+    pub worst: WorstCase,
+    /// The longest delay that a witness search has produced.
+    #[serde(rename = "witness_s", serialize_with = "optional_seconds", skip_serializing_if = "Option::is_none")]
+    pub witness: Option<Time>,
+}
+
+/// The longest time from the arrival of a task's job until its end.
+#[derive(Clone, Debug, Serialize)]
+pub struct TaskBound {
+    /// The task.
+    pub name: Arc<str>,
+    /// Its processor.
+    pub on: Arc<str>,
+    /// The bound, and how it comes about.
+    #[serde(flatten)]
+    pub worst: WorstCase,
+}
+
+/// A bound beside its deadline.
+#[derive(Clone, Debug, Serialize)]
+pub struct WorstCase {
+    /// The longest time that is in time.
+    #[serde(rename = "deadline_s", serialize_with = "optional_seconds")]
+    pub deadline: Option<Time>,
+    /// No delay is longer, and no frame is lost.
+    #[serde(rename = "bound_s", serialize_with = "optional_seconds")]
+    pub bound: Option<Time>,
+    /// Why there is no bound.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub reason: Option<Arc<str>>,
+    /// The parts of the bound, which add up to it exactly.
+    pub stages: Vec<Stage>,
+}
+
+impl WorstCase {
+    /// Whether the deadline is guaranteed.
+    pub fn guarantee(&self) -> Guarantee {
+        match (self.deadline, self.bound) {
+            (None, _) => Guarantee::None,
+            (Some(deadline), Some(bound)) if bound <= deadline => Guarantee::Pass,
+            _ => Guarantee::Fail,
+        }
+    }
+}
+
+/// One part of a bound.
+#[derive(Clone, Debug, Serialize)]
+pub struct Stage {
+    /// The device.
+    pub at: Arc<str>,
+    /// What the time is spent on, in the words that the stages of a run have; for a task, `queue` or `execution`.
+    pub stage: &'static str,
+    /// The most that it adds.
+    #[serde(rename = "duration_s", serialize_with = "seconds")]
+    pub duration: Time,
+    /// For a wait, its place in [`Bounds::queues`], which says what is in the way.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub queue: Option<usize>,
+}
+
+/// The worst that can happen in one queue, or at one priority of a bus or processor.
+#[derive(Clone, Debug, Serialize)]
+pub struct Queue {
+    /// The switch, node, bus or processor.
+    pub at: Arc<str>,
+    /// Where a port leads.
+    pub to: Option<Arc<str>>,
+    /// Which of the device's queues it is, as in `priority 4` or `fabric`.
+    pub name: String,
+    /// The share of the capacity that this and all more urgent traffic can take in the long run, if that is limited.
+    pub load: Option<f64>,
+    /// The most that an Ethernet queue ever holds, if there is a limit.
+    pub backlog_bytes: Option<u64>,
+    /// What an Ethernet queue has room for.
+    pub buffer_bytes: Option<u64>,
+    /// Whether it may be full when a frame comes.
+    pub may_drop: bool,
+    /// What is less urgent, but may just have begun.
+    pub blocking: Option<Share>,
+    /// The ten flows or tasks that bring the most work in the worst case, the waiting frame among them. A wait is
+    /// shorter than all of it together, because some is done by the time that the frame comes.
+    pub interference: Vec<Share>,
+    /// How many more flows or tasks take part.
+    pub others: usize,
+    /// The work that those bring.
+    #[serde(rename = "others_s", serialize_with = "seconds")]
+    pub others_duration: Time,
+}
+
+/// What one flow or task brings to a worst case.
+#[derive(Clone, Debug, Serialize)]
+pub struct Share {
+    /// The flow or task.
+    pub name: Arc<str>,
+    /// Frames or jobs.
+    pub count: u64,
+    /// The time that they take.
+    #[serde(rename = "duration_s", serialize_with = "seconds")]
+    pub duration: Time,
+}
+
+fn seconds<S: Serializer>(time: &Time, serializer: S) -> Result<S::Ok, S::Error> {
+    serializer.serialize_f64(time.as_secs_f64())
+}
+
+fn optional_seconds<S: Serializer>(time: &Option<Time>, serializer: S) -> Result<S::Ok, S::Error> {
+    time.map(Time::as_secs_f64).serialize(serializer)
+}

@@ -1,0 +1,59 @@
+use wiretime_bounds::Guarantee;
+
+use crate::*;
+
+fn task(name: &str, keys: &str) -> String {
+    format!("[task.{name}]\nnode = 'cpu'\n{}\n", keys.replace(';', "\n"))
+}
+
+fn periodic(tasks: &[(u32, u32)]) -> Bounds {
+    let table = |(index, (period, compute))| {
+        task(&format!("t{index}"), &format!("period = '{period}us'; compute = '{compute}us'"))
+    };
+    analyse(
+        &(tasks.iter().copied().enumerate().map(table).collect::<String>()
+            + "[processor.cpu]\nscheduler = 'rate-monotonic'\n"),
+    )
+}
+
+#[test]
+fn response_times_under_fixed_priorities() {
+    // 5 + 3 x 3 + 2 x 3 = 20, which ends just as the next job of the third task arrives.
+    let bounds = periodic(&[(7, 3), (12, 3), (20, 5)]);
+    assert_eq!((["t0", "t1", "t2"].map(|it| micros(&bounds, it)), bounds.verdict), ([3.0, 6.0, 20.0], Guarantee::Pass));
+    // The first job ends at 114, but the fifth, which arrives at 400, ends at 5 x 62 + 8 x 26 = 518.
+    assert_eq!(micros(&periodic(&[(70, 26), (100, 62)]), "t1"), 118.0);
+    assert_none(&periodic(&[(6, 2), (5, 2), (4, 2)]), "t0", "need 123.3 %");
+}
+
+#[test]
+fn less_urgent_tasks_block_with_locks_and_without_preemption() {
+    let urgent = task(
+        "urgent",
+        "priority = 1; period = '1ms'; steps = [{ lock = 'l' }, { compute = '10us' }, { unlock = 'l' }]",
+    );
+    let with = |keys: &str| {
+        analyse(
+            &(task("slow", &format!("priority = 2; period = '1ms'; {keys}"))
+                + &urgent
+                + "[processor.cpu]\nlocks = ['l']\n"),
+        )
+    };
+    assert_eq!(micros(&with("compute = '100us'"), "urgent"), 10.0);
+    assert_eq!(micros(&with("compute = '100us'; preemptible = false"), "urgent"), 110.0);
+    let section = |inside| {
+        format!("steps = [{{ compute = '70us' }}, {{ lock = 'l' }}, {{ {inside} = '30us' }}, {{ unlock = 'l' }}]")
+    };
+    assert_eq!(micros(&with(&section("compute")), "urgent"), 40.0);
+    assert_none(&with(&section("sleep")), "urgent", "while it holds a lock");
+}
+
+#[test]
+fn a_task_that_sends_late_bunches_its_frames() {
+    let network = star("", &["cpu", "relay"]) + &flow("out", "cpu", "relay", "size = '130B'");
+    let sender = task("sender", "priority = 2; period = '100us'; deadline = '1ms'; compute = '1us'; send = 'out'");
+    assert_eq!(micros(&analyse(&(network.clone() + &sender)), "out"), 22.08);
+    // Two jobs can wait for the other task, and then send 1 us apart.
+    let held_up = analyse(&(network + &sender + &task("hog", "priority = 1; period = '10ms'; compute = '100us'")));
+    assert!((33.08..=34.08).contains(&micros(&held_up, "out")));
+}
