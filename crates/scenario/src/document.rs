@@ -8,9 +8,9 @@ use std::sync::Arc;
 
 use serde_path_to_error::Segment;
 use toml::de::{DeString, DeTable, DeValue};
-use toml::{Spanned, Table};
+use toml::{Spanned, Table, Value};
 
-use crate::{KeyPath, Plan, Problem, Refusal, Scenario, Setting, limits, matches};
+use crate::{KeyPath, Plan, Problem, Refusal, Scenario, Setting, limits, matches, repeat};
 
 /// A scenario as it was written, with any settings applied. Nothing but its syntax has been checked yet.
 #[derive(Clone, Debug)]
@@ -80,7 +80,7 @@ impl Document {
         &self.settings
     }
 
-    /// The keys and values.
+    /// The keys and values, before any repeating.
     pub fn table(&self) -> &Table {
         &self.table
     }
@@ -92,14 +92,32 @@ impl Document {
 
     /// The scenario as it now stands, as TOML without comments.
     pub fn to_toml(&self) -> String {
-        self.table.to_string()
+        let Some(Value::Table(changes)) = self.table.get(repeat::SET) else { return self.table.to_string() };
+        // The order of these lines matters, and TOML's own writer moves tables to the end.
+        let lines = changes.iter().map(|(key, value)| format!("{} = {value}\n", Value::from(key.as_str())));
+        let mut rest = self.table.clone();
+        rest.remove(repeat::SET);
+        format!("{rest}\n[{}]\n{}", repeat::SET, lines.collect::<String>())
+    }
+
+    /// The keys and values, with everything that `[count]` repeats written out and `[set]` applied.
+    pub fn expanded(&self) -> Result<Table, Refusal> {
+        match repeat::is_template(&self.table) {
+            true => repeat::expand(&self.table).map_err(|problem| self.point_at(&problem.path.clone(), problem)),
+            false => Ok(self.table.clone()),
+        }
     }
 
     /// Changes one key, or every key that fits its pattern.
     pub fn set(&mut self, setting: &Setting) -> Result<(), Refusal> {
         let refuse =
             |problem: Problem| Refusal::new(problem.message).at(format!("--set {setting}"), None).help(problem.help);
-        setting.apply(&mut self.table).map_err(refuse)?;
+        if !repeat::comes_after(setting, &self.table) {
+            setting.apply(&mut self.table).map_err(refuse)?;
+        } else if let Value::Table(changes) = self.table.entry(repeat::SET).or_insert_with(|| Table::new().into()) {
+            changes.remove(&setting.dotted_key());
+            changes.insert(setting.dotted_key(), setting.value.clone());
+        }
         self.settings.push(setting.clone());
         Ok(())
     }
@@ -110,7 +128,7 @@ impl Document {
             let help = "start from one that `wiretime example` lists".to_string();
             return Err(Refusal::new("the scenario is empty").at(&self.origin, None).help(help));
         }
-        serde_path_to_error::deserialize(self.table.clone()).map_err(|error| self.refuse(unreadable(&error)))
+        serde_path_to_error::deserialize(self.expanded()?).map_err(|error| self.refuse(unreadable(&error)))
     }
 
     /// Checks the scenario as a whole and works out its routes.
@@ -120,10 +138,21 @@ impl Document {
 
     /// Points at the line or setting that a problem comes from.
     pub fn refuse(&self, problem: Problem) -> Refusal {
+        match repeat::is_template(&self.table) {
+            true => self.point_at(&repeat::source_of(&self.table, &problem.path), problem),
+            false => self.point_at(&problem.path.clone(), problem),
+        }
+    }
+
+    /// `source` is the problem's path in the keys of the file.
+    fn point_at(&self, source: &KeyPath, problem: Problem) -> Refusal {
         let Problem { path, message, help } = problem;
-        let (span, depth) = self.locate(&path);
-        let made_by =
-            |setting: &&Setting| setting.covers(&path) || depth < path.0.len().min(2) && setting.leads_to(&path);
+        let (span, depth) = self.locate(source);
+        let made_by = |setting: &&Setting| match &source.0[..] {
+            [section, line, ..] if section == repeat::SET => setting.dotted_key() == *line,
+            _ => setting.covers(source) || depth < source.0.len().min(2) && setting.leads_to(source),
+        };
+        let path = if path.0.first().is_some_and(|key| key == repeat::SET) { KeyPath::default() } else { path };
         let message = if path.0.is_empty() { message } else { format!("{path}: {message}") };
         let refusal = Refusal::new(message).help(help);
         match (self.settings.iter().rfind(made_by), span) {

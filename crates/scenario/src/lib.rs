@@ -16,6 +16,7 @@ pub mod limits;
 pub mod plan;
 mod problem;
 mod refusal;
+mod repeat;
 mod setting;
 pub mod tables;
 

@@ -24,3 +24,7 @@ pub const RELEASES_AT_ONCE: f64 = 1e5;
 pub const BUFFER_BYTES: u64 = 1 << 30;
 /// The slowest Ethernet link, in bit/s.
 pub const LEAST_ETHERNET_RATE: u64 = 1000;
+/// Names in `[count]` and `[let]` together.
+pub const NAMED_VALUES: usize = 1000;
+/// Keys and list items that a scenario with `[count]` is written out to.
+pub const REPEATED_VALUES: usize = 5_000_000;

@@ -33,7 +33,7 @@ impl Setting {
             match (c, quote) {
                 ('"' | '\'', None) => quote = Some(c),
                 (_, Some(open)) if c == open => quote = None,
-                ('.', None) => keys.push(String::new()),
+                ('.', None) if !keys.last().is_some_and(|part| part.rfind('{') > part.rfind('}')) => keys.push(String::new()),
                 _ => keys.last_mut().expect("starts with one part").push(c),
             }
         }
@@ -47,6 +47,16 @@ impl Setting {
     pub fn read_value(text: &str) -> Value {
         let text = text.trim();
         text.parse().ok().filter(|value: &Value| !value.is_datetime()).unwrap_or_else(|| text.into())
+    }
+
+    /// The key as it is typed.
+    pub fn dotted_key(&self) -> String {
+        let part = |key: &String| match key.contains(['.', '"', '\'']) {
+            true if key.contains('"') => format!("'{key}'"),
+            true => format!("\"{key}\""),
+            false => key.clone(),
+        };
+        self.key.0.iter().map(part).collect::<Vec<_>>().join(".")
     }
 
     /// Whether the value at `path` is, or is inside, what this sets.
@@ -121,8 +131,7 @@ impl FromStr for Setting {
 
 impl fmt::Display for Setting {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        let key = |key: &String| if key.contains('.') { format!("{key:?}") } else { key.clone() };
-        write!(f, "{}=", self.key.0.iter().map(key).collect::<Vec<_>>().join("."))?;
+        write!(f, "{}=", self.dotted_key())?;
         match &self.value {
             Value::String(text) => f.write_str(text),
             other => write!(f, "{other}"),

@@ -40,6 +40,12 @@ pub struct Scenario {
     pub assumptions: Vec<String>,
     /// Remarks to show with the results, such as what an import found wrong.
     pub notes: Vec<String>,
+    /// How many there are of things. With bay = 3, a table's name or a list's item that holds {bay} is made 3 times.
+    pub count: Named<serde_json::Value>,
+    /// Named values, which other keys use in braces, as in "{10 * rate}".
+    pub r#let: Named<serde_json::Value>,
+    /// Changes made after repeating, as --set makes them: "flow.sv2.size" = "200B".
+    pub set: Named<serde_json::Value>,
     /// Defaults for every link, hub and switch.
     pub ethernet: Ethernet,
     /// Ethernet switches.
