@@ -33,7 +33,9 @@ impl Setting {
             match (c, quote) {
                 ('"' | '\'', None) => quote = Some(c),
                 (_, Some(open)) if c == open => quote = None,
-                ('.', None) if !keys.last().is_some_and(|part| part.rfind('{') > part.rfind('}')) => keys.push(String::new()),
+                ('.', None) if !keys.last().is_some_and(|part| part.rfind('{') > part.rfind('}')) => {
+                    keys.push(String::new())
+                }
                 _ => keys.last_mut().expect("starts with one part").push(c),
             }
         }

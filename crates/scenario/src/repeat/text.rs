@@ -101,7 +101,9 @@ impl Text {
                 (value, None) => Ok(value.to_string()),
                 (Value::Integer(whole @ 0..), &Some(Digits { width, hex: true })) => Ok(format!("{whole:0width$X}")),
                 (Value::Integer(whole @ 0..), &Some(Digits { width, .. })) => Ok(format!("{whole:0width$}")),
-                (value, _) => Err(format!("{value} is not a whole number, 0 or more, so it has no digits to pad").into()),
+                (value, _) => {
+                    Err(format!("{value} is not a whole number, 0 or more, so it has no digits to pad").into())
+                }
             },
         };
         self.pieces.iter().map(piece).collect()
@@ -213,7 +215,8 @@ impl Expression {
                     Part::Next => current % total + 1,
                     Part::Previous => (current + total - 2) % total + 1,
                     _ => current,
-                } as i64)),
+                }
+                    as i64)),
                 ((name, _), _) => Err(Mistake(
                     format!("this is written once, so it cannot tell which `{name}` is meant"),
                     Some(format!("put {{{name}}} in the table's name to repeat it, or put this value in a list")),
