@@ -1,5 +1,6 @@
 //! The `wiretime` command, as a function.
 
+mod compare;
 mod example;
 mod import;
 mod options;
@@ -32,6 +33,8 @@ enum Command {
     Run(Box<run::Args>),
     /// Turn an SCL, DBC or capture file into a commented scenario
     Import(import::Args),
+    /// Find the streams that are missing from a capture, extra in it, or different from the scenario
+    Compare(compare::Args),
     /// List the built-in examples, or print one
     Example(example::Args),
     /// Print the JSON Schema of scenario files, with which editors complete and check them
@@ -77,6 +80,7 @@ fn execute(command: Command) -> Result<Status, Error> {
     match command {
         Command::Run(args) => run::run(&args),
         Command::Import(args) => import::import(&args),
+        Command::Compare(args) => compare::compare(&args),
         Command::Example(args) => example::example(&args),
         Command::Schema => output::print(&wiretime::scenario::Scenario::schema()).map(|()| Status::Done),
     }

@@ -20,6 +20,12 @@ pub struct Args {
     /// Write every reception of the first replication as CSV
     #[arg(long, value_name = "FILE.csv")]
     deliveries: Option<PathBuf>,
+    /// Write the frames that the node named by --tap sends and receives, for Wireshark
+    #[arg(long, value_name = "FILE.pcap", requires = "tap")]
+    pcap: Option<PathBuf>,
+    /// The node, or CAN bus, that --pcap records
+    #[arg(long, value_name = "NODE", requires = "pcap")]
+    tap: Option<String>,
 }
 
 pub fn run(args: &Args) -> Result<Status, Error> {
@@ -29,17 +35,21 @@ pub fn run(args: &Args) -> Result<Status, Error> {
     let mut outputs = Outputs::new(&loaded.inputs);
     let mut json = outputs.optional(&args.results.json)?;
     let mut deliveries = outputs.optional(&args.deliveries)?;
+    let mut pcap = outputs.optional(&args.pcap)?;
 
     let mut observers: Vec<Box<dyn Observer + '_>> = Vec::new();
     if let Some(output) = &mut deliveries {
         observers.push(Box::new(Deliveries::new(output)?));
+    }
+    if let (Some(output), Some(node)) = (&mut pcap, &args.tap) {
+        observers.push(Box::new(wiretime::Tap::new(&plan, node, output)?));
     }
     let mut watching: Vec<&mut dyn Observer> = observers.iter_mut().map(|it| it.as_mut() as _).collect();
     let results = progress::watch(args.results.replications, |options| wiretime::run(&plan, options, &mut watching))?;
     drop(observers);
 
     Output::json(&mut json, &results)?;
-    Output::keep_all([json, deliveries])?;
+    Output::keep_all([json, deliveries, pcap])?;
     outputs.print(|| text::run(&results, &args.view))?;
     Ok(Status::of(results.verdict, results.partial))
 }

@@ -23,6 +23,7 @@ mod load;
 pub mod results;
 mod run;
 mod simulation;
+mod tap;
 
 pub use deliveries::{Deliveries, csv_text};
 pub use error::Error;
@@ -32,6 +33,7 @@ pub use load::{Loaded, import, load};
 pub use results::{Results, Verdict};
 pub use run::{Observer, RunOptions, Slice, run};
 pub use simulation::Simulation;
+pub use tap::Tap;
 pub use wiretime_devs::{self as devs, Time};
 pub use wiretime_formats as formats;
 pub use wiretime_net as net;

@@ -153,10 +153,9 @@ impl<W: Write> CaptureWriter<W> {
         self.0.write_packet(&packet).map(drop).map_err(io_error)
     }
 
-    /// Ends the file, and gives back where it was written.
-    pub fn finish(mut self) -> io::Result<W> {
-        self.0.flush().map_err(io_error)?;
-        Ok(self.0.into_inner())
+    /// Passes on what has been written.
+    pub fn flush(&mut self) -> io::Result<()> {
+        self.0.flush().map_err(io_error)
     }
 }
 

@@ -18,11 +18,12 @@ pub const HEADER: Header = Header {
 
 /// A capture of frames at times in microseconds.
 pub fn pcap(medium: Medium, frames: impl IntoIterator<Item = (u64, Vec<u8>)>) -> Vec<u8> {
-    let mut writer = CaptureWriter::new(Vec::new(), medium).unwrap();
+    let mut file = Vec::new();
+    let mut writer = CaptureWriter::new(&mut file, medium).unwrap();
     for (time, frame) in frames {
         writer.write(Duration::from_secs(1_700_000_000) + Duration::from_micros(time), &frame).unwrap();
     }
-    writer.finish().unwrap()
+    file
 }
 
 pub fn marked(mut frame: Vec<u8>, redundancy: Option<Redundancy>) -> Vec<u8> {
