@@ -7,7 +7,7 @@ use wiretime_scenario::plan::{Flow, HopId, Timing};
 use wiretime_scenario::tables::Kind;
 
 use crate::trail::{Trail, Trails};
-use crate::{Delays, Frame};
+use crate::{Delays, Frame, Loss};
 
 /// How far behind the latest arrival a frame may still turn up and lengthen a run of misses.
 const REORDERING: u32 = 4096;
@@ -23,6 +23,8 @@ pub struct Tally {
     pub late: u64,
     /// Frames that will never arrive.
     pub lost: u64,
+    /// The same by cause.
+    pub losses: Vec<(Loss, u64)>,
     /// The slowest frame, and the earliest of equals.
     pub worst: Option<Worst>,
     /// Kept for GOOSE.
@@ -48,6 +50,7 @@ impl Tally {
             latest_seq: 0,
             late: 0,
             lost: 0,
+            losses: Vec::new(),
             worst: None,
             events: (flow.kind == Kind::Goose).then(Box::default),
             misses: (flow.kind == Kind::Sv).then(Box::default),
@@ -69,6 +72,14 @@ impl Tally {
         if delay > self.deadline {
             self.late += 1;
             self.miss(frame.seq);
+        }
+    }
+
+    pub(crate) fn lose(&mut self, reason: Loss) {
+        self.lost += 1;
+        match self.losses.iter_mut().find(|(other, _)| *other == reason) {
+            Some((_, count)) => *count += 1,
+            None => self.losses.push((reason, 1)),
         }
     }
 

@@ -75,6 +75,8 @@ pub enum Record {
     Collision { medium: DeviceId, at: Time },
     /// The bytes waiting at a port changed.
     Queued { port: PortId, bytes: u64, at: Time },
+    /// The number of messages that a node holds for a bus changed. `port` is the node's own.
+    Held { port: PortId, frames: u32, at: Time },
     /// The transmitter of a port on a shared medium entered a state.
     State { port: PortId, state: &'static str, at: Time },
 }

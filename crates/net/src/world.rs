@@ -231,13 +231,13 @@ impl<'a> Net<'a> {
                 Dependent::Reception(row) => {
                     self.books.log.add(Detail::Deliveries, || Record::Missing { frame, row, at });
                     let tally = &mut self.books.tallies[row.index()];
-                    tally.lost += 1;
+                    tally.lose(reason);
                     tally.miss(frame.seq);
                     self.unload(&frame);
                 }
                 Dependent::Release(flow) => {
                     self.books.forestalled[flow.index()] += 1;
-                    self.plan[flow].rows.iter().for_each(|row| self.books.tallies[row.index()].lost += 1);
+                    self.plan[flow].rows.iter().for_each(|row| self.books.tallies[row.index()].lose(reason));
                 }
             }
         }

@@ -4,6 +4,8 @@ mod flows;
 mod network;
 mod table;
 
+use std::collections::BTreeMap;
+
 use wiretime::{Results, Time, Verdict};
 
 pub use table::Table;
@@ -20,6 +22,7 @@ pub fn run(results: &Results, view: &ViewArgs) -> String {
         flows::substation(&rows, results, view),
         network::links(results, view),
         network::media(results, view),
+        network::batteries(results, view),
         list("Assumptions", &results.assumptions, view.limit(12)),
         list("Notes", &results.notes, view.limit(8)),
     ])
@@ -61,6 +64,14 @@ fn verdict(results: &Results) -> String {
             total(|row| row.lost),
             total(|row| row.overdue),
         );
+        let causes = judged().flat_map(|row| &row.losses).fold(BTreeMap::new(), |mut causes, (cause, frames)| {
+            *causes.entry(cause).or_insert(0) += frames;
+            causes
+        });
+        if !causes.is_empty() {
+            let causes: Vec<_> = causes.iter().map(|(cause, frames)| format!("{cause} {frames}")).collect();
+            text += &format!("Losses by cause: {}.\n", causes.join(", "));
+        }
     } else if results.verdict == Verdict::Pass {
         if total(|row| row.sent) > 0 {
             text += &format!("{} with a deadline, none late or lost.\n", count(total(|row| row.received), "reception"));

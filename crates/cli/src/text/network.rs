@@ -1,9 +1,9 @@
 //! The load on links and shared media.
 
 use wiretime::Results;
-use wiretime::results::LinkResult;
+use wiretime::results::{BatteryResult, LinkResult};
 
-use super::{Table, ViewArgs, more, names, percent};
+use super::{Table, ViewArgs, more, names, percent, time};
 
 pub fn links(results: &Results, view: &ViewArgs) -> String {
     let mut links: Vec<&LinkResult> = results.links.iter().filter(|link| link.offered_load > 0.0).collect();
@@ -43,4 +43,27 @@ pub fn media(results: &Results, view: &ViewArgs) -> String {
         table.row([medium.name.clone(), percent(medium.utilisation), medium.collisions.to_string()]);
     }
     if media.is_empty() { String::new() } else { format!("Shared media\n{table}{}", more(media.len(), view.limit(10))) }
+}
+
+pub fn batteries(results: &Results, view: &ViewArgs) -> String {
+    let left = |battery: &BatteryResult| {
+        if battery.used_j < battery.capacity_j { 1.0 - battery.used_j / battery.capacity_j } else { 0.0 }
+    };
+    let mut batteries: Vec<_> = results.batteries.iter().collect();
+    batteries.sort_by(|a, b| left(a).total_cmp(&left(b)));
+    let mut table = Table::new(["node", ">used", ">left", ""]);
+    for battery in batteries.iter().take(view.limit(10)) {
+        let remark = battery.empty.map(|at| format!("EMPTY after {}", time(at))).unwrap_or_default();
+        let used = if battery.used_j < 1.0 {
+            format!("{:.3} mJ", battery.used_j * 1e3)
+        } else {
+            format!("{:.3} J", battery.used_j)
+        };
+        table.row([battery.name.clone(), used, percent(left(battery)), remark]);
+    }
+    if batteries.is_empty() {
+        String::new()
+    } else {
+        format!("Batteries\n{table}{}", more(batteries.len(), view.limit(10)))
+    }
 }

@@ -114,9 +114,6 @@ impl Medium {
 
     #[inline]
     pub fn hold(&mut self, message: Held) -> Ticket {
-        if let Some(station) = message.station {
-            self.waiting[station as usize] += 1;
-        }
         match self.free.pop() {
             Some(ticket) => {
                 self[ticket] = message;
@@ -136,19 +133,10 @@ impl Medium {
         (message, lane)
     }
 
-    /// Stops counting a message towards a station's queue limit.
-    #[inline]
-    pub fn leave_station(&mut self, ticket: Ticket) {
-        if let Some(station) = self[ticket].station.take() {
-            self.waiting[station as usize] -= 1;
-        }
-    }
-
     /// Frees the place of a message whose frame is gone.
     #[inline]
     pub fn release(&mut self, ticket: Ticket) {
-        debug_assert!(self[ticket].frame.is_none());
-        self.leave_station(ticket);
+        debug_assert!(self[ticket].frame.is_none() && self[ticket].station.is_none());
         self.free.push(ticket);
     }
 

@@ -132,7 +132,7 @@ fn offer(protocol: &mut dyn Protocol, frame: &Frame, crossings: &[u32], wire: &m
         duration: planned.duration,
         key: planned.key,
         next: None,
-        station: Some(planned.sender as u32),
+        station: None,
         since: wire.now,
         stages: 0,
         sent_from: wire.now,
@@ -140,6 +140,7 @@ fn offer(protocol: &mut dyn Protocol, frame: &Frame, crossings: &[u32], wire: &m
         mark: 0,
         abandoned: false,
     });
+    wire.place(ticket, Some(planned.sender));
     wire.join(ticket, MEDIUM);
     match wire.net.cargo(frame).cloned().map_or(Ok(()), |post| apply(&post, ticket, wire)) {
         Ok(()) => protocol.offer(ticket, wire),

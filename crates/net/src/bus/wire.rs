@@ -225,17 +225,41 @@ impl Wire<'_> {
         if self.is_up(station, self.now) { is_full.then_some(Loss::Overflow) } else { Some(Loss::Fault) }
     }
 
+    /// Sets the station at which a message counts towards the queue limit.
+    #[inline]
+    pub(super) fn place(&mut self, ticket: Ticket, station: Option<usize>) {
+        if let Some(left) = std::mem::replace(&mut self[ticket].station, station.map(|it| it as u32)) {
+            self.count_held(left as usize, -1);
+        }
+        if let Some(entered) = station {
+            self.count_held(entered, 1);
+        }
+    }
+
+    #[inline]
+    fn count_held(&mut self, station: usize, change: i32) {
+        let frames = self.medium.waiting[station].wrapping_add_signed(change);
+        self.medium.waiting[station] = frames;
+        if self.net.books.log.detail == Detail::All {
+            let (port, at) = (self.net.plan[self.port(station)].peer, self.now);
+            self.net.log(|| Record::Held { port, frames, at });
+        }
+    }
+
+    #[inline]
+    fn release(&mut self, ticket: Ticket) {
+        self.place(ticket, None);
+        self.medium.release(ticket);
+    }
+
     /// Hands a message to a station on its way. If that cannot take it, it is lost and the result is false.
     pub fn move_to(&mut self, ticket: Ticket, station: usize) -> bool {
-        self.medium.leave_station(ticket);
+        self.place(ticket, None);
         let rejection =
             if self.is_up(station, self[ticket].sent_from) { self.rejection(station) } else { Some(Loss::Fault) };
         match rejection {
             Some(loss) => self.lose(ticket, loss),
-            None => {
-                self[ticket].station = Some(station as u32);
-                self.medium.waiting[station] += 1;
-            }
+            None => self.place(ticket, Some(station)),
         }
         rejection.is_none()
     }
@@ -292,7 +316,7 @@ impl Wire<'_> {
     #[inline]
     pub fn arrive(&mut self, ticket: Ticket) {
         self.settle(ticket, |_, wire| wire.befalls(ticket, wire.bus.loss_probability).then_some(Loss::Corrupted));
-        self.medium.release(ticket);
+        self.release(ticket);
     }
 
     /// Ends a message whose frame has been settled or copied.
@@ -302,7 +326,7 @@ impl Wire<'_> {
             self.close_trail(ticket);
             self.net.discard(&frame);
         }
-        self.medium.release(ticket);
+        self.release(ticket);
     }
 
     /// Loses a message's frame, and leaves the message with its protocol.
@@ -317,7 +341,7 @@ impl Wire<'_> {
     /// Ends a message, whose frame is lost unless it has been settled.
     pub fn lose(&mut self, ticket: Ticket, loss: Loss) {
         self.lose_frame(ticket, loss);
-        self.medium.release(ticket);
+        self.release(ticket);
     }
 
     /// Ends the run, because a frame was posted with a size or identifier with which it could never be sent.

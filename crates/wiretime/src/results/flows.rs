@@ -27,6 +27,9 @@ pub struct FlowResult {
     pub received: u64,
     /// Frames that will never arrive.
     pub lost: u64,
+    /// The same by cause. Where a frame had two copies, that of the last.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub losses: BTreeMap<&'static str, u64>,
     /// Frames on their way at the end.
     pub in_flight: u64,
     /// Frames that arrived after their deadline.
@@ -195,6 +198,7 @@ pub(super) fn rows(world: &World, survey: &Survey, replication: u64) -> Vec<Flow
             sent: world.sent(row.flow) + unsettled.unreleased,
             received: tally.delays.count(),
             lost: tally.lost,
+            losses: tally.losses.iter().map(|&(reason, count)| (reason.word(), count)).collect(),
             in_flight: unsettled.in_flight,
             late: tally.late,
             overdue: unsettled.overdue.len() as u64,

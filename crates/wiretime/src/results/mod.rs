@@ -1,5 +1,6 @@
 //! What a run found, as plain data. It serialises to the JSON of `--json`, with times in seconds.
 
+mod batteries;
 mod flows;
 mod links;
 mod pool;
@@ -7,6 +8,7 @@ mod pool;
 use serde::{Serialize, Serializer};
 use wiretime_net::Survey;
 
+pub use batteries::BatteryResult;
 pub use flows::{DelaySummary, FlowResult, GooseResult, Interval, Spread, StageResult, Unsubscribed, WorstFrame};
 pub use links::{LinkResult, MediumResult};
 pub(crate) use pool::Pool;
@@ -82,6 +84,9 @@ pub struct Results {
     pub links: Vec<LinkResult>,
     /// Hubs and buses.
     pub media: Vec<MediumResult>,
+    /// One per node that has a battery.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub batteries: Vec<BatteryResult>,
 }
 
 impl Results {
@@ -105,6 +110,7 @@ impl Results {
             sv_spread: Vec::new(),
             links: links::links(plan, &survey),
             media: links::media(plan, &survey),
+            batteries: batteries::batteries(world, survey.now),
         };
         results.conclude();
         results

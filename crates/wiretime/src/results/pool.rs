@@ -35,6 +35,7 @@ impl Pool {
             average(&mut medium.utilisation, other.utilisation);
             medium.collisions += other.collisions;
         }
+        results.batteries.iter_mut().zip(other.batteries).for_each(|(battery, other)| battery.add(other));
         results.unsubscribed.iter_mut().zip(other.unsubscribed).for_each(|(flow, other)| flow.sent += other.sent);
         results.flows.iter_mut().zip(other.flows).for_each(|(row, other)| add_row(row, other));
     }
@@ -69,6 +70,7 @@ fn add_row(row: &mut FlowResult, other: FlowResult) {
     row.sent += other.sent;
     row.received += other.received;
     row.lost += other.lost;
+    other.losses.into_iter().for_each(|(reason, count)| *row.losses.entry(reason).or_default() += count);
     row.in_flight += other.in_flight;
     row.late += other.late;
     row.overdue += other.overdue;
