@@ -20,6 +20,9 @@ pub struct Args {
     /// Write every reception of the first replication as CSV
     #[arg(long, value_name = "FILE.csv")]
     deliveries: Option<PathBuf>,
+    /// Write the plants' inputs and outputs, and the references, of the first replication as CSV
+    #[arg(long, value_name = "FILE.csv")]
+    signals: Option<PathBuf>,
     /// Write the frames that the node named by --tap sends and receives, for Wireshark
     #[arg(long, value_name = "FILE.pcap", requires = "tap")]
     pcap: Option<PathBuf>,
@@ -35,6 +38,7 @@ pub fn run(args: &Args) -> Result<Status, Error> {
     let mut outputs = Outputs::new(&loaded.inputs);
     let mut json = outputs.optional(&args.results.json)?;
     let mut deliveries = outputs.optional(&args.deliveries)?;
+    let mut signals = outputs.optional(&args.signals)?;
     let mut pcap = outputs.optional(&args.pcap)?;
 
     let mut observers: Vec<Box<dyn Observer + '_>> = Vec::new();
@@ -44,12 +48,15 @@ pub fn run(args: &Args) -> Result<Status, Error> {
     if let (Some(output), Some(node)) = (&mut pcap, &args.tap) {
         observers.push(Box::new(wiretime::Tap::new(&plan, node, output)?));
     }
+    if let Some(output) = &mut signals {
+        observers.push(Box::new(wiretime::Signals::new(output, &plan)?));
+    }
     let mut watching: Vec<&mut dyn Observer> = observers.iter_mut().map(|it| it.as_mut() as _).collect();
     let results = progress::watch(args.results.replications, |options| wiretime::run(&plan, options, &mut watching))?;
     drop(observers);
 
     Output::json(&mut json, &results)?;
-    Output::keep_all([json, deliveries, pcap])?;
+    Output::keep_all([json, signals, deliveries, pcap])?;
     outputs.print(|| text::run(&results, &args.view))?;
     Ok(Status::of(results.verdict, results.partial))
 }

@@ -16,7 +16,7 @@
 //! while cpu.next_event() < end {
 //!     cpu.step(cpu.next_event(), &mut World::default())?;
 //! }
-//! assert_eq!(cpu.stats(slow, end).response.max(), Some(Time::ms(6)));
+//! assert_eq!(cpu.stats(slow, end).response.max(), Time::ms(6));
 //! # Ok::<(), String>(())
 //! ```
 
@@ -29,7 +29,6 @@ mod plant;
 mod script;
 mod source;
 mod system;
-mod tally;
 mod world;
 
 pub use controller::Controller;
@@ -37,5 +36,4 @@ pub use message::{Message, Values};
 pub use meter::{LoopStats, Settling};
 pub use plant::Dynamics;
 pub use system::{Programs, System};
-pub use tally::Tally;
 pub use world::World;

@@ -1,9 +1,9 @@
 //! How well an output follows its reference.
 
 use wiretime_devs::Time;
+use wiretime_net::Delays;
 use wiretime_scenario::control::LoopPlan;
 
-use crate::Tally;
 use crate::source::Source;
 
 /// A loop has run away when its error is this many times its largest reference or initial value.
@@ -24,7 +24,7 @@ pub enum Settling {
 #[derive(Clone, Debug)]
 pub struct LoopStats {
     /// From a sample to each write to the plant that stems from it.
-    pub latency: Tally,
+    pub latency: Delays,
     /// The greatest overshoot of any step, as a fraction of that step.
     pub overshoot: Option<f64>,
     /// The settling time.
@@ -137,7 +137,7 @@ impl Meter {
         }
     }
 
-    pub fn stats(&self, latency: Tally, overflowed: Option<Time>) -> LoopStats {
+    pub fn stats(&self, latency: Delays, overflowed: Option<Time>) -> LoopStats {
         let allowed = |longest: Time| self.plan.max_settling_time.map_or(longest, |limit| limit.max(longest));
         let settling = match (self.settling(), self.earlier_steps, self.step) {
             // The run ended too soon after the last step to hold that against the loop.

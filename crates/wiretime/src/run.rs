@@ -7,10 +7,10 @@ use std::time::Instant;
 
 use rayon::prelude::*;
 use wiretime_devs::{Pacer, Speed};
-use wiretime_net::{Detail, Record};
+use wiretime_net::{Detail, Network, Record};
 
 use crate::results::Pool;
-use crate::{Error, Plan, Results, Simulation};
+use crate::{ControlLog, Error, Plan, Programs, Results, Simulation};
 
 /// How many replications' results are held at once.
 const BATCH: u64 = 64;
@@ -45,12 +45,24 @@ pub struct Slice<'a> {
     pub simulation: &'a Simulation,
     /// The network's log, in as much detail as any observer asked for.
     pub records: &'a [Record],
+    /// The control signals and task schedules, if any observer asked for them.
+    pub control: &'a ControlLog,
 }
 
 /// Watches the first replication as it goes, without changing it.
 pub trait Observer: Send {
     /// How much of the network's log it needs.
     fn detail(&self) -> Detail;
+
+    /// Whether it needs the control signals.
+    fn wants_signals(&self) -> bool {
+        false
+    }
+
+    /// Whether it needs the task schedules.
+    fn wants_schedules(&self) -> bool {
+        false
+    }
 
     /// Takes the next stretch.
     fn observe(&mut self, slice: &Slice) -> io::Result<()>;
@@ -63,14 +75,27 @@ pub trait Observer: Send {
 
 /// Simulates a plan. The results are the same on any machine and any number of threads.
 pub fn run(plan: &Arc<Plan>, options: &RunOptions, observers: &mut [&mut dyn Observer]) -> Result<Results, Error> {
+    run_with(plan, &Programs::default(), options, observers)
+}
+
+/// The same, with Rust code for some of the scenario's tasks and plants. Each replication gets a fresh copy of it.
+pub fn run_with(
+    plan: &Arc<Plan>,
+    programs: &Programs,
+    options: &RunOptions,
+    observers: &mut [&mut dyn Observer],
+) -> Result<Results, Error> {
     if options.replications <= 1 {
-        return replicate(plan, 0, options, observers);
+        return replicate(plan, programs, 0, options, observers);
     }
     let batch = |start: u64| {
         let numbers = start..options.replications.min(start + BATCH);
-        numbers.into_par_iter().map(|number| replicate(plan, number, options, &mut [])).collect::<Result<Vec<_>, _>>()
+        numbers
+            .into_par_iter()
+            .map(|number| replicate(plan, programs, number, options, &mut []))
+            .collect::<Result<Vec<_>, _>>()
     };
-    let (first, second) = rayon::join(|| replicate(plan, 0, options, observers), || batch(1));
+    let (first, second) = rayon::join(|| replicate(plan, programs, 0, options, observers), || batch(1));
     let mut pool = Pool::new(first?);
     second?.into_iter().for_each(|results| pool.add(results));
     for start in (1 + BATCH..options.replications).step_by(BATCH as usize).take_while(|_| !options.interrupted()) {
@@ -81,19 +106,29 @@ pub fn run(plan: &Arc<Plan>, options: &RunOptions, observers: &mut [&mut dyn Obs
 
 fn replicate(
     plan: &Arc<Plan>,
+    programs: &Programs,
     number: u64,
     options: &RunOptions,
     observers: &mut [&mut dyn Observer],
 ) -> Result<Results, Error> {
-    let (mut simulation, end) = (Simulation::new(plan, number)?, plan.duration);
+    let (mut simulation, end) =
+        (Simulation::with_programs(Network::new(plan.clone()), programs, number)?, plan.duration);
+    let mut control = ControlLog::start(&mut simulation, observers);
     simulation.engine_mut().world_mut().log().detail = observers.iter().map(|it| it.detail()).max().unwrap_or_default();
     let (mut pacer, mut records) = (Pacer::new(Speed::UNPACED, Instant::now(), simulation.now()), Vec::new());
     while simulation.now() < end && !options.interrupted() {
         let from = simulation.now();
-        simulation.run_until(pacer.slice(Instant::now(), simulation.engine().next_event_time(), end))?;
+        simulation.run_until(pacer.slice(
+            Instant::now(),
+            simulation.engine().next_event_time(),
+            end.min(control.horizon(from)),
+        ))?;
+        control.refill(&mut simulation);
         records.clear();
         std::mem::swap(&mut records, &mut simulation.engine_mut().world_mut().log().records);
-        observers.iter_mut().try_for_each(|it| it.observe(&Slice { simulation: &simulation, records: &records }))?;
+        observers
+            .iter_mut()
+            .try_for_each(|it| it.observe(&Slice { simulation: &simulation, records: &records, control: &control }))?;
         pacer.rest(Instant::now(), simulation.engine().next_event_time(), end);
         if let Some(progress) = options.progress {
             progress((simulation.now() - from).as_secs_f64() / end.as_secs_f64() / options.replications.max(1) as f64);

@@ -2,7 +2,9 @@
 
 use std::sync::Arc;
 
+use wiretime_control::{Programs, System};
 use wiretime_net::{Network, Post};
+use wiretime_scenario::{Problem, Refusal};
 
 use crate::{Error, Plan, Results, Time, net};
 
@@ -19,6 +21,14 @@ impl Simulation {
 
     /// Starts a network to which further models have been coupled.
     pub fn from_network(network: Network, replication: u64) -> Result<Simulation, Error> {
+        Simulation::with_programs(network, &Programs::default(), replication)
+    }
+
+    /// The same, with Rust code for some of the scenario's tasks and plants.
+    pub fn with_programs(mut network: Network, programs: &Programs, replication: u64) -> Result<Simulation, Error> {
+        let refuse =
+            |problem: Problem| Refusal::new(format!("{}: {}", problem.path, problem.message)).help(problem.help);
+        System::attach(&mut network, programs, replication).map_err(refuse)?;
         Ok(Simulation { engine: network.start(replication)? })
     }
 

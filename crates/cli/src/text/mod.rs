@@ -1,5 +1,6 @@
 //! Results as text for people. It is all ASCII but for users' own names, so any terminal shows it.
 
+mod control;
 mod flows;
 mod network;
 mod table;
@@ -17,6 +18,8 @@ pub fn run(results: &Results, view: &ViewArgs) -> String {
     let rows: Vec<_> = results.most_urgent().into_iter().filter(|row| view.shows(&row.name)).collect();
     sections([
         verdict(results),
+        control::loops(results, view),
+        control::tasks(results, view),
         flows::table(&rows, results, view),
         flows::worst_frame(&rows, results),
         flows::substation(&rows, results, view),
@@ -55,6 +58,7 @@ fn verdict(results: &Results) -> String {
     if let Some(reason) = results.reason {
         text += &format!("There is no verdict: {reason}.\n");
     }
+    text += &control::verdict(results);
     let failing = judged().filter(|row| row.verdict() == Verdict::Fail).count();
     if failing > 0 {
         text += &format!(

@@ -3,10 +3,11 @@
 use std::collections::VecDeque;
 
 use wiretime_devs::Time;
+use wiretime_net::Delays;
 use wiretime_scenario::control::MAX_BACKLOG;
 
 use super::{Kernel, Local, LockId, ServerId, TaskId, TimerId, agenda::Alarm, sync::Wait};
-use crate::{Message, Tally};
+use crate::Message;
 
 /// The timing of a task or interrupt handler. Spans are on the processor's own clock, except `budget`.
 #[derive(Clone, Debug, Default)]
@@ -85,7 +86,7 @@ pub struct TaskStats {
     /// Jobs that arrived: the sum of those finished, killed, dropped and unfinished.
     pub arrived: u64,
     /// From arrival to finish, for each finished job.
-    pub response: Tally,
+    pub response: Delays,
     /// The first job with the longest response.
     pub worst: Option<Response>,
     /// Jobs that were killed.
@@ -191,7 +192,7 @@ impl Kernel {
     pub(super) fn finish(&mut self, id: TaskId) {
         let Thread { job, stats, .. } = &mut self.threads[id.0];
         let (response, late) = (self.now - job.arrival.at, self.local > job.arrival.deadline);
-        if stats.response.max().is_none_or(|longest| response > longest) {
+        if stats.worst.is_none() || response > stats.response.max() {
             let Response { queued, blocked, executed, .. } = job.response;
             stats.worst = Some(Response { preempted: response - queued - blocked - executed, ..job.response });
         }

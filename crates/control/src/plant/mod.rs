@@ -8,13 +8,14 @@ use std::collections::VecDeque;
 use std::sync::Arc;
 
 use wiretime_devs::Time;
+use wiretime_net::Delays;
 use wiretime_scenario::control::{ControlPlan, LoopPlan};
 
 pub use nonlinear::Dynamics;
 
+use crate::LoopStats;
 use crate::meter::Meter;
 use crate::source::Source;
-use crate::{LoopStats, Tally};
 use motion::Motion;
 
 /// An output beyond this has diverged. The plant then stops, so that nothing overflows.
@@ -38,7 +39,7 @@ pub(crate) struct Plant {
     loads: Vec<(usize, Source)>,
     noises: Vec<(usize, Source)>,
     meters: Vec<Meter>,
-    latency: Tally,
+    latency: Delays,
     diverged: Option<Time>,
     /// The outputs and then the inputs, row after row.
     pub log: Option<Vec<f64>>,
@@ -71,7 +72,7 @@ impl Plant {
             delayed: VecDeque::new(),
             loads: attach(&plan.loads),
             noises: attach(&plan.noises),
-            latency: Tally::default(),
+            latency: Delays::default(),
             diverged: None,
             log: None,
         };

@@ -72,7 +72,7 @@ fn fixed_priority_responses_equal_response_time_analysis() {
     for set in std::iter::repeat_with(|| random_set(&mut random)).filter(|set| !overloaded(set)).take(1000) {
         for (index, stats) in simulate(&set, Policy::FixedPriority).iter().enumerate() {
             let worst = worst_response(&set[..=index]);
-            assert_eq!(stats.response.max(), Some(Time::us(worst)), "{set:?}");
+            assert_eq!(stats.response.max(), Time::us(worst), "{set:?}");
             assert_eq!(stats.missed > 0, worst > set[index].deadline, "{set:?}");
             late += u32::from(stats.missed > 0);
         }

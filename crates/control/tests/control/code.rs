@@ -86,7 +86,7 @@ fn a_segment_that_sleeps_consumes_its_time_afterwards() {
     };
     let text = "task.t = { node = 'cpu', at = ['0s'], external = true }";
     let run = run_with(text, 30, |_| Programs::default().task("t", code)).unwrap();
-    assert_eq!((run.ran("t"), run.stats("t").response.max()), ("3-4 7-8".into(), Some(Time::ms(11))));
+    assert_eq!((run.ran("t"), run.stats("t").response.max()), ("3-4 7-8".into(), Time::ms(11)));
 }
 
 #[test]

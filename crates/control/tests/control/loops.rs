@@ -36,7 +36,7 @@ fn one_servo() {
     assert_response(&run_of(&text), "a.y", expected);
     assert_response(&run_of(&text.replace(r#"ti = "120ms", td = "49ms""#, "ki = 8, kd = 0.04704")), "a.y", expected);
     let latency = run_of(&text).only_loop().latency;
-    assert_eq!((latency.count(), latency.min(), latency.max()), (33, Some(Time::ms(2)), Some(Time::ms(2))));
+    assert_eq!((latency.count(), latency.min(), latency.max()), (33, Time::ms(2), Time::ms(2)));
 }
 
 #[test]

@@ -145,7 +145,7 @@ fn a_killed_job_gives_way_to_the_next_from_its_beginning() {
     let text = r#"task.work = { node = "cpu", at = ["0s", "1ms"], steps = [{ compute = "1ms" }, { compute = "3ms" }] }
         task.watchdog = { node = "cpu", at = ["2ms"], interrupt = true, steps = [{ kill = "work" }] }"#;
     let stats = run(text, 20).stats("work");
-    assert_eq!((stats.killed, stats.response.max()), (1, Some(Time::ms(5))));
+    assert_eq!((stats.killed, stats.response.max()), (1, Time::ms(5)));
 }
 
 #[test]
@@ -184,7 +184,7 @@ fn an_overloaded_backlog_is_capped_and_every_job_is_accounted_for() {
 fn random_execution_times_fill_their_range() {
     let text = r#"task.work = { node = "cpu", period = "5ms", compute = { uniform = ["1ms", "3ms"] } }"#;
     let response = run(text, 10_000).stats("work").response;
-    assert!((Time::ms(1)..Time::us(1010)).contains(&response.min().unwrap()));
-    assert!((Time::us(2990)..=Time::ms(3)).contains(&response.max().unwrap()));
-    assert!((Time::us(1950)..Time::us(2050)).contains(&response.mean().unwrap()));
+    assert!((Time::ms(1)..Time::us(1010)).contains(&response.min()));
+    assert!((Time::us(2990)..=Time::ms(3)).contains(&response.max()));
+    assert!((0.00195..0.00205).contains(&response.mean_secs()));
 }

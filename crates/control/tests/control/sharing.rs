@@ -92,7 +92,7 @@ fn a_mailbox_keeps_order_and_blocks_both_sides() {
     let blocking = run(PIPE, 100);
     // The third job is held up behind the second until 5, so that is when it reads the clock.
     assert_eq!(seen(&blocking), [-1.0, 1.0, 2.0, 5.0, 5.0]);
-    assert_eq!(blocking.stats("producer").response.max(), Some(Time::ms(12)));
+    assert_eq!(blocking.stats("producer").response.max(), Time::ms(12));
     assert_eq!(blocking.stats("consumer").response.count(), 3);
     let trying = run(&PIPE.replace("post", "try_post").replace("fetch", "try_fetch"), 100);
     assert_eq!(seen(&trying), [-1.0, 1.0, 1.0, 1.0, 1.0]);

@@ -31,6 +31,11 @@ impl ControlPlan {
         self.signals.iter().find(|(other, _)| other == name).map(|&(_, signal)| signal)
     }
 
+    /// The name of one of the plan's signals.
+    pub fn signal_name(&self, signal: Signal) -> &str {
+        self.signals.iter().find(|other| other.1 == signal).map_or("", |other| &other.0)
+    }
+
     /// The index of a task's processor, and its own index there.
     pub fn task(&self, name: &str) -> Option<(usize, usize)> {
         let find = |processor: &ProcessorPlan| processor.tasks.iter().position(|task| task.name == name);

@@ -1,6 +1,7 @@
 //! What a run found, as plain data. It serialises to the JSON of `--json`, with times in seconds.
 
 mod batteries;
+mod control;
 mod flows;
 mod links;
 mod pool;
@@ -9,6 +10,7 @@ use serde::{Serialize, Serializer};
 use wiretime_net::Survey;
 
 pub use batteries::BatteryResult;
+pub use control::{ControlResults, LoopLimits, LoopResult, PlantResult, ProcessorResult, TaskResult, WorstJob};
 pub use flows::{DelaySummary, FlowResult, GooseResult, Interval, Spread, StageResult, Unsubscribed, WorstFrame};
 pub use links::{LinkResult, MediumResult};
 pub(crate) use pool::Pool;
@@ -84,6 +86,9 @@ pub struct Results {
     pub links: Vec<LinkResult>,
     /// Hubs and buses.
     pub media: Vec<MediumResult>,
+    /// Loops, tasks, processors and plants.
+    #[serde(flatten)]
+    pub control: ControlResults,
     /// One per node that has a battery.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub batteries: Vec<BatteryResult>,
@@ -108,6 +113,7 @@ impl Results {
             flows: flows::rows(world, &survey, replication),
             unsubscribed: flows::unsubscribed(world),
             sv_spread: Vec::new(),
+            control: ControlResults::of(simulation),
             links: links::links(plan, &survey),
             media: links::media(plan, &survey),
             batteries: batteries::batteries(world, survey.now),
@@ -119,7 +125,7 @@ impl Results {
     /// Works out what follows from the rows.
     fn conclude(&mut self) {
         self.sv_spread = flows::spreads(&self.flows);
-        let verdict = self.flows.iter().map(FlowResult::verdict).fold(Verdict::None, Verdict::and);
+        let verdict = self.flows.iter().map(FlowResult::verdict).fold(self.control.verdict(), Verdict::and);
         self.verdict = if self.partial && verdict == Verdict::Pass { Verdict::None } else { verdict };
         self.reason = (self.verdict == Verdict::None).then(|| self.why_no_verdict());
     }
@@ -127,6 +133,8 @@ impl Results {
     fn why_no_verdict(&self) -> &'static str {
         if self.partial {
             "the run was stopped before its end"
+        } else if !self.control.is_empty() {
+            "no frame or job had a deadline to meet, and no loop has a limit"
         } else if self.flows.is_empty() && self.unsubscribed.is_empty() {
             "there are no flows"
         } else if self.flows.is_empty() {

@@ -23,6 +23,7 @@ impl Pool {
         let results = &mut self.results;
         results.replications += 1;
         results.partial |= other.partial;
+        results.control.add(other.control, results.replications);
         let average = |so_far: &mut f64, next: f64| *so_far += (next - *so_far) / results.replications as f64;
         for (link, other) in results.links.iter_mut().zip(other.links) {
             average(&mut link.utilisation, other.utilisation);

@@ -1,0 +1,328 @@
+//! The results of tasks, processors and control loops.
+
+use serde::Serialize;
+use wiretime_control::kernel::{Response, TaskId};
+use wiretime_control::{LoopStats, Settling, System};
+use wiretime_net::Delays;
+use wiretime_scenario::control::{ControlPlan, LoopPlan, Signal};
+
+use super::{DelaySummary, Verdict, optional_seconds, seconds};
+use crate::{Simulation, Time};
+
+/// What computed and controlled. Each list is left out of the JSON when it is empty.
+#[derive(Clone, Debug, Default, Serialize)]
+pub struct ControlResults {
+    /// One per control loop.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub loops: Vec<LoopResult>,
+    /// One per task and interrupt handler.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub tasks: Vec<TaskResult>,
+    /// One per node with tasks.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub processors: Vec<ProcessorResult>,
+    /// One per plant.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub plants: Vec<PlantResult>,
+}
+
+/// One task. `jobs` = `finished` + `killed` + `dropped` + `unfinished`.
+#[derive(Clone, Debug, Serialize)]
+pub struct TaskResult {
+    /// The task.
+    pub name: String,
+    /// Where it runs.
+    pub node: String,
+    /// Jobs that arrived.
+    pub jobs: u64,
+    /// Jobs that ran to their end, late ones too.
+    pub finished: u64,
+    /// Jobs that were killed.
+    pub killed: u64,
+    /// Jobs that found the task's backlog full.
+    pub dropped: u64,
+    /// Jobs in progress or queued at the end.
+    pub unfinished: u64,
+    /// Jobs that finished by their deadline.
+    pub met: u64,
+    /// Jobs with a deadline that finished late, were killed or dropped, or are unfinished past it.
+    pub missed: u64,
+    /// Jobs that used up their budget.
+    pub overruns: u64,
+    /// The share of the time for which it had the processor.
+    pub utilisation: f64,
+    /// Counted from a job's arrival.
+    #[serde(rename = "deadline_s", serialize_with = "optional_seconds")]
+    pub deadline: Option<Time>,
+    /// From arrival to finish. `None` if no job finished.
+    #[serde(rename = "response_s")]
+    pub response: Option<DelaySummary>,
+    /// The response times' histogram.
+    #[serde(skip)]
+    pub responses: Delays,
+    /// The finished job with the longest response.
+    pub worst: Option<WorstJob>,
+}
+
+impl TaskResult {
+    /// Whether it met its deadlines.
+    pub fn verdict(&self) -> Verdict {
+        match (self.missed, self.met) {
+            (0, 0) => Verdict::None,
+            (0, _) => Verdict::Pass,
+            _ => Verdict::Fail,
+        }
+    }
+
+    fn add(&mut self, other: TaskResult, runs: f64) {
+        if other.worst.is_some() && (self.worst.is_none() || other.responses.max() > self.responses.max()) {
+            self.worst = other.worst;
+        }
+        self.responses.merge(&other.responses);
+        self.response = DelaySummary::of(&self.responses);
+        self.jobs += other.jobs;
+        self.finished += other.finished;
+        self.killed += other.killed;
+        self.dropped += other.dropped;
+        self.unfinished += other.unfinished;
+        self.met += other.met;
+        self.missed += other.missed;
+        self.overruns += other.overruns;
+        average(&mut self.utilisation, other.utilisation, runs);
+    }
+}
+
+/// Where a job's time went. The four parts add up to its response time exactly.
+#[derive(Clone, Debug, Serialize)]
+pub struct WorstJob {
+    /// When it arrived.
+    #[serde(rename = "arrived_s", serialize_with = "seconds")]
+    pub arrived: Time,
+    /// The run that it was in, from 0.
+    pub replication: u64,
+    /// Behind earlier jobs of its own task.
+    #[serde(rename = "queued_s", serialize_with = "seconds")]
+    pub queued: Time,
+    /// Ready, while the processor ran others, switched context or was down.
+    #[serde(rename = "preempted_s", serialize_with = "seconds")]
+    pub preempted: Time,
+    /// Asleep, or waiting for a lock, semaphore, mailbox or event.
+    #[serde(rename = "blocked_s", serialize_with = "seconds")]
+    pub blocked: Time,
+    /// On the processor.
+    #[serde(rename = "executed_s", serialize_with = "seconds")]
+    pub executed: Time,
+}
+
+/// One processor.
+#[derive(Clone, Debug, Serialize)]
+pub struct ProcessorResult {
+    /// Its node.
+    pub name: String,
+    /// What orders its tasks.
+    pub scheduler: &'static str,
+    /// The share of the time spent on jobs and context switches.
+    pub utilisation: f64,
+}
+
+/// One plant.
+#[derive(Clone, Debug, Serialize)]
+pub struct PlantResult {
+    /// The plant.
+    pub name: String,
+    /// When an output passed 1e30 or stopped being a number, and the plant was stopped.
+    #[serde(rename = "diverged_at_s", serialize_with = "optional_seconds")]
+    pub diverged_at: Option<Time>,
+}
+
+/// One control loop. Over several runs the integrals are means, and the other figures the worst.
+#[derive(Clone, Debug, Serialize)]
+pub struct LoopResult {
+    /// The loop, or its output if it has no table.
+    pub name: String,
+    /// The controlled signal.
+    pub output: String,
+    /// What that should follow. `None` is zero.
+    pub reference: Option<String>,
+    /// `none` if nothing is required of it and it did not diverge.
+    pub verdict: Verdict,
+    /// The keys of the limits that it broke, or gave nothing to measure for.
+    pub broken: Vec<&'static str>,
+    /// In how many runs it failed.
+    pub failed_runs: u64,
+    /// Whether its output ran away. The figures are then those up to where it was stopped.
+    pub diverged: bool,
+    /// How often a task wrote to the plant a value that stems from a sample.
+    pub actuations: u64,
+    /// From sample to actuation.
+    #[serde(rename = "latency_s")]
+    pub latency: Option<DelaySummary>,
+    /// The latencies' histogram.
+    #[serde(skip)]
+    pub latencies: Delays,
+    /// As a fraction of the step, for the worst step. `None` if there was no step.
+    pub overshoot: Option<f64>,
+    /// Whether it settled after every step. `None` if there was no step.
+    pub settled: Option<bool>,
+    /// The longest, if it settled.
+    #[serde(rename = "settling_time_s", serialize_with = "optional_seconds")]
+    pub settling_time: Option<Time>,
+    /// The integral of the error's magnitude.
+    pub iae: f64,
+    /// The integral of the error's square.
+    pub ise: f64,
+    /// The greatest magnitude of the error.
+    pub max_error: f64,
+    /// The reference less the output at the end.
+    pub final_error: f64,
+    /// What is required of it.
+    pub limits: LoopLimits,
+}
+
+/// What a scenario requires of a loop.
+#[derive(Clone, Debug, Serialize)]
+#[allow(missing_docs)]
+pub struct LoopLimits {
+    #[serde(rename = "max_latency_s", serialize_with = "optional_seconds")]
+    pub max_latency: Option<Time>,
+    pub max_overshoot: Option<f64>,
+    #[serde(rename = "max_settling_time_s", serialize_with = "optional_seconds")]
+    pub max_settling_time: Option<Time>,
+    pub max_error: Option<f64>,
+}
+
+impl LoopResult {
+    fn new(control: &ControlPlan, plan: &LoopPlan, stats: LoopStats, partial: bool) -> LoopResult {
+        let LoopPlan { max_latency, max_overshoot, max_settling_time, max_error, .. } = *plan;
+        let settling_time = if let Settling::After(time) = stats.settling { Some(time) } else { None };
+        let longest_latency = (stats.latency.count() > 0).then(|| stats.latency.max());
+        // A figure that is missing may still come, unless the run is over.
+        let checks = [
+            ("max_latency", max_latency.map(|limit| longest_latency.map_or(partial, |it| it <= limit))),
+            ("max_overshoot", max_overshoot.map(|limit| stats.overshoot.map_or(partial, |it| it <= limit))),
+            ("max_settling_time", max_settling_time.map(|limit| settling_time.map_or(partial, |it| it <= limit))),
+            ("max_error", max_error.map(|limit| stats.max_error <= limit)),
+        ];
+        let broken: Vec<_> = checks.iter().filter(|check| check.1 == Some(false)).map(|check| check.0).collect();
+        let verdict = match () {
+            () if stats.diverged || !broken.is_empty() => Verdict::Fail,
+            () if !partial && checks.iter().any(|check| check.1.is_some()) => Verdict::Pass,
+            () => Verdict::None,
+        };
+        LoopResult {
+            name: plan.name.clone(),
+            output: control.signal_name(Signal::Output(plan.plant, plan.output)).into(),
+            reference: plan.reference.map(|source| control.sources[source].name.clone()),
+            verdict,
+            broken,
+            failed_runs: u64::from(verdict == Verdict::Fail),
+            diverged: stats.diverged,
+            actuations: stats.latency.count(),
+            latency: DelaySummary::of(&stats.latency),
+            latencies: stats.latency,
+            overshoot: stats.overshoot,
+            settled: (stats.settling != Settling::NoStep).then_some(settling_time.is_some()),
+            settling_time,
+            iae: stats.absolute_error,
+            ise: stats.squared_error,
+            max_error: stats.max_error,
+            final_error: stats.final_error,
+            limits: LoopLimits { max_latency, max_overshoot, max_settling_time, max_error },
+        }
+    }
+
+    fn add(&mut self, other: LoopResult, runs: f64) {
+        self.verdict = self.verdict.and(other.verdict);
+        let newly_broken: Vec<_> = other.broken.into_iter().filter(|key| !self.broken.contains(key)).collect();
+        self.broken.extend(newly_broken);
+        self.failed_runs += other.failed_runs;
+        self.diverged |= other.diverged;
+        self.actuations += other.actuations;
+        self.latencies.merge(&other.latencies);
+        self.latency = DelaySummary::of(&self.latencies);
+        self.overshoot = self.overshoot.into_iter().chain(other.overshoot).reduce(f64::max);
+        self.settled = self.settled.into_iter().chain(other.settled).min();
+        self.settling_time = self.settling_time.max(other.settling_time).filter(|_| self.settled == Some(true));
+        average(&mut self.iae, other.iae, runs);
+        average(&mut self.ise, other.ise, runs);
+        self.max_error = self.max_error.max(other.max_error);
+        if other.final_error.abs() > self.final_error.abs() {
+            self.final_error = other.final_error;
+        }
+    }
+}
+
+fn average(so_far: &mut f64, next: f64, runs: f64) {
+    *so_far += (next - *so_far) / runs;
+}
+
+impl ControlResults {
+    pub(super) fn of(simulation: &Simulation) -> ControlResults {
+        let mut results = ControlResults::default();
+        let Some(system) = System::of(simulation.engine()) else { return results };
+        let (plan, now, replication) = (system.plan(), simulation.now(), simulation.engine().settings().run);
+        let share = |time: Time| time.as_ps() as f64 / now.as_ps().max(1) as f64;
+        for (processor, plan) in system.processors().iter().zip(&plan.processors) {
+            let (name, utilisation) = (plan.name.clone(), share(processor.busy(now)));
+            results.processors.push(ProcessorResult { name, scheduler: plan.scheduler.word(), utilisation });
+            for (id, task) in plan.tasks.iter().enumerate() {
+                let stats = processor.stats(TaskId(id), now);
+                results.tasks.push(TaskResult {
+                    name: task.name.clone(),
+                    node: plan.name.clone(),
+                    jobs: stats.arrived,
+                    finished: stats.response.count(),
+                    killed: stats.killed,
+                    dropped: stats.dropped,
+                    unfinished: stats.unfinished,
+                    met: stats.met,
+                    missed: stats.missed,
+                    overruns: stats.overruns,
+                    utilisation: share(stats.executed),
+                    deadline: task.deadline,
+                    response: DelaySummary::of(&stats.response),
+                    responses: stats.response,
+                    worst: stats.worst.map(|Response { arrived, queued, preempted, blocked, executed }| WorstJob {
+                        arrived,
+                        replication,
+                        queued,
+                        preempted,
+                        blocked,
+                        executed,
+                    }),
+                });
+            }
+        }
+        let ((loops, diverged), partial) = (system.loops(now), now < simulation.plan().duration);
+        let loops = plan.loops.iter().zip(loops);
+        results.loops.extend(loops.map(|(each, stats)| LoopResult::new(plan, each, stats, partial)));
+        let plants = plan.plants.iter().zip(diverged);
+        results.plants.extend(plants.map(|(plant, diverged_at)| PlantResult { name: plant.name.clone(), diverged_at }));
+        results
+    }
+
+    /// Pools in a further run, after which there are `runs`.
+    pub(super) fn add(&mut self, other: ControlResults, runs: u64) {
+        let runs = runs as f64;
+        self.loops.iter_mut().zip(other.loops).for_each(|(each, other)| each.add(other, runs));
+        self.tasks.iter_mut().zip(other.tasks).for_each(|(task, other)| task.add(other, runs));
+        for (processor, other) in self.processors.iter_mut().zip(other.processors) {
+            average(&mut processor.utilisation, other.utilisation, runs);
+        }
+        for (plant, other) in self.plants.iter_mut().zip(other.plants) {
+            plant.diverged_at = plant.diverged_at.into_iter().chain(other.diverged_at).min();
+        }
+    }
+
+    /// The verdict on the tasks, loops and plants together.
+    pub fn verdict(&self) -> Verdict {
+        let diverged = self.plants.iter().filter_map(|plant| plant.diverged_at.map(|_| Verdict::Fail));
+        let verdicts = self.tasks.iter().map(TaskResult::verdict).chain(self.loops.iter().map(|each| each.verdict));
+        verdicts.chain(diverged).fold(Verdict::None, Verdict::and)
+    }
+
+    /// Whether the scenario has no tasks and no plants.
+    pub fn is_empty(&self) -> bool {
+        self.tasks.is_empty() && self.plants.is_empty()
+    }
+}
