@@ -1,8 +1,10 @@
 //! The `wiretime` command, as a function.
 
 mod compare;
+mod console;
 mod example;
 mod import;
+mod live;
 mod options;
 mod output;
 mod progress;
@@ -35,6 +37,8 @@ enum Command {
     Import(import::Args),
     /// Find the streams that are missing from a capture, extra in it, or different from the scenario
     Compare(compare::Args),
+    /// Step through a run, go back, break on a collision, drop or missed deadline, and inject frames
+    Console(console::Args),
     /// List the built-in examples, or print one
     Example(example::Args),
     /// Print the JSON Schema of scenario files, with which editors complete and check them
@@ -81,6 +85,7 @@ fn execute(command: Command) -> Result<Status, Error> {
         Command::Run(args) => run::run(&args),
         Command::Import(args) => import::import(&args),
         Command::Compare(args) => compare::compare(&args),
+        Command::Console(args) => console::console(&args),
         Command::Example(args) => example::example(&args),
         Command::Schema => output::print(&wiretime::scenario::Scenario::schema()).map(|()| Status::Done),
     }

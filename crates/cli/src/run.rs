@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use wiretime::{Deliveries, Error, Observer};
 
+use crate::live::LiveArgs;
 use crate::options::{ResultArgs, ScenarioArgs, ViewArgs};
 use crate::output::{Output, Outputs};
 use crate::{Status, progress, text};
@@ -17,6 +18,8 @@ pub struct Args {
     results: ResultArgs,
     #[command(flatten)]
     view: ViewArgs,
+    #[command(flatten)]
+    live: LiveArgs,
     /// Write every reception of the first replication as CSV
     #[arg(long, value_name = "FILE.csv")]
     deliveries: Option<PathBuf>,
@@ -35,11 +38,13 @@ pub fn run(args: &Args) -> Result<Status, Error> {
     let loaded = args.scenario.load()?;
     let plan = Arc::new(loaded.document.plan()?);
     args.view.check(&plan)?;
-    let mut outputs = Outputs::new(&loaded.inputs);
+    let mut outputs = Outputs::new(&[&loaded.inputs, args.live.inject.as_slice()].concat());
     let mut json = outputs.optional(&args.results.json)?;
     let mut deliveries = outputs.optional(&args.deliveries)?;
     let mut signals = outputs.optional(&args.signals)?;
     let mut pcap = outputs.optional(&args.pcap)?;
+    let mut stream = outputs.optional(&args.live.stream)?;
+    let mut live = args.live.observer(stream.as_mut())?;
 
     let mut observers: Vec<Box<dyn Observer + '_>> = Vec::new();
     if let Some(output) = &mut deliveries {
@@ -52,11 +57,13 @@ pub fn run(args: &Args) -> Result<Status, Error> {
         observers.push(Box::new(wiretime::Signals::new(output, &plan)?));
     }
     let mut watching: Vec<&mut dyn Observer> = observers.iter_mut().map(|it| it.as_mut() as _).collect();
+    watching.extend(live.as_mut().map(|it| it as &mut dyn Observer));
     let results = progress::watch(args.results.replications, |options| wiretime::run(&plan, options, &mut watching))?;
     drop(observers);
+    args.live.report_lag(live);
 
     Output::json(&mut json, &results)?;
-    Output::keep_all([json, signals, deliveries, pcap])?;
+    Output::keep_all([json, signals, deliveries, pcap, stream])?;
     outputs.print(|| text::run(&results, &args.view))?;
     Ok(Status::of(results.verdict, results.partial))
 }

@@ -15,7 +15,7 @@ use crate::{Host, help, views};
 
 /// At a prompt, a longer list is cut short.
 const SCREENFUL: usize = 60;
-pub const CLEAR_SCREEN: &str = "\x1b[2J\x1b[H";
+const CLEAR_SCREEN: &str = "\x1b[2J\x1b[H";
 
 /// What `continue` carries on with.
 pub enum Mode {
@@ -75,7 +75,13 @@ impl<'a, H: Host> Console<'a, H> {
     }
 
     pub fn say(&mut self, line: impl AsRef<str>) {
-        self.screen.extend([line.as_ref(), "\n"]);
+        // Names come from users' files, and must not give the terminal orders.
+        self.screen.extend(line.as_ref().chars().map(|c| if c.is_control() && c != '\n' { ' ' } else { c }));
+        self.screen.push('\n');
+    }
+
+    pub fn clear(&mut self) {
+        self.screen += if self.live { CLEAR_SCREEN } else { "" };
     }
 
     /// Shows the lines that hold `filter`.
@@ -163,7 +169,7 @@ impl<'a, H: Host> Console<'a, H> {
                 self.start(Mode::Runs(count, Pool::default()));
             }
             Command::Warmup(time) => {
-                self.warmup = time;
+                self.warmup = self.host.refuses_warmup().map_or(Ok(time), Err)?;
                 if time < now || self.timeline.is_warm() {
                     self.say("that holds from the next reset, rerun or mrun");
                 }
@@ -181,8 +187,7 @@ impl<'a, H: Host> Console<'a, H> {
                 let wanted = |kind: &char| if kinds.contains(*kind) { add } else { self.log_kinds.contains(*kind) };
                 self.log_kinds = "pqt".chars().filter(wanted).collect();
             }
-            Command::Clear if self.live => self.screen = CLEAR_SCREEN.into(),
-            Command::Clear => {}
+            Command::Clear => self.clear(),
             Command::Help(only) => self.help(only),
             Command::Exit => self.exited = true,
         }

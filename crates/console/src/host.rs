@@ -65,9 +65,9 @@ pub trait Host {
         None
     }
 
-    /// Ends a warm-up.
-    fn reset_statistics(&self, simulation: &mut Sim<Self>) {
-        simulation.reset_statistics();
+    /// Why `warmup` cannot be used, if the figures or the report do not start afresh with the models' statistics.
+    fn refuses_warmup(&self) -> Option<&str> {
+        None
     }
 
     /// Whether the user has asked the program to stop, with Ctrl-C during a script.

@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 use wiretime_devs::{Pacer, Speed, Time};
 
 use crate::command::Trace;
-use crate::console::{CLEAR_SCREEN, Console, Mode, contains};
+use crate::console::{Console, Mode, contains};
 use crate::timeline::Timeline;
 use crate::{Host, figures, views};
 
@@ -160,7 +160,8 @@ impl<H: Host> Console<'_, H> {
             && drawn.elapsed() >= *period
         {
             *drawn = Instant::now();
-            self.say(format!("{}states at {}:", if self.live { CLEAR_SCREEN } else { "" }, self.timeline.now()));
+            self.clear();
+            self.say(format!("states at {}:", self.timeline.now()));
             self.list(
                 &views::states::<H>(&self.timeline.simulation, self.trace == Trace::Abs),
                 &self.trace_filter.clone(),

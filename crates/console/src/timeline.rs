@@ -222,7 +222,7 @@ fn apply<H: Host>(host: &H, simulation: &mut Sim<H>, action: &Action) -> Result<
     match action {
         Action::Inject(at, words) => host.inject(simulation, *at, words),
         Action::EndWarmup => {
-            host.reset_statistics(simulation);
+            simulation.reset_statistics();
             Ok(())
         }
     }

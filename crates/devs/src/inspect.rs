@@ -97,7 +97,7 @@ impl<M: Clone + Send + 'static, W: 'static> Simulation<M, W> {
     }
 
     /// Every atomic model's id, in the order added.
-    pub fn ids(&self) -> impl ExactSizeIterator<Item = ModelId> + use<M, W> {
+    pub fn ids(&self) -> impl ExactSizeIterator<Item = ModelId> + DoubleEndedIterator + use<M, W> {
         (0..self.model_count()).map(ModelId)
     }
 

@@ -68,6 +68,7 @@ impl PortName {
     const ALONE: u32 = u32::MAX;
 
     /// The port's number among its model's inputs, or among its outputs.
+    #[inline]
     pub const fn index(self) -> usize {
         self.index as usize
     }

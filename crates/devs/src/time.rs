@@ -18,46 +18,55 @@ impl Time {
     pub const SECOND: Time = Time(1_000_000_000_000);
 
     /// From picoseconds.
+    #[inline]
     pub const fn ps(ps: u64) -> Time {
         Time(ps)
     }
 
     /// From nanoseconds.
+    #[inline]
     pub const fn ns(ns: u64) -> Time {
         Time(ns * 1_000)
     }
 
     /// From microseconds.
+    #[inline]
     pub const fn us(us: u64) -> Time {
         Time(us * 1_000_000)
     }
 
     /// From milliseconds.
+    #[inline]
     pub const fn ms(ms: u64) -> Time {
         Time(ms * 1_000_000_000)
     }
 
     /// From seconds.
+    #[inline]
     pub const fn secs(secs: u64) -> Time {
         Time(secs * Time::SECOND.0)
     }
 
     /// The nearest picosecond. Negative values give zero and values out of range give [`Time::NEVER`].
+    #[inline]
     pub fn from_secs_f64(secs: f64) -> Time {
         Time((secs * 1e12).round() as u64)
     }
 
     /// In picoseconds.
+    #[inline]
     pub const fn as_ps(self) -> u64 {
         self.0
     }
 
     /// In seconds.
+    #[inline]
     pub fn as_secs_f64(self) -> f64 {
         self.0 as f64 / 1e12
     }
 
     /// The sum, or [`Time::NEVER`] if that is out of range.
+    #[inline]
     pub const fn saturating_add(self, other: Time) -> Time {
         Time(self.0.saturating_add(other.0))
     }
@@ -72,6 +81,7 @@ impl Time {
     }
 
     /// The difference, or zero if `other` is later.
+    #[inline]
     pub const fn saturating_sub(self, other: Time) -> Time {
         Time(self.0.saturating_sub(other.0))
     }

@@ -6,7 +6,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Instant;
 
 use rayon::prelude::*;
-use wiretime_devs::{Pacer, Speed};
+use wiretime_devs::{Pacer, Speed, Time};
 use wiretime_net::{Detail, Network, Record};
 
 use crate::results::Pool;
@@ -49,7 +49,7 @@ pub struct Slice<'a> {
     pub control: &'a ControlLog,
 }
 
-/// Watches the first replication as it goes, without changing it.
+/// Watches the first replication as it goes. Only `steer` can change it.
 pub trait Observer: Send {
     /// How much of the network's log it needs.
     fn detail(&self) -> Detail;
@@ -62,6 +62,11 @@ pub trait Observer: Send {
     /// Whether it needs the task schedules.
     fn wants_schedules(&self) -> bool {
         false
+    }
+
+    /// Called before each stretch, which will end no later than the time returned. It may wait, and post frames.
+    fn steer(&mut self, _simulation: &mut Simulation) -> Result<Time, Error> {
+        Ok(Time::NEVER)
     }
 
     /// Takes the next stretch.
@@ -118,11 +123,11 @@ fn replicate(
     let (mut pacer, mut records) = (Pacer::new(Speed::UNPACED, Instant::now(), simulation.now()), Vec::new());
     while simulation.now() < end && !options.interrupted() {
         let from = simulation.now();
-        simulation.run_until(pacer.slice(
-            Instant::now(),
-            simulation.engine().next_event_time(),
-            end.min(control.horizon(from)),
-        ))?;
+        let mut limit = end.min(control.horizon(from));
+        for observer in observers.iter_mut() {
+            limit = limit.min(observer.steer(&mut simulation)?);
+        }
+        simulation.run_until(pacer.slice(Instant::now(), simulation.engine().next_event_time(), limit))?;
         control.refill(&mut simulation);
         records.clear();
         std::mem::swap(&mut records, &mut simulation.engine_mut().world_mut().log().records);

@@ -67,6 +67,16 @@ impl Simulation {
         &self.engine
     }
 
+    /// Gives up the DEVS simulation beneath.
+    pub fn into_engine(self) -> net::Simulation {
+        self.engine
+    }
+
+    /// Takes it back.
+    pub fn from_engine(engine: net::Simulation) -> Simulation {
+        Simulation { engine }
+    }
+
     /// The DEVS simulation beneath, to step it or inject into it.
     pub fn engine_mut(&mut self) -> &mut net::Simulation {
         &mut self.engine

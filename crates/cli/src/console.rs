@@ -1,0 +1,208 @@
+//! `wiretime console`.
+
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+
+use wiretime::control::System;
+use wiretime::control::kernel::TaskId;
+use wiretime::devs::Speed;
+use wiretime::net::{self, Detail, Frame, Message, Record, World};
+use wiretime::scenario::plan::FlowId;
+use wiretime::{Error, Plan, Refusal, Results, Simulation, Time};
+use wiretime_console::Host;
+
+use crate::options::{ScenarioArgs, ViewArgs};
+use crate::text::{self, plain};
+use crate::{Status, progress};
+
+#[derive(clap::Args)]
+pub struct Args {
+    #[command(flatten)]
+    scenario: ScenarioArgs,
+    #[command(flatten)]
+    view: ViewArgs,
+    /// Keep step with the wall clock: 1 is real time, 10 is ten times as fast, 0.001 is slow
+    #[arg(long, value_name = "FACTOR", allow_hyphen_values = true)]
+    speed: Option<Speed>,
+}
+
+pub fn console(args: &Args) -> Result<Status, Error> {
+    let plan = Arc::new(args.scenario.load()?.document.plan()?);
+    args.view.check(&plan)?;
+    let host = Scenario { plan, args, interrupt: progress::interrupt() };
+    wiretime_console::serve(&host).map_err(|error| Refusal::new(error.to_string()))?;
+    Ok(if host.interrupted() { Status::Interrupted } else { Status::Done })
+}
+
+struct Scenario<'a> {
+    plan: Arc<Plan>,
+    args: &'a Args,
+    interrupt: &'static AtomicBool,
+}
+
+impl Scenario<'_> {
+    fn flow(&self, flow: FlowId) -> &str {
+        &self.plan[flow].name
+    }
+
+    fn frame(&self, frame: &Frame) -> String {
+        format!("{} #{}", self.flow(frame.flow), frame.seq)
+    }
+
+    fn missed_by_task(&self, engine: &net::Simulation) -> Vec<(&str, u64)> {
+        let mut missed = Vec::new();
+        // The tasks are the last model, if there are any.
+        if let Some(system) = engine.ids().next_back().and_then(|last| engine.model::<System>(last)) {
+            for (processor, plan) in system.processors().iter().zip(&self.plan.control.processors) {
+                let count = |task| processor.stats(TaskId(task), engine.now()).missed;
+                missed.extend(plan.tasks.iter().enumerate().map(|(index, task)| (task.name.as_str(), count(index))));
+            }
+        }
+        missed
+    }
+
+    fn incident(&self, record: &Record) -> Option<(&'static str, String)> {
+        let plan = &self.plan;
+        match record {
+            Record::Collision { medium, at, .. } => {
+                Some(("collision", format!("collision on {} at {at}", plan[*medium].name)))
+            }
+            Record::Lost { frame, device, reason, .. } => Some((
+                "drop",
+                format!("{} was dropped at {} ({})", self.frame(frame), plan[*device].name, reason.word()),
+            )),
+            Record::Missing { frame, row, .. } => plan[frame.flow].deadline.map(|_| {
+                (
+                    "deadline",
+                    format!("{} is lost, and will never reach {}", self.frame(frame), plan[plan[*row].to].name),
+                )
+            }),
+            Record::Delivered { frame, row, at, .. } => {
+                let delay = *at - frame.released;
+                let deadline = plan[frame.flow].deadline.filter(|&deadline| delay > deadline)?;
+                let to = &plan[plan[*row].to].name;
+                Some((
+                    "deadline",
+                    format!("{} reached {to} after {delay}; its deadline is {deadline}", self.frame(frame)),
+                ))
+            }
+            _ => None,
+        }
+    }
+}
+
+fn results(engine: &net::Simulation) -> Option<Results> {
+    Some(Simulation::from_engine(engine.try_clone().ok()?).results())
+}
+
+impl Host for Scenario<'_> {
+    type Message = Message;
+    type World = World;
+
+    fn build(&self, run: u64) -> Result<net::Simulation, String> {
+        Simulation::new(&self.plan, run).map(Simulation::into_engine).map_err(|error| error.to_string())
+    }
+
+    fn end(&self) -> Time {
+        self.plan.duration
+    }
+
+    fn speed(&self) -> Speed {
+        self.args.speed.unwrap_or_default()
+    }
+
+    fn inject_usage(&self) -> String {
+        let example = self.plan.flows.first().map_or("trip", |flow| &flow.name);
+        format!("a flow's name, then perhaps a size, to release one frame of it, as in `inject {}`", plain(example))
+    }
+
+    fn inject(&self, engine: &mut net::Simulation, at: Time, words: &str) -> Result<(), String> {
+        if words.is_empty() {
+            return Err(format!("give {}", self.inject_usage()));
+        }
+        // A name may hold spaces, and so may a size.
+        let splits = words.match_indices(' ').map(|(space, _)| words.split_at(space));
+        let (flow, size) = match splits.rev().find(|(flow, _)| self.plan.flow_named(flow).is_some()) {
+            Some((flow, size)) if self.plan.flow_named(words).is_none() => (flow, Some(size.parse()?)),
+            _ => (words, None),
+        };
+        let post = wiretime::post_named(&self.plan, flow, size)?;
+        if size.is_some() {
+            // A size that the network cannot carry fails the run, so it is tried on another first.
+            let mut trial = self.build(0)?;
+            let tried = net::post(&mut trial, Time::ZERO, post.clone());
+            let send_delay = self.plan[self.plan[post.flow].from].send_delay;
+            tried.and_then(|()| trial.run_until(send_delay + Time::ps(1))).map_err(|error| match error {
+                wiretime::devs::Error::Failed { message, .. } => message,
+                other => other.to_string(),
+            })?;
+        }
+        net::post(engine, at, post).map_err(|error| error.to_string())
+    }
+
+    fn incidents(&self) -> &[&str] {
+        &["collision", "drop", "deadline"]
+    }
+
+    fn watch(
+        &self,
+        engine: &mut net::Simulation,
+        round: impl FnOnce(&mut net::Simulation),
+    ) -> Vec<(&'static str, String)> {
+        engine.world_mut().log().detail = Detail::All;
+        let missed = self.missed_by_task(engine);
+        round(engine);
+        let mut incidents = Vec::new();
+        for ((task, before), (_, after)) in missed.into_iter().zip(self.missed_by_task(engine)) {
+            incidents.extend((after > before).then(|| ("deadline", format!("task {task} has missed a deadline"))));
+        }
+        let log = engine.world_mut().log();
+        log.detail = Detail::Off;
+        incidents.extend(log.records.drain(..).filter_map(|record| self.incident(&record)));
+        incidents
+    }
+
+    fn describe(&self, _: &net::Simulation, message: &Message) -> String {
+        match message {
+            Message::Frame(frame) => self.frame(frame),
+            Message::Release(flow) => format!("release {}", self.flow(*flow)),
+            Message::Wake(_) => "look at a port".into(),
+            Message::Post(post) => format!("send {}", self.flow(post.flow)),
+            Message::Delivery(delivery) => format!("{} #{}", self.flow(delivery.flow), delivery.seq),
+            other => format!("{other:?}"),
+        }
+    }
+
+    fn figures(&self, engine: &net::Simulation) -> Vec<(String, f64)> {
+        let mut figures = Vec::new();
+        let Some(results) = results(engine) else { return figures };
+        for row in results.most_urgent().into_iter().filter(|row| self.args.view.shows(&row.name)) {
+            let mut add = |figure: &str, value| figures.push((format!("{} to {}: {figure}", row.name, row.to), value));
+            if let Some(delay) = &row.delay {
+                add("mean delay, us", delay.mean * 1e6);
+                add("max delay, us", delay.max * 1e6);
+            }
+            add("late or lost", (row.late + row.lost + row.overdue) as f64);
+        }
+        for task in &results.control.tasks {
+            figures.push((format!("task {}: missed deadlines", task.name), task.missed as f64));
+        }
+        for medium in &results.media {
+            figures.push((format!("{}: utilisation", medium.name), medium.utilisation));
+            figures.push((format!("{}: collisions", medium.name), medium.collisions as f64));
+        }
+        figures
+    }
+
+    fn report(&self, engine: &net::Simulation) -> Option<String> {
+        Some(text::run(&results(engine)?, &self.args.view))
+    }
+
+    fn refuses_warmup(&self) -> Option<&str> {
+        Some("a network has no warm-up: a frame that is late at the start counts like any other")
+    }
+
+    fn interrupted(&self) -> bool {
+        self.interrupt.load(Ordering::Relaxed)
+    }
+}
