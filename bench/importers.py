@@ -2,7 +2,7 @@
 
 The peers only read the file: expat with no handlers for SCL, and `capinfos` for captures.
 
-    python3 bench/importers.py [--wiretime target/release/wiretime] [--only scd] [--keep DIRECTORY]
+    python3 bench/importers.py target/release/wiretime [--only scd] [--keep DIRECTORY]
 """
 
 import argparse
@@ -110,7 +110,7 @@ def measure(command: list[str]) -> tuple[float, float]:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("--wiretime", default="target/release/wiretime")
+    parser.add_argument("wiretime", help="the path of the wiretime command")
     parser.add_argument("--only", default="", help="only the files whose name holds this")
     parser.add_argument("--keep", type=Path, help="leave the generated files in this directory")
     arguments = parser.parse_args()

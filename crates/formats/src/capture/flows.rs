@@ -9,6 +9,7 @@ use crate::draft::Draft;
 use crate::station_defaults::{self, EVENT_GAP, LEAST_EVENT_GAP};
 use crate::text::{counted, decimal, time};
 use crate::topology::{self, Layout, Topology};
+use crate::wire::Tag;
 use crate::{ImportOptions, can_defaults};
 
 pub(crate) const NO_SUBSCRIBERS: &str =
@@ -96,6 +97,7 @@ fn identity(stream: &Stream, replay: bool, draft: &mut Draft) {
         draft.text("size", format_args!("{}B", stream.largest));
     }
     match stream.header.tag {
+        Some(tag @ Tag { vlan: 0xFFF, .. }) => draft.value("priority", tag.priority).remark("VLAN 4095 is reserved"),
         Some(tag) => draft.value("priority", tag.priority).value("vlan", tag.vlan),
         None => {
             draft.assumed_if(appid.map(|_| "SV or GOOSE recorded with no tag was sent with none, so at priority 0"))
@@ -154,7 +156,10 @@ fn goose_timing(stream: &Stream, span: Duration, draft: &mut Draft) {
         draft.list("repeats", repeats.map(|&gap| time(gap.max(TICK))));
     }
     draft.text("heartbeat", time(heartbeat));
-    draft.assumed_if(
-        stream.heartbeat().is_none().then_some("a heartbeat that was not recorded is half the time allowed to live"),
-    );
+    draft.assumed_if(match stream.heartbeat() {
+        None => Some("a heartbeat that was not recorded is half the time allowed to live"),
+        Some(_) => {
+            (!stream.has_settled()).then_some("the longest gap of a GOOSE that was not seen at rest is its heartbeat")
+        }
+    });
 }

@@ -71,6 +71,9 @@ pub(super) struct GooseTiming {
     /// The shortest gap seen at each place in the burst after an event.
     pub burst: Vec<Duration>,
     pub time_allowed_to_live: u32,
+    /// The longest gap that came twice running.
+    steady_gap: Duration,
+    last_gap: Duration,
     last_event: Option<Duration>,
     /// The copies since the last event, while none has been missed.
     place: Option<usize>,
@@ -169,14 +172,18 @@ impl Stream {
 
     /// Whether it was seen at rest for long enough that [`Stream::heartbeat`] is not just the end of a burst.
     pub(super) fn has_settled(&self) -> bool {
-        // The gaps of a burst that doubles add up to less than twice the last.
-        self.steps.total.div_duration_f64(self.steps.most) > 2.5
+        is_near(self.goose.steady_gap, self.steps.most)
     }
+}
+
+fn is_near(gap: Duration, other: Duration) -> bool {
+    !gap.is_zero() && gap.abs_diff(other) <= gap / 10
 }
 
 impl GooseTiming {
     fn event(&mut self, time: Duration, sequence: u32) {
         self.events += 1;
+        self.last_gap = Duration::ZERO;
         if let Some(before) = self.last_event.replace(time) {
             self.between_events.add(time.saturating_sub(before));
         }
@@ -185,6 +192,9 @@ impl GooseTiming {
     }
 
     fn repeat(&mut self, frames: u32, gap: Duration) {
+        if frames == 1 && is_near(std::mem::replace(&mut self.last_gap, gap), gap) {
+            self.steady_gap = self.steady_gap.max(gap);
+        }
         match self.place {
             _ if frames == 0 => {}
             Some(place @ ..LONGEST_BURST) if frames == 1 => {

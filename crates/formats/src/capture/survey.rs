@@ -16,6 +16,8 @@ use crate::wire::{Header, LARGEST_FRAME};
 
 const MOST_STREAMS: usize = 20_000;
 const MOST_REPLAYED: u64 = 1_000_000;
+/// Within the longest time that a scenario can hold.
+const LONGEST_SPAN: Duration = Duration::from_secs(29 * 24 * 3600);
 /// Wireshark's own limit.
 const LONGEST_PACKET: usize = 262_144;
 /// The headers that each frame of a TCP stream repeats, and its FCS.
@@ -91,6 +93,10 @@ impl Sorter {
             return Ok(());
         };
         (self.start, self.end) = (self.start.min(packet.time), self.end.max(packet.time));
+        if self.end - self.start > LONGEST_SPAN {
+            return Err(ImportError::new(format!("packet {} is more than 29 days from an earlier one", self.packets))
+                .help("the recorder's clock may have been set there: keep the packets on one side of it"));
+        }
         let index = match self.streams.get_index_of(&Key(frame.kind, frame.header, frame.label)) {
             Some(index) => index,
             None => self.start_stream(&frame)?,

@@ -58,10 +58,10 @@ pub(super) fn write(
         draft.value("extra_gap", format_args!("{{ uniform = [\"{0}\", \"{0}\"] }}", each(event_gap)));
         draft.assumed("a cyclic message that is also sent on events has one more frame every 100 ms");
     }
-    if let Some(offset) = time("GenMsgStartDelayTime")? {
-        // Only the phase is kept, so that a late start leaves no message out of a short run.
-        draft.text("offset", each(offset % period));
-    }
+    // Only the phase is kept, so that a late start leaves no message out of a short run.
+    let offset = time("GenMsgStartDelayTime")?.map(|delay| delay % period);
+    draft.text("offset", each(offset.unwrap_or(0.0)));
+    draft.assumed_if(offset.is_none().then_some("messages with no start delay all start together"));
     draft.text("deadline", each(period)).assumed("a message's deadline is its period");
     Ok(period)
 }

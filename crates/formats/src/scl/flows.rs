@@ -26,9 +26,6 @@ pub(super) fn write<'a>(station: &'a Station<'a>, draft: &mut Draft) -> Result<(
         station_defaults::storm(draft);
     }
     for (block, address) in station.streams() {
-        if block.ied.is_empty() {
-            return Err(ImportError::new("this control block is in an IED with no name").at(block.control.line));
-        }
         let name = names.unique(&block.name());
         if name != block.name() {
             draft.note(format_args!("{} repeats the name of another block, and is called {name}", block.label()));

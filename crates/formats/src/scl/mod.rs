@@ -20,6 +20,9 @@ use station::Station;
 pub(crate) fn import(bytes: &[u8], name: &str, options: &ImportOptions) -> Result<Draft, ImportError> {
     let text = xml::decode(bytes)?;
     let root = xml::parse(&text)?;
+    if let Some(ied) = root.all("IED").find(|ied| ied.given("name").is_none()) {
+        return Err(ImportError::new("this IED has no name").at(ied.line));
+    }
     let mut draft = Draft::default();
     let mut station = Station::read(&root, &mut draft);
     subscribers::find(&mut station, &mut draft);

@@ -36,7 +36,7 @@ pub(super) fn write(
     let all_use = |scheme| active.len() > 1 && active.iter().all(|device| schemes.get(device) == Some(&scheme));
     let stated = [("prp", Topology::Prp), ("hsr", Topology::Hsr)].into_iter().find(|(scheme, _)| all_use(*scheme));
     let topology = topology.or(stated.map(|(_, topology)| topology)).unwrap_or(Topology::Star);
-    let ieds = station.root.all("IED").filter_map(|ied| ied.given("name"));
+    let ieds = station.root.all("IED").map(|ied| ied.get("name"));
     layout(station.root, &ieds.chain(active).collect()).write(topology, draft);
     Ok(false)
 }

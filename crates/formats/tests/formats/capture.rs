@@ -166,3 +166,16 @@ fn other_files_are_refused_with_the_cause() {
         assert!(error.to_string().contains(words), "{error}");
     }
 }
+
+#[test]
+fn a_clock_that_jumps_by_years_is_refused_at_its_packet() {
+    let jump = pcap(Medium::Ethernet, [0, 250, 100_000_000_000_000].map(|time| (time, sv(&HEADER, 0))));
+    assert!(try_import(jump, Format::Capture).unwrap_err().message.starts_with("packet 3 is more than 29 days"));
+}
+
+#[test]
+fn the_reserved_vlan_keeps_its_priority() {
+    let header = Header { tag: Some(Tag { priority: 6, vlan: 0xFFF }), ..HEADER };
+    let flow = &imported([(0, sv(&header, 0))]).plan.flows[0];
+    assert_eq!((flow.priority, flow.vlan), (6, 0));
+}

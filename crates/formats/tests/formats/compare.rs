@@ -79,3 +79,17 @@ fn can_frames_are_paired_by_identifier() {
         assert!(text.contains(line), "{text}");
     }
 }
+
+#[test]
+fn bursts_that_never_come_to_rest_say_nothing_of_the_heartbeat() {
+    let frame = |events, copies| {
+        StandIn::new("Relay/PROT/Trip", 0x3EE).goose(
+            &GOOSE,
+            125,
+            GooseState { events, copies, ..GooseState::default() },
+        )
+    };
+    let bursts =
+        (1..6).flat_map(|event| (0..5).map(move |copy| (100_000 * event + (2000 << copy), frame(event, copy))));
+    assert!(compared(&[samples(SV, 74, 250), bursts.collect()]).agrees);
+}

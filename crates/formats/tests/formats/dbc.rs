@@ -54,7 +54,7 @@ fn messages_become_flows_on_one_bus() {
     let body = with_attributes("");
     let bus = json!({"protocol": "can", "rate": "250kbit/s", "nodes": ["Engine", "Dash", "Door", "unknown sender"]});
     assert_eq!(body.values["bus"]["CAN bus"], bus);
-    let speed = json!({"from": "Engine", "to": ["Dash", "Door"], "id": 0x120, "payload": "8B", "period": "10ms", "deadline": "10ms"});
+    let speed = json!({"from": "Engine", "to": ["Dash", "Door"], "id": 0x120, "payload": "8B", "period": "10ms", "offset": "0ms", "deadline": "10ms"});
     assert_eq!(body.flow("Speed"), &speed);
     assert_eq!((&body.flow("Lock")["id"], &body.flow("Lock")["extended"]), (&json!(0x18FEF100), &json!(true)));
     assert_eq!((&body.flow("Spare")["from"], &body.flow("Spare")["to"]), (&json!("unknown sender"), &json!([])));

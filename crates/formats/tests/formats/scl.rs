@@ -187,6 +187,7 @@ fn bad_files_are_refused_at_their_line() {
     for (changes, words, line) in [
         (vec![(">2<", ">2,5<")], "MinTime is \"2,5\"", 27),
         (vec![("nofASDU=\"1\"", "nofASDU=\"9999\"")], "nofASDU", 40),
+        (vec![("IED name=\"Breaker\"", "IED")], "this IED has no name", 59),
         (vec![("</SCL>", "")], "ends inside the <SCL> of line 2", 83),
         (vec![("</GSE>", "</SMV>")], "not well-formed", 30),
         (vec![("<Private>", &deep)], "nested more than 100 deep", 29),

@@ -111,6 +111,8 @@ fn mistakes_are_refused_at_their_line() {
         ("traffic = 3".into(), "a file name in quotes", 1),
         ("traffic = { file = 'bay.scd', topologie = 'ring' }".into(), "with topology or replay", 1),
         ("traffic = { file = 'bay.scd', topology = 'mesh' }".into(), "star, ring, prp and hsr", 1),
+        // The file's VLAN-ID is 010, in hexadecimal.
+        (format!("{NETWORK}[node.Relay]\nvlans = [10]"), "VLAN 16", 5),
         (NETWORK.replace("'Breaker', ", ""), "Breaker", 1),
     ] {
         let refusal = planned(&text, &here()).unwrap_err();
