@@ -3,6 +3,7 @@
 mod compare;
 mod console;
 mod example;
+mod failures;
 mod import;
 mod live;
 mod options;
@@ -33,6 +34,8 @@ Exit status: 0 nothing failed, 1 the verdict is fail, 2 the input was refused, 1
 enum Command {
     /// Simulate, and print the verdict, the flows closest to their deadline, and the worst frame stage by stage
     Run(Box<run::Args>),
+    /// Fail each link and switch in turn, and rank the single points of failure
+    Failures(failures::Args),
     /// Turn an SCL, DBC or capture file into a commented scenario
     Import(import::Args),
     /// Find the streams that are missing from a capture, extra in it, or different from the scenario
@@ -83,6 +86,7 @@ pub fn main(arguments: impl IntoIterator<Item = impl Into<OsString> + Clone>) ->
 fn execute(command: Command) -> Result<Status, Error> {
     match command {
         Command::Run(args) => run::run(&args),
+        Command::Failures(args) => failures::failures(&args),
         Command::Import(args) => import::import(&args),
         Command::Compare(args) => compare::compare(&args),
         Command::Console(args) => console::console(&args),

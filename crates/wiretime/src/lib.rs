@@ -18,6 +18,7 @@
 mod deliveries;
 mod error;
 mod examples;
+mod failures;
 mod json;
 mod live;
 mod load;
@@ -30,6 +31,7 @@ mod tap;
 pub use deliveries::{Deliveries, csv_text};
 pub use error::Error;
 pub use examples::{EXAMPLES, Example};
+pub use failures::{Broken, FailureCase, Failures, failures};
 pub use json::write_json;
 pub use live::{Live, post_named};
 pub use load::{Loaded, import, load};

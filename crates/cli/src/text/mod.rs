@@ -1,6 +1,7 @@
 //! Results as text for people. It is all ASCII but for users' own names, so any terminal shows it.
 
 mod control;
+mod failures;
 mod flows;
 mod network;
 mod table;
@@ -9,6 +10,7 @@ use std::collections::BTreeMap;
 
 use wiretime::{Results, Time, Verdict};
 
+pub use failures::failures;
 pub use table::Table;
 
 pub use crate::options::ViewArgs;

@@ -1,0 +1,13 @@
+//! Ethernet against hand sums, queueing theory and an independent simulator.
+
+mod faults;
+mod half_duplex;
+mod properties;
+mod redundancy;
+mod reference;
+mod sources;
+mod support;
+mod switched;
+mod theory;
+mod tsn;
+mod user_model;

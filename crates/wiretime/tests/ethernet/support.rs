@@ -1,0 +1,93 @@
+//! A short way to write and ask about a scenario.
+
+use std::sync::Arc;
+
+use wiretime::net::{Detail, Record};
+use wiretime::results::{FlowResult, LinkResult};
+use wiretime::{Document, Plan, Results, Simulation, Time};
+
+pub fn plan(text: &str) -> Arc<Plan> {
+    let plan = Document::parse("test", text).and_then(|document| document.plan());
+    Arc::new(plan.unwrap_or_else(|refusal| panic!("{refusal}\n{text}")))
+}
+
+pub fn refusal(text: &str) -> String {
+    Document::parse("test", text).and_then(|document| document.plan()).expect_err("a refusal").to_string()
+}
+
+pub struct Run {
+    pub results: Results,
+    /// The flow, the receiver, the release and the arrival, in the order of arrival.
+    pub deliveries: Vec<(String, String, Time, Time)>,
+}
+
+/// Runs a scenario whose cables have no length.
+pub fn run(text: &str) -> Run {
+    run_as_written(&format!("ethernet.length = '0m'\n{text}"))
+}
+
+pub fn run_as_written(text: &str) -> Run {
+    let plan = plan(text);
+    let mut simulation = Simulation::new(&plan, 0).unwrap();
+    simulation.engine_mut().world_mut().log().detail = Detail::Deliveries;
+    simulation.run_until(plan.duration).unwrap();
+    let delivery = |record: &Record| match record {
+        Record::Delivered { frame, row, at } => {
+            Some((plan[frame.flow].name.clone(), plan[plan[*row].to].name.clone(), frame.released, *at))
+        }
+        _ => None,
+    };
+    let deliveries = simulation.engine_mut().world_mut().log().records.iter().filter_map(delivery).collect();
+    Run { results: simulation.results(), deliveries }
+}
+
+pub fn us(time: Time) -> f64 {
+    time.as_ps() as f64 / 1e6
+}
+
+impl Run {
+    pub fn row(&self, flow: &str) -> &FlowResult {
+        self.results.flows.iter().find(|row| row.name == flow).unwrap()
+    }
+
+    pub fn link(&self, from: &str, to: &str) -> &LinkResult {
+        self.results.links.iter().find(|link| link.from == from && link.to == to).unwrap()
+    }
+
+    /// The greatest delay, in microseconds.
+    pub fn max(&self, flow: &str) -> f64 {
+        us(self.row(flow).delays.max())
+    }
+
+    /// In microseconds.
+    pub fn arrivals(&self, flow: &str) -> Vec<f64> {
+        self.deliveries.iter().filter(|it| it.0 == flow).map(|it| us(it.3)).collect()
+    }
+
+    /// In microseconds.
+    pub fn releases(&self, flow: &str) -> Vec<f64> {
+        self.deliveries.iter().filter(|it| it.0 == flow).map(|it| us(it.2)).collect()
+    }
+
+    /// The flows' names in the order of arrival.
+    pub fn order(&self) -> String {
+        self.deliveries.iter().map(|it| it.0.as_str()).collect::<Vec<_>>().join(" ")
+    }
+
+    /// The worst frame's stages, as in `bay queue 8.76 behind sv2`.
+    pub fn stages(&self, flow: &str) -> Vec<String> {
+        let stages = self.row(flow).worst.as_ref().unwrap().stages.iter();
+        let behind =
+            |flows: &[String]| if flows.is_empty() { String::new() } else { format!(" behind {}", flows.join(" ")) };
+        stages.map(|it| format!("{} {} {}{}", it.at, it.stage, us(it.duration), behind(&it.behind))).collect()
+    }
+}
+
+/// A flow from `a` to `b` with frames at the given microseconds.
+pub fn frames(name: &str, bytes: u32, priority: u8, at: &[f64]) -> String {
+    let at: Vec<String> = at.iter().map(|us| format!("{us}us")).collect();
+    format!("flow.{name} = {{ from = 'a', to = 'b', size = '{bytes}B', priority = {priority}, at = {at:?} }}\n")
+}
+
+pub const DIRECT: &str = "link.ab.between = ['a', 'b']\n";
+pub const STAR: &str = "switch.s.ports = ['a', 'b', 'c', 'd']\nswitch.s.latency = '0s'\n";
