@@ -69,6 +69,8 @@ pub struct Post {
     pub size: Option<Size>,
     /// This frame's identifier on a bus, in place of the flow's.
     pub id: Option<u32>,
+    /// Releases nothing. The frames that the flow releases by itself carry these values from now on.
+    pub hold: bool,
 }
 
 /// A frame that a node has received.

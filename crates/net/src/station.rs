@@ -1,5 +1,6 @@
 //! A node, gateway or RedBox: where frames are released, received and moved between networks.
 
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use wiretime_devs::{Atomic, Bag, Context, Input, Output, Schedule, Time};
@@ -24,6 +25,8 @@ pub struct Station {
     send_delay: Time,
     can_fail: bool,
     flows: Vec<FlowId>,
+    /// What the frames carry that flows release by themselves.
+    held: BTreeMap<FlowId, Arc<Post>>,
     pub(crate) ports: Ports,
 }
 
@@ -35,7 +38,7 @@ impl Station {
 
     pub(crate) fn new(plan: &Plan, id: DeviceId, flows: Vec<FlowId>, priorities: &[u8]) -> Station {
         let (send_delay, can_fail) = (plan[id].send_delay, !plan[id].outages.is_empty());
-        Station { id, send_delay, can_fail, flows, ports: Ports::new(plan, id, priorities) }
+        Station { id, send_delay, can_fail, flows, held: BTreeMap::new(), ports: Ports::new(plan, id, priorities) }
     }
 
     /// Sets the flow's reminder. Each flow has an input of its own, so that a bag holds releases in file order.
@@ -61,8 +64,11 @@ impl Station {
     }
 
     #[inline]
-    fn release(&mut self, net: &mut Net, frame: Frame) {
+    fn release(&mut self, net: &mut Net, mut frame: Frame) {
         let at = net.now;
+        if let Some(post) = self.held.get(&frame.flow).filter(|_| !frame.laden) {
+            load(net, &mut frame, post);
+        }
         net.log(|| Record::Released { frame, at });
         self.send_on(net, &frame, net.plan.root(frame.flow, at));
         net.discard(&frame);
@@ -86,6 +92,10 @@ impl Station {
         let Some(flow) = plan.flows.get(post.flow.index()).filter(|flow| flow.from == self.id) else {
             return net.out.fail("a frame was posted for a flow that this node does not send");
         };
+        if post.hold {
+            self.held.insert(post.flow, post.clone());
+            return;
+        }
         let mut release = net.books.sources[post.flow.index()].cause(&flow.timing, net.now, net.now);
         if let Some(size) = post.size {
             let shortfall = u64::from(flow.ethernet_bytes()).checked_sub(size.bytes().max(64));
@@ -94,10 +104,8 @@ impl Station {
             }
             release.shortfall = shortfall.unwrap_or(0) as u16;
         }
-        let frame = Frame { laden: !flow.rows.is_empty(), ..new_frame(net, post.flow, release) };
-        if frame.laden {
-            net.books.cargo.insert((frame.flow, frame.seq), (post.clone(), flow.rows.len()));
-        }
+        let mut frame = new_frame(net, post.flow, release);
+        load(net, &mut frame, post);
         self.ports.expect_more();
         self.release(net, frame);
         self.remind(net, post.flow);
@@ -148,6 +156,15 @@ impl Station {
         let frame = Frame { released: cause.released, trail: cause.trail, ..new_frame(net, cause.flow, release) };
         self.release(net, frame);
         self.remind(net, cause.flow);
+    }
+}
+
+/// Keeps what a frame carries until each of its receivers has it or has lost it.
+fn load(net: &mut Net, frame: &mut Frame, post: &Arc<Post>) {
+    let receivers = net.plan[frame.flow].rows.len();
+    frame.laden = receivers > 0;
+    if frame.laden {
+        net.books.cargo.insert((frame.flow, frame.seq), (post.clone(), receivers));
     }
 }
 

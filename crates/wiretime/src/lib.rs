@@ -25,6 +25,7 @@ mod load;
 pub mod results;
 mod run;
 mod signals;
+mod session;
 mod simulation;
 mod tap;
 
@@ -38,6 +39,7 @@ pub use load::{Loaded, import, load};
 pub use results::{Results, Verdict};
 pub use run::{Observer, RunOptions, Slice, run, run_with};
 pub use signals::{ControlLog, Signals};
+pub use session::{Received, Session};
 pub use simulation::Simulation;
 pub use tap::Tap;
 pub use wiretime_control::{self as control, Programs};
