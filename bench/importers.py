@@ -88,7 +88,9 @@ def pcap(size: int) -> Iterator[bytes]:
     """Sixteen 9-2LE streams at 4000 frames a second."""
     yield struct.pack("<IHHIIII", 0xA1B2C3D4, 2, 4, 0, 0, 65535, 1)
     heads = [
-        bytes.fromhex(f"010ccd0400{n:02x} 0200000000{n:02x} 81008001 88ba 4000 006c 00000000 6062 800101 a25d 305b 800a")
+        bytes.fromhex(
+            f"010ccd0400{n:02x} 0200000000{n:02x} 81008001 88ba 4000 006c 00000000 6062 800101 a25d 305b 800a"
+        )
         + f"Merging{n:03}".encode()
         + b"\x82\x02"
         for n in range(16)

@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 use std::ops::Range;
 
-use encoding_rs::{Encoding, UTF_8};
+use encoding_rs::{Encoding, UTF_8, UTF_16BE, UTF_16LE};
 use quick_xml::escape::unescape;
 use quick_xml::events::Event;
 use quick_xml::events::attributes::Attributes;
@@ -95,6 +95,8 @@ pub(super) fn decode(bytes: &[u8]) -> Result<Cow<'_, str>, ImportError> {
         Some(label) => Encoding::for_label(label.as_bytes())
             .ok_or_else(|| ImportError::new(format!("the encoding \"{label}\" is unknown")).at(1))?
             .output_encoding(),
+        None if bytes.starts_with(b"<\0") => UTF_16LE,
+        None if bytes.starts_with(b"\0<") => UTF_16BE,
         None => UTF_8,
     };
     let (text, encoding, malformed) = declared.decode(bytes);

@@ -179,3 +179,9 @@ fn the_reserved_vlan_keeps_its_priority() {
     let flow = &imported([(0, sv(&header, 0))]).plan.flows[0];
     assert_eq!((flow.priority, flow.vlan), (6, 0));
 }
+
+#[test]
+fn memory_is_bounded_by_a_limit_on_streams() {
+    let frames = (0..20_001).map(|id| (0, CanFrame { id, extended: true, ..CanFrame::default() }.record()));
+    assert!(Survey::of(&pcap(Medium::Can, frames)[..]).unwrap_err().message.contains("more than 20000 streams"));
+}

@@ -155,6 +155,7 @@ fn files_as_people_save_them_give_the_same_scenario() {
         ("byte-order mark", format!("\u{feff}{BAY}").into_bytes()),
         ("UTF-16LE", utf16(&marked, u16::to_le_bytes)),
         ("UTF-16BE", utf16(&marked, u16::to_be_bytes)),
+        ("UTF-16LE, declared but not marked", utf16(&changed(&[("UTF-8", "UTF-16LE")]), u16::to_le_bytes)),
         ("UTF-8 that claims UTF-16", changed(&[("UTF-8", "utf-16")]).into_bytes()),
         ("CRLF", BAY.replace('\n', "\r\n").into_bytes()),
         ("Latin-1", encoding_rs::WINDOWS_1252.encode(&changed(&[("UTF-8", "ISO-8859-1")])).0.into_owned()),
@@ -275,4 +276,13 @@ fn every_subscriber_is_reached_whatever_the_cables() {
 fn a_file_with_no_ied_has_no_traffic_and_says_so() {
     let empty = try_import("<SCL><Substation/></SCL>", Format::Scl).unwrap();
     assert_eq!((empty.flow_count(), empty.listed("notes", "there is no traffic").len()), (0, 1));
+}
+
+#[test]
+fn a_file_past_the_limit_is_refused_unread() {
+    let path = std::path::Path::new(env!("CARGO_TARGET_TMPDIR")).join("HUGE.SCD");
+    std::fs::File::create(&path).unwrap().set_len(1_000_000_001).unwrap();
+    let refusal = wiretime_formats::import(&path, Format::of(&path).unwrap(), &ImportOptions::default());
+    std::fs::remove_file(path).unwrap();
+    assert_eq!(refusal.unwrap_err().message, "the file is over the limit of 1000 MB");
 }
