@@ -44,8 +44,10 @@ pub struct Unsettled {
     pub in_flight: u64,
     /// How many of those are yet to be released, because their trigger is in flight.
     pub unreleased: u64,
-    /// The numbers of those that are past their deadline.
-    pub overdue: Vec<u32>,
+    /// How many are past their deadline.
+    pub overdue: u64,
+    /// The numbers of those, as far as they have been released.
+    pub overdue_seqs: Vec<u32>,
 }
 
 /// The state of a network at one time. It is counted from the frames themselves, not from the tallies.
@@ -102,7 +104,8 @@ impl Survey {
             unsettled.in_flight += 1;
             unsettled.unreleased += u64::from(unreleased);
             if plan[plan[row].flow].deadline.is_some_and(|deadline| frame.released + deadline < self.now) {
-                unsettled.overdue.push(frame.seq);
+                unsettled.overdue += 1;
+                unsettled.overdue_seqs.extend((!unreleased).then_some(frame.seq));
             }
         };
         for dependent in dependents {

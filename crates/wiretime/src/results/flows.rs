@@ -201,12 +201,12 @@ pub(super) fn rows(world: &World, survey: &Survey, replication: u64) -> Vec<Flow
             losses: tally.losses.iter().map(|&(reason, count)| (reason.word(), count)).collect(),
             in_flight: unsettled.in_flight,
             late: tally.late,
-            overdue: unsettled.overdue.len() as u64,
+            overdue: unsettled.overdue,
             deadline: flow.deadline,
             delay: DelaySummary::of(&tally.delays),
             delays: tally.delays.clone(),
             worst: tally.worst.map(|worst| worst_frame(world, &worst, replication)),
-            longest_miss: tally.longest_miss(&unsettled.overdue),
+            longest_miss: tally.longest_miss(&unsettled.overdue_seqs),
             goose: tally.events.as_ref().map(|events| {
                 let (silences, longest) = events.silences(survey.now.min(flow.timing.until));
                 GooseResult {
