@@ -2,10 +2,11 @@
 
 use wiretime_devs::Time;
 use wiretime_scenario::Plan;
-use wiretime_scenario::plan::{Before, DeviceId, FlowId, HEADER_BYTES, HopId, PortId, Role, StopId};
+use wiretime_scenario::plan::{Before, DeviceId, FlowId, HEADER_BYTES, HopId, Id, PortId, Role, RowId, StopId};
 
-use crate::trail::{Note, Noted};
-use crate::{Stage, World, Worst};
+use crate::trail::{Note, Noted, Trails};
+use crate::world::{Books, Net};
+use crate::{Frame, Record, Stage, World, Worst};
 
 /// One part of a frame's delay.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -26,8 +27,25 @@ pub struct Explained {
 
 /// The stages of a frame's delay, in order. They add up to it exactly.
 pub fn explain(world: &World, worst: &Worst) -> Vec<Explained> {
-    let plan = &*world.plan;
-    let mut notes: Vec<&Note> = world.books.trails.read(worst.frame.trail).collect();
+    stages(&world.plan, &world.books.trails, worst)
+}
+
+impl Net<'_> {
+    /// Logs the stages of a frame that is about to be counted, if they are wanted.
+    #[cold]
+    pub fn log_stages(&mut self, frame: Frame, hop: HopId, row: RowId) {
+        let (at, Books { log, tallies, trails, .. }) = (self.now, &mut *self.books);
+        let tally = &tallies[row.index()];
+        let is_slowest = tally.worst.is_none() || at - frame.released > tally.delays.max();
+        if is_slowest || log.explained.as_ref().is_some_and(|selection| selection.holds(&frame)) {
+            let stages = stages(self.plan, trails, &Worst { frame, hop });
+            log.records.push(Record::Explained { frame, row, at, stages });
+        }
+    }
+}
+
+fn stages(plan: &Plan, trails: &Trails, worst: &Worst) -> Vec<Explained> {
+    let mut notes: Vec<&Note> = trails.read(worst.frame.trail).collect();
     let route = route(plan, worst, &notes);
     notes.retain(|note| !matches!(note.what, Noted::Passed(_)));
     let mut story = Story { notes, stages: Vec::new() };

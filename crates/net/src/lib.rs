@@ -25,7 +25,7 @@ pub use ethernet::{Segment, Switch};
 pub use explain::{Explained, explain};
 pub use frame::{Delivery, Frame, Message, Post};
 pub use ledger::{Events, Tally, Worst};
-pub use log::{Detail, Log, Loss, Record};
+pub use log::{Detail, Log, Loss, Record, Selection};
 pub use network::{Network, Simulation, command, post};
 pub use station::Station;
 pub use survey::{MediumLoad, PortLoad, Survey, Unsettled};

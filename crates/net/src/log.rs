@@ -1,9 +1,9 @@
 //! What happened, as plain records for traces, captures and charts. It costs nothing while off.
 
 use wiretime_devs::Time;
-use wiretime_scenario::plan::{DeviceId, FlowId, HopId, PortId, RowId};
+use wiretime_scenario::plan::{DeviceId, FlowId, HopId, Id, PortId, RowId, Window};
 
-use crate::{Frame, Stage};
+use crate::{Explained, Frame, Stage};
 
 /// How much is logged.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
@@ -67,6 +67,8 @@ pub enum Record {
     Sent { frame: Frame, port: PortId, from: Time, until: Time, propagation: Time },
     /// A receiver has a frame. These come in the order of time.
     Delivered { frame: Frame, row: RowId, at: Time },
+    /// The stages of a delivery that is its row's slowest so far, or is in [`Log::explained`].
+    Explained { frame: Frame, row: RowId, at: Time, stages: Vec<Explained> },
     /// A copy was lost.
     Lost { frame: Frame, device: DeviceId, reason: Loss, at: Time },
     /// So a receiver will never have the frame.
@@ -81,11 +83,29 @@ pub enum Record {
     State { port: PortId, state: &'static str, at: Time },
 }
 
+/// The frames of some flows that are released within a window.
+#[derive(Clone, Debug)]
+pub struct Selection {
+    /// By flow, whether it is selected.
+    pub flows: Vec<bool>,
+    /// A chain's frames count as released with its first.
+    pub window: Window,
+}
+
+impl Selection {
+    /// Whether a frame is one of them.
+    pub fn holds(&self, frame: &Frame) -> bool {
+        self.flows[frame.flow.index()] && self.window.overlaps(frame.released, frame.released)
+    }
+}
+
 /// Records that nobody has taken yet.
 #[derive(Clone, Debug, Default)]
 pub struct Log {
     /// What to record from now on. It never changes a result.
     pub detail: Detail,
+    /// Under [`Detail::All`], the frames whose every delivery is [`Record::Explained`].
+    pub explained: Option<Selection>,
     /// Oldest first. Drain it as the run goes.
     pub records: Vec<Record>,
 }

@@ -146,6 +146,9 @@ impl Station {
             events.receive(&frame, at, &plan[frame.flow].timing);
         }
         net.books.log.add(Detail::Deliveries, || Record::Delivered { frame, row, at });
+        if net.books.log.detail == Detail::All {
+            net.log_stages(frame, hop, row);
+        }
         net.count(&frame, hop, row, at);
     }
 

@@ -7,7 +7,7 @@ use std::time::Instant;
 
 use rayon::prelude::*;
 use wiretime_devs::{Pacer, Speed, Time};
-use wiretime_net::{Detail, Network, Record};
+use wiretime_net::{Detail, Network, Record, Selection};
 
 use crate::results::Pool;
 use crate::{ControlLog, Error, Plan, Programs, Results, Simulation};
@@ -69,6 +69,11 @@ pub trait Observer: Send {
         Ok(Time::NEVER)
     }
 
+    /// The frames whose stages it needs. Only one observer of a run can choose them.
+    fn wants_explained(&self) -> Option<Selection> {
+        None
+    }
+
     /// Takes the next stretch.
     fn observe(&mut self, slice: &Slice) -> io::Result<()>;
 
@@ -119,7 +124,9 @@ fn replicate(
     let (mut simulation, end) =
         (Simulation::with_programs(Network::new(plan.clone()), programs, number)?, plan.duration);
     let mut control = ControlLog::start(&mut simulation, observers);
-    simulation.engine_mut().world_mut().log().detail = observers.iter().map(|it| it.detail()).max().unwrap_or_default();
+    let log = simulation.engine_mut().world_mut().log();
+    log.detail = observers.iter().map(|it| it.detail()).max().unwrap_or_default();
+    log.explained = observers.iter().find_map(|it| it.wants_explained());
     let (mut pacer, mut records) = (Pacer::new(Speed::UNPACED, Instant::now(), simulation.now()), Vec::new());
     while simulation.now() < end && !options.interrupted() {
         let from = simulation.now();
