@@ -1,6 +1,7 @@
 //! The `wiretime` command, as a function.
 
 mod compare;
+mod completions;
 mod console;
 mod example;
 mod failures;
@@ -10,6 +11,7 @@ mod options;
 mod output;
 mod progress;
 mod run;
+mod sweep;
 pub mod text;
 
 use std::ffi::OsString;
@@ -17,6 +19,8 @@ use std::io::{self, Write};
 
 use clap::{Parser, Subcommand};
 use wiretime::{Error, Verdict};
+
+pub use sweep::Connect;
 
 /// Tells whether every message on a real-time network arrives in time, and where the time went.
 #[derive(Parser)]
@@ -36,6 +40,8 @@ enum Command {
     Run(Box<run::Args>),
     /// Fail each link and switch in turn, and rank the single points of failure
     Failures(failures::Args),
+    /// Run every combination of some keys' values, or find the last value that passes
+    Sweep(Box<sweep::Args>),
     /// Turn an SCL, DBC or capture file into a commented scenario
     Import(import::Args),
     /// Find the streams that are missing from a capture, extra in it, or different from the scenario
@@ -46,6 +52,8 @@ enum Command {
     Example(example::Args),
     /// Print the JSON Schema of scenario files, with which editors complete and check them
     Schema,
+    /// Print the script with which a shell completes commands and options
+    Completions(completions::Args),
 }
 
 /// How the command ends.
@@ -69,9 +77,14 @@ impl Status {
 
 /// Runs the command with these arguments, of which the first is its own name. Gives the exit status.
 pub fn main(arguments: impl IntoIterator<Item = impl Into<OsString> + Clone>) -> u8 {
+    main_with(arguments, None)
+}
+
+/// The same, with the means to reach a Dask scheduler.
+pub fn main_with(arguments: impl IntoIterator<Item = impl Into<OsString> + Clone>, dask: Option<Connect>) -> u8 {
     // If standard error is closed too, there is nobody left to tell.
     let status = match Cli::try_parse_from(arguments) {
-        Ok(cli) => execute(cli.command).unwrap_or_else(|error| {
+        Ok(cli) => execute(cli.command, dask).unwrap_or_else(|error| {
             writeln!(io::stderr(), "{error}").ok();
             Status::Refused
         }),
@@ -83,10 +96,12 @@ pub fn main(arguments: impl IntoIterator<Item = impl Into<OsString> + Clone>) ->
     status as u8
 }
 
-fn execute(command: Command) -> Result<Status, Error> {
+fn execute(command: Command, dask: Option<Connect>) -> Result<Status, Error> {
     match command {
         Command::Run(args) => run::run(&args),
         Command::Failures(args) => failures::failures(&args),
+        Command::Sweep(args) => sweep::sweep(&args, dask),
+        Command::Completions(args) => completions::completions(&args),
         Command::Import(args) => import::import(&args),
         Command::Compare(args) => compare::compare(&args),
         Command::Console(args) => console::console(&args),

@@ -22,7 +22,12 @@ pub struct ScenarioArgs {
 
 impl ScenarioArgs {
     pub fn load(&self) -> Result<Loaded, Refusal> {
-        let mut loaded = wiretime::load(&self.file)?;
+        self.load_file(&self.file)
+    }
+
+    /// Makes the same changes in another file.
+    pub fn load_file(&self, file: &std::path::Path) -> Result<Loaded, Refusal> {
+        let mut loaded = wiretime::load(file)?;
         let duration = self.duration.as_deref().map(|duration| Setting::new("duration", duration));
         let seed = self.seed.map(|seed| Setting::new("seed", seed));
         for setting in self.set.iter().cloned().map(Ok).chain(duration).chain(seed) {

@@ -27,7 +27,9 @@ mod run;
 mod session;
 mod signals;
 mod simulation;
+pub mod sweep;
 mod tap;
+pub mod tidy;
 
 pub use deliveries::{Deliveries, csv_text};
 pub use error::Error;

@@ -4,6 +4,7 @@ mod control;
 mod failures;
 mod flows;
 mod network;
+mod sweep;
 mod table;
 
 use std::collections::BTreeMap;
@@ -11,6 +12,7 @@ use std::collections::BTreeMap;
 use wiretime::{Results, Time, Verdict};
 
 pub use failures::failures;
+pub use sweep::sweep;
 pub use table::Table;
 
 pub use crate::options::ViewArgs;

@@ -1,0 +1,159 @@
+//! What `wiretime sweep` prints.
+
+use serde_json::Value;
+use wiretime::sweep::{Case, SweepResults, Values, label};
+use wiretime::{Verdict, tidy};
+
+use super::{Table, ViewArgs, count, headline, list, more, percent, seconds, sections};
+
+const FEW_ROWS: usize = 60;
+
+/// What `wiretime sweep` prints.
+pub fn sweep(results: &SweepResults, view: &ViewArgs) -> String {
+    let table = match view.flow.as_ref().map(|_| detail("Flows", FLOWS, results, view)) {
+        Some(flows) if flows.is_empty() => "No case has a flow that --flow matches.\n".into(),
+        Some(flows) => flows,
+        None => sections([
+            cases(results, view),
+            detail("Loops", LOOPS, results, view),
+            detail("Tasks", TASKS, results, view),
+        ]),
+    };
+    sections([
+        verdict(results),
+        limits(results, view),
+        table,
+        list("Assumptions", &results.assumptions, view.limit(12)),
+    ])
+}
+
+fn verdict(results: &SweepResults) -> String {
+    let mut text = headline(results.verdict, results.title.as_deref(), &results.assumptions);
+    if results.partial {
+        text += "PARTIAL: stopped early, so cases are missing.\n";
+    }
+    let tally =
+        [("pass", "passed"), ("fail", "failed"), ("none", "had no deadline to meet"), ("error", "could not run")]
+            .map(|(kind, words)| (results.cases.iter().filter(|case| word(case) == kind).count(), words));
+    let parts: Vec<String> =
+        tally.iter().filter(|it| it.0 > 0).map(|(cases, words)| format!("{cases} {words}")).collect();
+    let runs = if results.replications > 1 { format!(" of {} runs each", results.replications) } else { String::new() };
+    let colon = if parts.is_empty() { "" } else { ": " };
+    text += &format!("{}{runs}{colon}{}.\n", count(results.cases.len() as u64, "case"), parts.join(", "));
+    if results.cases.iter().any(|case| case.outcome.verdict == Verdict::Pass) {
+        text += "A pass speaks of these runs only; `wiretime bound` gives the worst case.\n";
+    }
+    text
+}
+
+fn word(case: &Case) -> &'static str {
+    if case.outcome.error.is_some() { "error" } else { case.outcome.verdict.word() }
+}
+
+fn labels(values: &Values) -> impl Iterator<Item = String> {
+    values.values().map(label)
+}
+
+fn table<'a>(keys: &'a [String], headings: &[&'a str]) -> Table {
+    Table::new(keys.iter().map(String::as_str).chain(headings.iter().copied()))
+}
+
+fn or_dash(time: Option<f64>) -> String {
+    time.map_or("-".into(), seconds)
+}
+
+fn limits(results: &SweepResults, view: &ViewArgs) -> String {
+    let (Some(assumes), Some((key, others))) = (results.search_assumes, results.keys.split_last()) else {
+        return String::new();
+    };
+    let (mut table, shown) = (table(others, &[">limit", "found"]), view.limit(FEW_ROWS));
+    for limit in results.limits.iter().take(shown) {
+        table.row(labels(&limit.values).chain([limit.limit.as_ref().map_or("-".into(), label), limit.finding.clone()]));
+    }
+    let rest = more(results.limits.len(), shown);
+    format!("Limit of {}\n{table}{rest}{}\n", super::plain(key), assumes.replace(". ", ".\n"))
+}
+
+fn cases(results: &SweepResults, view: &ViewArgs) -> String {
+    let summaries = || results.cases.iter().filter_map(|case| case.outcome.summary.as_ref());
+    let headings =
+        ["verdict", "most urgent", ">mean", ">max", ">deadline", ">late", ">lost", ">busiest", ">collisions"];
+    let columns = headings.len() - usize::from(summaries().all(|summary| summary.collisions == 0));
+    let (mut table, shown) = (table(&results.keys, &headings[..columns]), view.limit(FEW_ROWS));
+    // Where not all fit, those that need a look come first.
+    let mut cases: Vec<&Case> = results.cases.iter().collect();
+    if cases.len() > shown {
+        cases.sort_by_key(|case| !["fail", "error"].contains(&word(case)));
+    }
+    for case in cases.into_iter().take(shown) {
+        let figures = case.outcome.summary.iter().flat_map(|it| {
+            let path = it.flow.as_ref().zip(it.to.as_ref()).map_or("-".into(), |(flow, to)| format!("{flow} -> {to}"));
+            let [mean, max, deadline] = [it.delay_mean_s, it.delay_max_s, it.deadline_s].map(or_dash);
+            let [late, lost, collisions] = [it.late, it.lost, it.collisions].map(|count| count.to_string());
+            [path, mean, max, deadline, late, lost, percent(it.utilisation), collisions]
+        });
+        table.row(labels(&case.values).chain([word(case).to_string()].into_iter().chain(figures).take(columns)));
+    }
+    format!("Cases\n{table}{}", more(results.cases.len(), shown))
+}
+
+/// A table of the cases' own rows: its name in the results, and each heading with its column.
+struct Detail(&'static str, &'static [(&'static str, &'static str)]);
+
+const FLOWS: Detail = Detail(
+    "flows",
+    &[
+        ("flow", "name"),
+        ("to", "to"),
+        (">sent", "sent"),
+        (">min", "delay_min_s"),
+        (">mean", "delay_mean_s"),
+        (">max", "delay_max_s"),
+        (">deadline", "deadline_s"),
+        (">late", "late"),
+        (">lost", "lost"),
+    ],
+);
+const LOOPS: Detail = Detail(
+    "loops",
+    &[
+        ("loop", "name"),
+        (">overshoot", "overshoot"),
+        (">settling", "settling_time_s"),
+        (">IAE", "iae"),
+        (">max latency", "latency_max_s"),
+        ("broken", "broken"),
+    ],
+);
+const TASKS: Detail = Detail(
+    "tasks",
+    &[
+        ("task", "name"),
+        (">jobs", "jobs"),
+        (">max response", "response_max_s"),
+        (">deadline", "deadline_s"),
+        (">missed", "missed"),
+    ],
+);
+
+/// Empty if there are no such rows.
+fn detail(heading: &str, Detail(name, columns): Detail, results: &SweepResults, view: &ViewArgs) -> String {
+    let headings: Vec<&str> = ["verdict"].into_iter().chain(columns.iter().map(|column| column.0)).collect();
+    let (mut table, shown, mut rows) = (table(&results.keys, &headings), view.limit(FEW_ROWS), 0);
+    let is_shown = |row: &tidy::Row| row.get("name").and_then(Value::as_str).is_some_and(|name| view.shows(name));
+    for row in tidy::sweep_rows(results, name).filter(is_shown) {
+        rows += 1;
+        let cell = |column: &str| match &row[column] {
+            Value::Null => "-".into(),
+            value if column.ends_with("_s") => or_dash(value.as_f64()),
+            Value::Number(share) if column == "overshoot" => percent(share.as_f64().unwrap_or_default()),
+            Value::Number(number) if number.is_f64() => format!("{:.3e}", number.as_f64().unwrap_or_default()),
+            value => label(value),
+        };
+        if rows <= shown {
+            let figures = ["verdict"].into_iter().chain(columns.iter().map(|column| column.1)).map(cell);
+            table.row(results.keys.iter().map(|key| label(&row[key])).chain(figures));
+        }
+    }
+    if rows == 0 { String::new() } else { format!("{heading}\n{table}{}", more(rows, shown)) }
+}

@@ -1,0 +1,101 @@
+//! The file in which a sweep saves each case as it ends.
+
+use std::collections::HashMap;
+use std::fs::{self, File, TryLockError};
+use std::io::{self, BufRead, BufReader, Read, Write};
+use std::path::{Path, PathBuf};
+use std::sync::Mutex;
+use std::sync::atomic::{AtomicBool, Ordering};
+
+use super::{Outcome, Sweep};
+use crate::Refusal;
+
+const HEADER: &str = "wiretime sweep: finished cases, each after the digest of all that decides it\n";
+
+/// Finished cases. One is reused only for the same scenario, values, seed, replications and build of wiretime.
+pub struct Journal {
+    path: PathBuf,
+    file: Mutex<File>,
+    saved: HashMap<String, Outcome>,
+    keep: bool,
+    /// Whether it holds cases that are nowhere else.
+    needed: AtomicBool,
+}
+
+impl Journal {
+    /// Opens or creates a file that stays, so that a later sweep can reuse the cases that it shares with this one.
+    pub fn open(path: &Path) -> Result<Journal, Refusal> {
+        Journal::read(path, true)
+    }
+
+    /// Opens or creates the file of this very sweep, in the working folder. [`Journal::close`] removes it.
+    pub fn temporary(sweep: &Sweep) -> Result<Journal, Refusal> {
+        Journal::read(Path::new(&format!("wiretime-sweep-{}.resume", &sweep.digest()[..12])), false)
+    }
+
+    fn read(path: &Path, keep: bool) -> Result<Journal, Refusal> {
+        let refuse = |message: String| Refusal::new(message).at(path.display(), None);
+        let failed = |error: io::Error| refuse(format!("cannot save finished cases in this file: {error}"));
+        let mut file = File::options().read(true).append(true).create(true).open(path).map_err(failed)?;
+        // Some network drives have no locks, and whole lines from two sweeps do no harm.
+        if let Err(TryLockError::WouldBlock) = file.try_lock() {
+            return Err(refuse("another sweep is using this file".into()));
+        }
+        let (mut reader, mut header) = (BufReader::new(&file), Vec::new());
+        (&mut reader).take(HEADER.len() as u64).read_to_end(&mut header).map_err(failed)?;
+        if !header.is_empty() && header != HEADER.as_bytes() {
+            return Err(refuse("this file holds something other than a sweep's finished cases".into()));
+        }
+        let mut saved = HashMap::new();
+        for line in reader.split(b'\n') {
+            // A line that a kill cut short is no JSON, and its case runs again.
+            let line = String::from_utf8(line.map_err(failed)?).unwrap_or_default();
+            let case =
+                line.split_once(' ').and_then(|(key, json)| Some((key.into(), serde_json::from_str(json).ok()?)));
+            saved.extend(case);
+        }
+        file.write_all(if header.is_empty() { HEADER } else { "\n" }.as_bytes()).map_err(failed)?;
+        Ok(Journal {
+            path: path.into(),
+            file: Mutex::new(file),
+            needed: AtomicBool::new(!saved.is_empty()),
+            saved,
+            keep,
+        })
+    }
+
+    /// Where it is.
+    pub fn path(&self) -> &Path {
+        &self.path
+    }
+
+    /// How many cases it held when it was opened.
+    pub fn found(&self) -> usize {
+        self.saved.len()
+    }
+
+    pub(super) fn get(&self, digest: &str) -> Option<&Outcome> {
+        self.saved.get(digest)
+    }
+
+    pub(super) fn save(&self, digest: &str, outcome: &Outcome) -> io::Result<()> {
+        let line = format!("{digest} {}\n", serde_json::to_string(outcome)?);
+        self.needed.store(true, Ordering::Relaxed);
+        let written = self.file.lock().expect("writing does not panic").write_all(line.as_bytes());
+        written.map_err(|error| io::Error::other(format!("cannot write to {}: {error}", self.path.display())))
+    }
+
+    /// Call it once the results are safe.
+    pub fn close(self) {
+        self.needed.store(false, Ordering::Relaxed);
+    }
+}
+
+impl Drop for Journal {
+    fn drop(&mut self) {
+        if !self.keep && !*self.needed.get_mut() {
+            // A file that stays behind does no harm.
+            fs::remove_file(&self.path).ok();
+        }
+    }
+}

@@ -1,0 +1,279 @@
+//! Runs every combination of some keys' values, or seeks the last value of a key that passes.
+//!
+//! ```
+//! use wiretime::sweep::Sweep;
+//! use wiretime::{Example, RunOptions};
+//!
+//! let mut hub = Example::named("process-bus-hub")?.document()?;
+//! hub.set(&"duration=10ms".parse()?)?;
+//! let sweep = Sweep::new(vec![hub], vec!["count.unit=1..3".parse()?], None, 1)?;
+//! assert_eq!(sweep.run(&RunOptions::default(), None, None)?.cases.len(), 3);
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+
+mod axis;
+mod journal;
+mod remote;
+mod results;
+mod search;
+
+use std::collections::{BTreeMap, HashSet};
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::{Arc, Mutex};
+
+use rayon::prelude::*;
+use serde_json::Value;
+use sha1_smol::Sha1;
+
+pub use axis::{Axis, Search};
+pub use journal::Journal;
+pub use remote::{Cluster, Finished, Worker};
+pub use results::{Case, Limit, Outcome, Summary, SweepResults, Values, label};
+
+use crate::{Document, Error, Plan, Refusal, RunOptions, Setting, Verdict};
+
+/// The most combinations in one sweep.
+pub const MOST_CASES: u64 = 1_000_000;
+/// The key under which several scenarios are told apart.
+const SCENARIO: &str = "scenario";
+/// The release, and a digest of the source that decides results.
+const BUILD: &str = concat!(env!("CARGO_PKG_VERSION"), "+", env!("WIRETIME_SOURCE_DIGEST"));
+
+/// A combination of the varied keys, and a position in the range that is searched, or 0.
+type Place = (u64, u64);
+
+/// What to run.
+pub struct Sweep {
+    scenarios: Vec<Document>,
+    axes: Vec<Axis>,
+    search: Option<Search>,
+    replications: u64,
+    combinations: u64,
+    keys: Vec<String>,
+    /// By scenario, a digest of all but the varied keys.
+    digests: Vec<Sha1>,
+}
+
+/// One case to run.
+struct Job {
+    scenario: usize,
+    settings: Vec<Setting>,
+}
+
+impl Job {
+    fn plan(&self, scenarios: &[Document]) -> Result<Plan, Refusal> {
+        let mut document = scenarios[self.scenario].clone();
+        self.settings.iter().try_for_each(|setting| document.set(setting))?;
+        document.plan()
+    }
+
+    /// `None` if it was interrupted.
+    fn run(&self, scenarios: &[Document], options: &RunOptions) -> Option<Outcome> {
+        let run = || crate::run(&Arc::new(self.plan(scenarios)?), options, &mut []);
+        match catch_unwind(AssertUnwindSafe(run)) {
+            Ok(Ok(results)) => (!results.partial).then(|| Outcome::of(results)),
+            Ok(Err(error)) => Some(Outcome::failed(error)),
+            Err(_) => Some(Outcome::failed("error: a fault in wiretime stopped this case")),
+        }
+    }
+
+    fn settings_as_text(&self) -> Value {
+        self.settings.iter().map(|it| Value::from([it.dotted_key(), it.value.to_string()])).collect()
+    }
+}
+
+impl Sweep {
+    /// Every scenario with every combination of the axes' values, each a search if there is one.
+    pub fn new(
+        scenarios: Vec<Document>,
+        axes: Vec<Axis>,
+        search: Option<Search>,
+        replications: u64,
+    ) -> Result<Sweep, Refusal> {
+        let scenario = (scenarios.len() > 1).then(|| SCENARIO.to_string());
+        let keys: Vec<String> =
+            scenario.into_iter().chain(axes.iter().map(Axis::key)).chain(search.iter().map(Search::key)).collect();
+        if keys.is_empty() || scenarios.is_empty() {
+            let help = "give --vary KEY=A,B,C, --find-limit KEY=LOW..HIGH or several scenarios".to_string();
+            return Err(Refusal::new("there is nothing to vary").help(help));
+        }
+        if let Some(twice) = (1..keys.len()).find(|&position| keys[..position].contains(&keys[position])) {
+            let help = "list all its values once, with commas between them".to_string();
+            return Err(Refusal::new(format!("`{}` is varied twice", keys[twice])).help(help));
+        }
+        let sizes = axes.iter().map(|axis| axis.settings.len() as u64);
+        let combinations = sizes.fold(scenarios.len() as u64, u64::saturating_mul);
+        if combinations > MOST_CASES {
+            return Err(Refusal::new(format!("the combinations are past the limit of {MOST_CASES} cases")));
+        }
+        let digest = |scenario: &Document| Sha1::from(format!("{BUILD} {replications}\n{}\0", scenario.to_toml()));
+        let digests = scenarios.iter().map(digest).collect();
+        Ok(Sweep { scenarios, axes, search, replications, combinations, keys, digests })
+    }
+
+    /// The scenarios, before any key is varied.
+    pub fn scenarios(&self) -> &[Document] {
+        &self.scenarios
+    }
+
+    /// Runs the cases that the journal lacks, on the cluster or else on all cores. It takes the number of
+    /// replications from the sweep, not from `options`. Fails if not one case can run.
+    pub fn run(
+        &self,
+        options: &RunOptions,
+        journal: Option<&Journal>,
+        cluster: Option<&dyn Cluster>,
+    ) -> Result<SweepResults, Error> {
+        let mut done = BTreeMap::new();
+        let package = cluster.map(|_| remote::package(&self.scenarios, self.replications));
+        let steps = self.search.as_ref().map_or(1, |search| search.last().max(1).ilog2() + 6);
+        let share = 1.0 / (self.combinations * u64::from(steps)) as f64;
+        let advance = |cases: f64| options.progress.iter().for_each(|progress| progress(cases * share));
+        let options = &RunOptions { replications: self.replications, progress: Some(&advance), ..*options };
+        loop {
+            let mut places = self.wanted(&done);
+            if places.is_empty() || options.interrupted() {
+                return self.conclude(done, !places.is_empty());
+            }
+            places.retain(|&place| {
+                let saved = journal.and_then(|journal| journal.get(&self.case_digest(place)));
+                saved.inspect(|_| advance(1.0)).map(|outcome| done.insert(place, outcome.clone())).is_none()
+            });
+            let done = Mutex::new(&mut done);
+            let record = |place: Place, outcome: Outcome| {
+                // An error may be a worker's, and gone next time.
+                if let Some(journal) = journal.filter(|_| outcome.error.is_none()) {
+                    journal.save(&self.case_digest(place), &outcome)?;
+                }
+                done.lock().expect("inserting does not panic").insert(place, outcome);
+                Ok::<(), Error>(())
+            };
+            match cluster.zip(package.as_ref()).filter(|_| !places.is_empty()) {
+                Some((cluster, package)) => {
+                    let job = |job: Job| serde_json::json!([job.scenario, job.settings_as_text()]).to_string();
+                    let jobs = places.iter().map(|&place| job(self.job(place))).collect();
+                    cluster.run(package, jobs, options, &|position, answer| {
+                        advance(1.0);
+                        record(places[position], self.remote_outcome(places[position], answer)?)
+                    })?;
+                }
+                None => places.par_iter().with_max_len(1).try_for_each(|&place| {
+                    let started = (!options.interrupted()).then(|| self.job(place).run(&self.scenarios, options));
+                    started.flatten().map_or(Ok(()), |outcome| record(place, outcome))
+                })?,
+            }
+        }
+    }
+
+    fn remote_outcome(&self, place: Place, answer: Result<String, String>) -> Result<Outcome, Refusal> {
+        let outcome = match answer {
+            Ok(json) => serde_json::from_str(&json).map_err(remote::garbled)?,
+            Err(cause) => Outcome::failed(format!("error: {cause}")),
+        };
+        // A worker has no source text to quote.
+        let refusal = outcome.error.as_ref().and_then(|_| self.job(place).plan(&self.scenarios).err());
+        Ok(refusal.map_or(outcome, Outcome::failed))
+    }
+
+    /// The cases that can run now.
+    fn wanted(&self, done: &BTreeMap<Place, Outcome>) -> Vec<Place> {
+        let next = |combination| match &self.search {
+            None => Some((combination, 0)).filter(|place| !done.contains_key(place)),
+            Some(search) => match search::stand(search.last(), |position| done.get(&(combination, position))) {
+                search::Stand::Needs(position) => Some((combination, position)),
+                _ => None,
+            },
+        };
+        (0..self.combinations).filter_map(next).collect()
+    }
+
+    fn job(&self, (combination, position): Place) -> Job {
+        let mut rest = combination as usize;
+        let mut settings: Vec<Setting> = self.search.iter().map(|search| search.setting(position)).collect();
+        for axis in self.axes.iter().rev() {
+            settings.push(axis.settings[rest % axis.settings.len()].clone());
+            rest /= axis.settings.len();
+        }
+        settings.reverse();
+        Job { scenario: rest, settings }
+    }
+
+    fn values(&self, place: Place) -> Values {
+        let job = self.job(place);
+        let scenario = (self.scenarios.len() > 1).then(|| self.scenarios[job.scenario].origin().into());
+        self.keys.iter().cloned().zip(scenario.into_iter().chain(job.settings.iter().map(value_of))).collect()
+    }
+
+    fn case_digest(&self, place: Place) -> String {
+        let job = self.job(place);
+        let mut digest = self.digests[job.scenario].clone();
+        digest.update(job.settings_as_text().to_string().as_bytes());
+        digest.hexdigest()
+    }
+
+    /// Tells this sweep from others.
+    fn digest(&self) -> String {
+        let scenarios: Vec<String> = self.digests.iter().map(Sha1::hexdigest).collect();
+        let values: Vec<String> = self.axes.iter().flat_map(|axis| &axis.settings).map(Setting::to_string).collect();
+        Sha1::from(format!("{scenarios:?}{values:?}{:?}", self.search)).hexdigest()
+    }
+
+    fn conclude(&self, done: BTreeMap<Place, Outcome>, partial: bool) -> Result<SweepResults, Error> {
+        if !partial && done.values().all(|outcome| outcome.error.is_some()) {
+            let (&place, outcome) = done.first_key_value().expect("a sweep has a case");
+            self.job(place).plan(&self.scenarios)?;
+            return Err(Refusal::new(outcome.cause().unwrap_or_default()).into());
+        }
+        let (limits, verdicts): (Vec<Limit>, Vec<Verdict>) = match &self.search {
+            Some(search) => (0..self.combinations).map(|combination| self.limit(search, combination, &done)).unzip(),
+            None => (Vec::new(), done.values().map(|outcome| outcome.verdict).collect()),
+        };
+        let unsettled = match self.search {
+            Some(_) => verdicts.contains(&Verdict::None),
+            None => partial || done.values().any(|outcome| outcome.error.is_some()),
+        };
+        let verdict = verdicts.into_iter().fold(Verdict::None, Verdict::and);
+        let prose: Vec<Prose> = done.par_iter().filter_map(|(_, outcome)| outcome.read()).collect();
+        let mut seen = HashSet::new();
+        Ok(SweepResults {
+            format: 1,
+            verdict: if unsettled && verdict == Verdict::Pass { Verdict::None } else { verdict },
+            partial,
+            title: prose
+                .first()
+                .and_then(|first| first.title.clone())
+                .filter(|title| prose.iter().all(|other| other.title.as_ref() == Some(title))),
+            version: crate::VERSION,
+            replications: self.replications,
+            assumptions: prose.iter().flat_map(|it| &it.assumptions).filter(|it| seen.insert(*it)).cloned().collect(),
+            keys: self.keys.clone(),
+            search_assumes: self.search.as_ref().map(|_| search::ASSUMES),
+            limits,
+            cases: done.into_iter().map(|(place, outcome)| Case { values: self.values(place), outcome }).collect(),
+        })
+    }
+
+    fn limit(&self, search: &Search, combination: u64, done: &BTreeMap<Place, Outcome>) -> (Limit, Verdict) {
+        let mut values = self.values((combination, 0));
+        values.shift_remove(&search.key());
+        let value = |position| value_of(&search.setting(position));
+        search::limit((search.key(), values), search.last(), value, |position| done.get(&(combination, position)))
+    }
+}
+
+/// Does `work` with so many threads for its cases and replications, or with all cores.
+pub fn on_threads<T: Send>(threads: Option<usize>, work: impl FnOnce() -> Result<T, Error> + Send) -> Result<T, Error> {
+    let Some(threads) = threads else { return work() };
+    rayon::ThreadPoolBuilder::new().num_threads(threads).build().map_err(std::io::Error::other)?.install(work)
+}
+
+/// The fields of a case's results that the sweep's own repeat.
+#[derive(serde::Deserialize)]
+struct Prose {
+    title: Option<String>,
+    assumptions: Vec<String>,
+}
+
+fn value_of(setting: &Setting) -> Value {
+    serde_json::to_value(&setting.value).expect("TOML has no keys but text")
+}

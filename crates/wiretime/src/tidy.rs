@@ -1,0 +1,122 @@
+//! Any list of rows in results as flat columns, for CSV files and data frames.
+
+use std::collections::HashMap;
+use std::io::{self, Write};
+
+use serde_json::value::RawValue;
+use serde_json::{Map, Value};
+
+use crate::scenario::nearest;
+use crate::sweep::{SweepResults, label};
+use crate::{Refusal, csv_text};
+
+/// Summaries of times, and their figures, whose columns are there even if nothing was timed.
+const DELAYS: [&str; 3] = ["delay_s", "response_s", "latency_s"];
+const DELAY_FIGURES: [&str; 6] = ["min", "mean", "p50", "p99", "p999", "max"];
+
+/// One row, by column. `delay_s.max` is `delay_max_s`, and an interval has a `low` and a `high` column.
+pub type Row = Map<String, Value>;
+
+/// Flattens one row of results. Lists of rows within it, such as a frame's stages, are left out.
+pub fn flatten(row: Value) -> Row {
+    let mut flat = Row::new();
+    if let Value::Object(fields) = row {
+        fields.into_iter().filter(|(name, _)| name != "worst").for_each(|(name, value)| add(&mut flat, name, value));
+    }
+    flat
+}
+
+fn add(row: &mut Row, name: String, value: Value) {
+    let inner = |part: &str| match name.strip_suffix("_s") {
+        Some(stem) => format!("{stem}_{part}_s"),
+        None => format!("{name}_{part}"),
+    };
+    match value {
+        Value::Null if DELAYS.contains(&name.as_str()) => {
+            row.extend(DELAY_FIGURES.map(|figure| (inner(figure), Value::Null)))
+        }
+        Value::Object(fields) => fields.into_iter().for_each(|(part, value)| add(row, inner(&part), value)),
+        Value::Array(ends) if name.contains("ci95") => row.extend(["low", "high"].map(inner).into_iter().zip(ends)),
+        Value::Array(items) if items.iter().any(Value::is_object) => {}
+        Value::Array(items) => drop(row.insert(name, items.iter().map(label).collect::<Vec<_>>().join(", ").into())),
+        value => drop(row.insert(name, value)),
+    }
+}
+
+/// The list called `table` in the JSON of any results, flattened. `None` if there is no such list.
+pub fn rows(json: &str, table: &str) -> Option<Vec<Row>> {
+    let fields: HashMap<&str, &RawValue> = serde_json::from_str(json).ok()?;
+    let rows: Vec<Value> = serde_json::from_str(fields.get(table)?.get()).ok()?;
+    Some(rows.into_iter().map(flatten).collect())
+}
+
+/// The columns that any of `rows` has, in the order in which they first appear.
+pub fn columns(rows: impl IntoIterator<Item = impl std::borrow::Borrow<Row>>) -> Vec<String> {
+    let mut names = Map::new();
+    for row in rows {
+        for name in row.borrow().keys() {
+            if !names.contains_key(name) {
+                names.insert(name.clone(), Value::Null);
+            }
+        }
+    }
+    names.into_iter().map(|(name, _)| name).collect()
+}
+
+/// The lists of rows that a sweep has.
+pub const SWEEP_TABLES: [&str; 10] =
+    ["flows", "cases", "limits", "links", "media", "tasks", "processors", "loops", "plants", "batteries"];
+
+/// Refuses a name that is not in [`SWEEP_TABLES`].
+pub fn check_sweep_table(table: &str) -> Result<(), Refusal> {
+    let listed = || format!("the tables are {}", SWEEP_TABLES.join(", "));
+    let help = nearest(table, SWEEP_TABLES).map_or_else(listed, |near| format!("did you mean `{near}`?"));
+    if SWEEP_TABLES.contains(&table) {
+        Ok(())
+    } else {
+        Err(Refusal::new(format!("there is no table `{table}`")).help(help))
+    }
+}
+
+/// One table of all a sweep's cases, each row after its case's values. A case without such rows still has one.
+pub fn sweep_rows<'a>(sweep: &'a SweepResults, table: &'a str) -> Box<dyn Iterator<Item = Row> + 'a> {
+    let cell = |(key, value): (&String, &Value)| match value {
+        Value::Array(_) | Value::Object(_) => (key.clone(), value.to_string().into()),
+        _ => (key.clone(), value.clone()),
+    };
+    if table == "limits" {
+        return Box::new(sweep.limits.iter().map(move |limit| {
+            let own =
+                flatten(serde_json::json!({ "limit": limit.limit, "beyond": limit.beyond, "finding": limit.finding }));
+            limit.values.iter().map(cell).chain(own).collect()
+        }));
+    }
+    Box::new(sweep.cases.iter().enumerate().flat_map(move |(number, case)| {
+        let mut lead = Row::from_iter([("case".into(), number.into())]);
+        lead.extend(case.values.iter().map(cell));
+        lead.insert("verdict".into(), case.outcome.verdict.word().into());
+        lead.insert("error".into(), case.outcome.cause().into());
+        let own = match table {
+            "cases" => serde_json::to_value(&case.outcome.summary).ok().map(|summary| vec![flatten(summary)]),
+            _ => case.outcome.results.as_ref().and_then(|results| rows(results.get(), table)),
+        };
+        own.filter(|rows| !rows.is_empty()).unwrap_or_else(|| vec![Row::new()]).into_iter().map(move |row| {
+            let apart = |(name, value)| (if lead.contains_key(&name) { format!("row_{name}") } else { name }, value);
+            lead.clone().into_iter().chain(row.into_iter().map(apart)).collect()
+        })
+    }))
+}
+
+/// Writes one table of a sweep as CSV.
+pub fn write_sweep_csv(output: impl Write, sweep: &SweepResults, table: &str) -> io::Result<()> {
+    let (mut csv, names) = (csv::Writer::from_writer(output), columns(sweep_rows(sweep, table)));
+    csv.write_record(names.iter().map(|name| csv_text(name).into_owned()))?;
+    for row in sweep_rows(sweep, table) {
+        csv.write_record(names.iter().map(|name| match row.get(name) {
+            Some(Value::String(text)) => csv_text(text).into_owned(),
+            Some(Value::Null) | None => String::new(),
+            Some(other) => other.to_string(),
+        }))?;
+    }
+    csv.flush()
+}
