@@ -7,25 +7,25 @@ use wiretime_scenario::plan::{DeviceId, Id, RowId, numbered};
 
 use crate::graph::{LegId, Origin, Passage, Server};
 use crate::level::{Level, Portion};
-use crate::solve::{Analysis, Latest};
+use crate::solve::{Latest, Solution};
 use crate::{Bounds, FlowBound, Guarantee, NEVER, Ps, Queue, Share, Stage, TaskBound, WorstCase};
 
-pub fn results(analysis: &Analysis) -> Bounds {
-    let plan = analysis.plan;
+pub fn results(solution: &Solution) -> Bounds {
+    let plan = solution.plan;
     let mut writer = Writer {
-        analysis,
+        solution,
         devices: plan.devices.iter().map(|device| device.name.as_str().into()).collect(),
         flows: plan.flows.iter().map(|flow| flow.name.as_str().into()).collect(),
         first_queues: Vec::new(),
     };
     let mut queues = Vec::new();
-    for server in 0..analysis.levels.len() {
+    for server in 0..solution.levels.len() {
         writer.first_queues.push(queues.len());
         queues.extend(writer.queues(server));
     }
     let flows: Vec<FlowBound> = numbered(&plan.rows).map(|(row, _)| writer.flow(row)).collect();
     let tasks: Vec<TaskBound> =
-        (0..analysis.processors.len()).flat_map(|it| task_bounds(analysis, it, &mut queues)).collect();
+        (0..solution.processors.len()).flat_map(|it| task_bounds(solution, it, &mut queues)).collect();
     let cases = flows.iter().map(|flow| &flow.worst).chain(tasks.iter().map(|task| &task.worst));
     let mut notes = plan.notes.clone();
     if !plan.control.loops.is_empty() {
@@ -70,17 +70,23 @@ fn worst_case(deadline: Option<Time>, found: Result<Vec<Stage>, String>) -> Wors
     }
 }
 
-fn task_bounds(analysis: &Analysis, processor: usize, queues: &mut Vec<Queue>) -> Vec<TaskBound> {
-    let tasks = &analysis.processors[processor];
+fn task_bounds(solution: &Solution, processor: usize, queues: &mut Vec<Queue>) -> Vec<TaskBound> {
+    let tasks = &solution.processors[processor];
     let names: Vec<Arc<str>> = tasks.plan.tasks.iter().map(|task| task.name.as_str().into()).collect();
     let on: Arc<str> = tasks.plan.name.as_str().into();
     let bound = |(index, &response): (usize, &Ps)| {
         let task = &tasks.plan.tasks[index];
         queues.push(queue(on.clone(), None, &tasks.levels[index], |who| names[who].clone()));
         let execution = tasks.execution(task.actions.as_deref().unwrap_or_default());
-        let stage = |stage, duration, queue| Stage { at: on.clone(), stage, duration: Time::ps(duration), queue };
+        let stage = |stage, duration, queue| Stage {
+            of: names[index].clone(),
+            at: on.clone(),
+            stage,
+            duration: Time::ps(duration),
+            queue,
+        };
         let found = match response {
-            NEVER => Err(analysis.why_no_response(processor, index)),
+            NEVER => Err(solution.why_no_response(processor, index)),
             _ => Ok(vec![
                 stage("queue", response.saturating_sub(execution), Some(queues.len() - 1)),
                 stage("execution", execution, None),
@@ -93,7 +99,7 @@ fn task_bounds(analysis: &Analysis, processor: usize, queues: &mut Vec<Queue>) -
 }
 
 struct Writer<'a> {
-    analysis: &'a Analysis<'a>,
+    solution: &'a Solution<'a>,
     devices: Vec<Arc<str>>,
     flows: Vec<Arc<str>>,
     /// By server.
@@ -106,17 +112,17 @@ impl Writer<'_> {
     }
 
     fn queues(&self, index: usize) -> impl Iterator<Item = Queue> {
-        let graph = &self.analysis.graph;
+        let graph = &self.solution.graph;
         let server = graph.servers[index];
         let to = if let Server::Port(port) = server { Some(graph.plan.beyond(port)) } else { None };
-        self.analysis.levels[index].iter().map(move |level| {
+        self.solution.levels[index].iter().map(move |level| {
             let name = |who: usize| self.flows[graph.legs[index][who].flow.index()].clone();
             queue(self.name(graph.device(server)), to.map(|to| self.name(to)), level, name)
         })
     }
 
     fn flow(&self, id: RowId) -> FlowBound {
-        let plan = self.analysis.plan;
+        let plan = self.solution.plan;
         let (row, flow) = (&plan[id], &plan[plan[id].flow]);
         FlowBound {
             name: self.flows[row.flow.index()].clone(),
@@ -129,38 +135,41 @@ impl Writer<'_> {
 
     /// From the release of the chain's first frame.
     fn stages(&self, last: RowId) -> Result<Vec<Stage>, String> {
-        let (analysis, plan) = (self.analysis, self.analysis.plan);
+        let (solution, plan) = (self.solution, self.solution.plan);
         let trigger = |row: RowId| plan[plan[row].flow].timing.trigger;
         let chain: Vec<RowId> = std::iter::successors(Some(last), |&row| Some(trigger(row)?.row)).collect();
         let mut stages = Vec::new();
         for &row in chain.iter().rev() {
-            let (flow, latest) = (&plan[plan[row].flow], analysis.latest_row(row));
+            let (flow, latest) = (&plan[plan[row].flow], solution.latest_row(row));
             if latest.time == NEVER || latest.lossy {
-                let reason = analysis.why_not_taken_in(latest);
+                let reason = solution.why_not_taken_in(latest);
                 return Err(if row == last {
                     reason
                 } else {
                     format!("its trigger `{}` has no bound: {reason}", flow.name)
                 });
             }
-            self.add(&mut stages, flow.from, "reaction", trigger(row).map_or(0, |it| it.reaction.as_ps()));
             let mut way = Vec::new();
             self.trace_back(latest, plan[row].to, &mut way);
-            stages.extend(way.into_iter().rev());
+            way.push((flow.from, "reaction", trigger(row).map_or(0, |it| it.reaction.as_ps()), None));
+            way.retain(|&(_, _, duration, queue)| duration > 0 || queue.is_some());
+            stages.extend(way.into_iter().rev().map(|(at, stage, duration, queue)| {
+                let of = self.flows[plan[row].flow.index()].clone();
+                Stage { of, at: self.name(at), stage, duration: Time::ps(duration), queue }
+            }));
         }
         Ok(stages)
     }
 
-    fn add(&self, stages: &mut Vec<Stage>, at: DeviceId, stage: &'static str, duration: Ps) {
-        if duration > 0 {
-            stages.push(Stage { at: self.name(at), stage, duration: Time::ps(duration), queue: None });
-        }
-    }
-
     /// Adds the stages until a station has the frame, the last first.
-    fn trace_back(&self, latest: Latest, station: DeviceId, stages: &mut Vec<Stage>) {
-        let (analysis, graph, plan) = (self.analysis, &self.analysis.graph, self.analysis.plan);
-        self.add(stages, station, "receive_delay", plan[station].receive_delay.as_ps());
+    fn trace_back(
+        &self,
+        latest: Latest,
+        station: DeviceId,
+        stages: &mut Vec<(DeviceId, &'static str, Ps, Option<usize>)>,
+    ) {
+        let (solution, graph, plan) = (self.solution, &self.solution.graph, self.solution.plan);
+        stages.push((station, "receive_delay", plan[station].receive_delay.as_ps(), None));
         let (mut id, mut onward): (LegId, Option<Server>) = (latest.copy.0, None);
         loop {
             let (leg, server) = (&graph[id], graph.server(id));
@@ -168,13 +177,13 @@ impl Writer<'_> {
                 (graph.device(server), graph.passage(id, onward));
             let (waiting, moving) =
                 if let Server::Fabric(_) = server { ("fabric_queue", "fabric") } else { ("queue", "transmission") };
-            self.add(stages, onward.map_or(at, |next| graph.device(next)), "latency", latency);
-            self.add(stages, at, "propagation", propagation);
-            self.add(stages, at, moving, transmission);
-            let level = analysis.level_of[id.server as usize][id.position as usize] as usize;
-            let wait = Time::ps(leg.start - analysis.arrival(leg, server).0);
+            stages.push((onward.map_or(at, |next| graph.device(next)), "latency", latency, None));
+            stages.push((at, "propagation", propagation, None));
+            stages.push((at, moving, transmission, None));
+            let level = solution.level_of[id.server as usize][id.position as usize] as usize;
+            let wait = leg.start - solution.arrival(leg, server).0;
             let queue = Some(self.first_queues[id.server as usize] + level);
-            stages.push(Stage { at: self.name(at), stage: waiting, duration: wait, queue });
+            stages.push((at, waiting, wait, queue));
             let sender = match leg.origin {
                 Origin::Passed(before) => {
                     (id, onward) = (before, Some(server));
@@ -183,9 +192,9 @@ impl Writer<'_> {
                 Origin::Release => plan[leg.flow].from,
                 Origin::Relayed(intake) => graph.intakes[intake as usize].device,
             };
-            self.add(stages, sender, "send_delay", plan[sender].send_delay.as_ps());
+            stages.push((sender, "send_delay", plan[sender].send_delay.as_ps(), None));
             if let Origin::Relayed(intake) = leg.origin {
-                self.trace_back(analysis.latest_intake(intake), sender, stages);
+                self.trace_back(solution.latest_intake(intake), sender, stages);
             }
             return;
         }

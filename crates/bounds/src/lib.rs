@@ -11,6 +11,7 @@ mod curve;
 mod explain;
 mod graph;
 mod level;
+mod meetings;
 mod port;
 mod reasons;
 mod response;
@@ -19,7 +20,9 @@ mod solve;
 mod sources;
 mod tasks;
 
+pub use meetings::{Contender, Meeting};
 pub use results::*;
+use wiretime_scenario::plan::RowId;
 use wiretime_scenario::{Plan, Problem};
 
 /// Picoseconds. Sums that may involve [`NEVER`] saturate.
@@ -29,7 +32,22 @@ const NEVER: Ps = u64::MAX;
 /// A delay or busy period longer than this, about 2.8 hours, counts as having no bound.
 const LONGEST: Ps = 10_000 * 1_000_000_000_000;
 
-/// Bounds every flow and task of a plan. Fails only if the plan is too large to analyse.
-pub fn bound(plan: &Plan) -> Result<Bounds, Problem> {
-    Ok(explain::results(&solve::Analysis::solved(plan, graph::Graph::new(plan)?)))
+/// The finished analysis of a plan.
+pub struct Analysis<'a>(solve::Solution<'a>);
+
+impl<'a> Analysis<'a> {
+    /// Fails only if the plan is too large to analyse.
+    pub fn new(plan: &'a Plan) -> Result<Analysis<'a>, Problem> {
+        Ok(Analysis(solve::Solution::new(plan, graph::Graph::new(plan)?)))
+    }
+
+    /// The bound of every flow and task, stage by stage.
+    pub fn bounds(&self) -> Bounds {
+        explain::results(&self.0)
+    }
+
+    /// Where other flows can get in the way of a row's frames, from the sender of its chain's first frame on.
+    pub fn meetings(&self, row: RowId) -> Vec<Meeting> {
+        self.0.meetings(row)
+    }
 }

@@ -6,7 +6,7 @@ use wiretime_scenario::plan::{FlowId, Id, PortId, RowId};
 use crate::NEVER;
 use crate::graph::{LegId, Origin, Server};
 use crate::level::{Level, MOST_STEPS, Obstacle};
-use crate::solve::{Analysis, Latest};
+use crate::solve::{Latest, Solution};
 
 /// How far causes are followed back, since they can go round in a circle.
 const DEEPEST: u32 = 24;
@@ -32,7 +32,7 @@ impl Cause {
     }
 }
 
-impl Analysis<'_> {
+impl Solution<'_> {
     pub fn why_not_taken_in(&self, latest: Latest) -> String {
         self.intake_cause(latest, DEEPEST).text()
     }

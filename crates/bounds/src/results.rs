@@ -26,6 +26,15 @@ pub struct Bounds {
     pub queues: Vec<Queue>,
 }
 
+impl Bounds {
+    /// The places in `flows`, in the order of [`WorstCase::urgency`].
+    pub fn most_urgent(&self) -> Vec<usize> {
+        let mut rows: Vec<usize> = (0..self.flows.len()).collect();
+        rows.sort_by_key(|&row| self.flows[row].worst.urgency());
+        rows
+    }
+}
+
 /// Whether deadlines are guaranteed.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 #[serde(rename_all = "lowercase")]
@@ -84,6 +93,12 @@ pub struct WorstCase {
 }
 
 impl WorstCase {
+    /// Sorts those with a deadline first, by their margin, and then the rest by their bound. No bound is the worst.
+    pub fn urgency(&self) -> impl Ord + use<> {
+        let ps = |time: Time| i128::from(time.as_ps());
+        (self.deadline.is_none(), self.bound.map(|bound| self.deadline.map_or(0, ps) - ps(bound)))
+    }
+
     /// Whether the deadline is guaranteed.
     pub fn guarantee(&self) -> Guarantee {
         match (self.deadline, self.bound) {
@@ -97,6 +112,9 @@ impl WorstCase {
 /// One part of a bound.
 #[derive(Clone, Debug, Serialize)]
 pub struct Stage {
+    /// The flow or task, which changes along a chain.
+    #[serde(skip)]
+    pub of: Arc<str>,
     /// The device.
     pub at: Arc<str>,
     /// What the time is spent on, in the words that the stages of a run have; for a task, `queue` or `execution`.

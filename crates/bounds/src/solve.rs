@@ -36,7 +36,7 @@ pub struct Latest {
     pub copy: (LegId, PortId),
 }
 
-pub struct Analysis<'a> {
+pub struct Solution<'a> {
     pub plan: &'a Plan,
     pub graph: Graph<'a>,
     pub sources: Vec<Source>,
@@ -50,10 +50,10 @@ pub struct Analysis<'a> {
     sweep: u32,
 }
 
-impl<'a> Analysis<'a> {
-    pub fn solved(plan: &'a Plan, graph: Graph<'a>) -> Analysis<'a> {
+impl<'a> Solution<'a> {
+    pub fn new(plan: &'a Plan, graph: Graph<'a>) -> Solution<'a> {
         let servers = graph.servers.len();
-        let mut analysis = Analysis {
+        let mut solution = Solution {
             plan,
             graph,
             sources: plan.flows.iter().map(|flow| Source::new(flow, None)).collect(),
@@ -63,19 +63,19 @@ impl<'a> Analysis<'a> {
             stays: vec![0; servers],
             sweep: 0,
         };
-        let needs = analysis.needs();
+        let needs = solution.needs();
         let mut dependents = vec![Vec::new(); needs.len()];
         (0..needs.len()).for_each(|unit| needs[unit].iter().for_each(|&other| dependents[other].push(unit)));
         let (order, mut stale) = (upstream_first(&needs), vec![true; needs.len()]);
         while stale.contains(&true) {
             for &unit in &order {
-                if std::mem::take(&mut stale[unit]) && analysis.update(unit) {
+                if std::mem::take(&mut stale[unit]) && solution.update(unit) {
                     dependents[unit].iter().for_each(|&dependent| stale[dependent] = true);
                 }
             }
-            analysis.sweep += 1;
+            solution.sweep += 1;
         }
-        analysis
+        solution
     }
 
     /// What each unit of work depends on. The units are the servers, then the flows' sources, then the processors.
@@ -245,7 +245,7 @@ impl<'a> Analysis<'a> {
     }
 
     /// How closely the frames that leave a server can follow each other.
-    fn pace(&self, server: Server) -> Option<Pace> {
+    pub fn pace(&self, server: Server) -> Option<Pace> {
         let plan = self.plan;
         match server {
             Server::Port(port) => Some(Pace { rate: plan[port].rate, overhead: plan.profile.lead_bytes() + GAP_BYTES }),

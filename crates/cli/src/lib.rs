@@ -1,5 +1,6 @@
 //! The `wiretime` command, as a function.
 
+mod bound;
 mod compare;
 mod completions;
 mod console;
@@ -38,6 +39,8 @@ Exit status: 0 nothing failed, 1 the verdict is fail, 2 the input was refused, 1
 enum Command {
     /// Simulate, and print the verdict, the flows closest to their deadline, and the worst frame stage by stage
     Run(Box<run::Args>),
+    /// Work out the worst-case delays that no run can exceed, and explain them hop by hop
+    Bound(bound::Args),
     /// Fail each link and switch in turn, and rank the single points of failure
     Failures(failures::Args),
     /// Run every combination of some keys' values, or find the last value that passes
@@ -102,6 +105,7 @@ fn execute(command: Command, dask: Option<Connect>) -> Result<Status, Error> {
         Command::Failures(args) => failures::failures(&args),
         Command::Sweep(args) => sweep::sweep(&args, dask),
         Command::Completions(args) => completions::completions(&args),
+        Command::Bound(args) => bound::bound(&args),
         Command::Import(args) => import::import(&args),
         Command::Compare(args) => compare::compare(&args),
         Command::Console(args) => console::console(&args),

@@ -20,6 +20,9 @@ pub struct Args {
     view: ViewArgs,
     #[command(flatten)]
     live: LiveArgs,
+    /// Show each flow's guaranteed worst case beside the longest delay in the run
+    #[arg(long)]
+    bounds: bool,
     /// Write every reception of the first replication as CSV
     #[arg(long, value_name = "FILE.csv")]
     deliveries: Option<PathBuf>,
@@ -38,6 +41,7 @@ pub fn run(args: &Args) -> Result<Status, Error> {
     let loaded = args.scenario.load()?;
     let plan = Arc::new(loaded.document.plan()?);
     args.view.check(&plan)?;
+    let bounds = args.bounds.then(|| wiretime::bound(&loaded.document)).transpose()?;
     let mut outputs = Outputs::new(&[&loaded.inputs, args.live.inject.as_slice()].concat());
     let mut json = outputs.optional(&args.results.json)?;
     let mut deliveries = outputs.optional(&args.deliveries)?;
@@ -58,8 +62,10 @@ pub fn run(args: &Args) -> Result<Status, Error> {
     }
     let mut watching: Vec<&mut dyn Observer> = observers.iter_mut().map(|it| it.as_mut() as _).collect();
     watching.extend(live.as_mut().map(|it| it as &mut dyn Observer));
-    let results = progress::watch(args.results.replications, |options| wiretime::run(&plan, options, &mut watching))?;
+    let mut results =
+        progress::watch(args.results.replications, |options| wiretime::run(&plan, options, &mut watching))?;
     drop(observers);
+    bounds.into_iter().for_each(|bounds| results.add_bounds(bounds));
     args.live.report_lag(live);
 
     Output::json(&mut json, &results)?;

@@ -15,6 +15,7 @@
 //!
 //! [`Simulation`] steps through a run, and takes a [`net::Network`] to which you have coupled models of your own.
 
+pub mod bounds;
 mod deliveries;
 mod error;
 mod examples;
@@ -31,6 +32,7 @@ pub mod sweep;
 mod tap;
 pub mod tidy;
 
+pub use bounds::{Bounds, bound};
 pub use deliveries::{Deliveries, csv_text};
 pub use error::Error;
 pub use examples::{EXAMPLES, Example};

@@ -10,7 +10,7 @@ use wiretime_scenario::{Document, Time};
 
 fn analyse(text: &str) -> Bounds {
     let plan = Document::parse("test", text).and_then(|document| document.plan()).unwrap_or_else(|it| panic!("{it}"));
-    wiretime_bounds::bound(&plan).unwrap()
+    wiretime_bounds::Analysis::new(&plan).unwrap().bounds()
 }
 
 /// The flow's first receiver, or the task.

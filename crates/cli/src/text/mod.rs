@@ -1,5 +1,6 @@
 //! Results as text for people. It is all ASCII but for users' own names, so any terminal shows it.
 
+pub mod bounds;
 mod control;
 mod failures;
 mod flows;
@@ -21,10 +22,11 @@ pub use crate::options::ViewArgs;
 pub fn run(results: &Results, view: &ViewArgs) -> String {
     let rows: Vec<_> = results.most_urgent().into_iter().filter(|row| view.shows(&row.name)).collect();
     sections([
-        verdict(results),
+        verdict(results) + &bounds::verdict_beside(results),
         control::loops(results, view),
         control::tasks(results, view),
         flows::table(&rows, results, view),
+        bounds::beside(results, view),
         flows::worst_frame(&rows, results),
         flows::substation(&rows, results, view),
         network::links(results, view),
@@ -84,7 +86,8 @@ fn verdict(results: &Results) -> String {
         if total(|row| row.sent) > 0 {
             text += &format!("{} with a deadline, none late or lost.\n", count(total(|row| row.received), "reception"));
         }
-        text += &format!("A pass speaks of this run only ({scope}); `wiretime bound` gives the worst case.\n");
+        let pointer = if results.bounds.is_some() { "" } else { "; `wiretime bound` gives the worst case" };
+        text += &format!("A pass speaks of this run only ({scope}){pointer}.\n");
     }
     let mut untested: Vec<&str> =
         judged().filter(|row| row.received + row.lost + row.overdue == 0).map(|row| &*row.name).collect();

@@ -124,7 +124,8 @@ impl Timing {
         })
     }
 
-    pub(super) fn add_storm(&mut self, times: &[Span]) {
+    /// Adds the events of a storm.
+    pub fn add_storm(&mut self, times: &[Span]) {
         for &Span(time) in times {
             if let Err(position) = self.storms.binary_search(&time) {
                 self.storms.insert(position, time);

@@ -45,6 +45,9 @@ pub struct FlowResult {
     /// The delays' histogram.
     #[serde(skip)]
     pub delays: Delays,
+    /// The delay that no run can exceed, if bounds were asked for.
+    #[serde(flatten)]
+    pub bound: Option<crate::bounds::RowBound>,
     /// The slowest frame that arrived.
     pub worst: Option<WorstFrame>,
     /// Sampled values: the most frames in a row that were late or missing.
@@ -207,6 +210,7 @@ pub(super) fn rows(world: &World, survey: &Survey, replication: u64) -> Vec<Flow
             delays: tally.delays.clone(),
             worst: tally.worst.map(|worst| worst_frame(world, &worst, replication)),
             longest_miss: tally.longest_miss(&unsettled.overdue_seqs),
+            bound: None,
             goose: tally.events.as_ref().map(|events| {
                 let (silences, longest) = events.silences(survey.now.min(flow.timing.until));
                 GooseResult {

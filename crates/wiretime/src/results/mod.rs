@@ -86,6 +86,9 @@ pub struct Results {
     pub links: Vec<LinkResult>,
     /// Hubs and buses.
     pub media: Vec<MediumResult>,
+    /// The scenario's worst cases, after [`add_bounds`](Results::add_bounds).
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub bounds: Option<crate::Bounds>,
     /// Loops, tasks, processors and plants.
     #[serde(flatten)]
     pub control: ControlResults,
@@ -115,6 +118,7 @@ impl Results {
             sv_spread: Vec::new(),
             control: ControlResults::of(simulation),
             links: links::links(plan, &survey),
+            bounds: None,
             media: links::media(plan, &survey),
             batteries: batteries::batteries(world, survey.now),
         };

@@ -1,0 +1,133 @@
+//! Who can get in a frame's way, and where, for a search that tries to bring the worst case about.
+
+use std::cmp::Ordering;
+use std::collections::HashSet;
+
+use wiretime_scenario::Time;
+use wiretime_scenario::bus::Access;
+use wiretime_scenario::plan::{FlowId, Id, PortId, RowId};
+
+use crate::Ps;
+use crate::graph::{LegId, Origin, Server};
+use crate::solve::Solution;
+
+/// A port, bus or hub on a frame's way. Behind a shared fabric, frames count as arriving when they reach the fabric.
+#[derive(Clone, Debug)]
+pub struct Meeting {
+    /// The frame itself.
+    pub own: Contender,
+    /// The other flows there.
+    pub others: Vec<Contender>,
+    /// Whether it matters when frames come, as there are slots, a token or gates.
+    pub scheduled: bool,
+}
+
+/// A flow at a meeting.
+#[derive(Clone, Debug)]
+pub struct Contender {
+    /// The flow.
+    pub flow: FlowId,
+    /// Whether it is more or less urgent than the frame.
+    pub urgency: Ordering,
+    /// When it arrives in an idle network, counted from the release of its chain's first frame.
+    pub earliest: Time,
+    /// How long it holds the port or bus.
+    pub cost: Time,
+    /// The port that it comes from, and when its last bit leaves that in an idle network.
+    pub feed: Option<(PortId, Time)>,
+    /// How long it holds the link that it comes by.
+    pub spacing: Time,
+}
+
+impl Solution<'_> {
+    /// Along the way that decides a row's bound, from the sender of its chain's first frame.
+    pub fn meetings(&self, row: RowId) -> Vec<Meeting> {
+        let (plan, graph) = (self.plan, &self.graph);
+        let before = |&id: &LegId| match graph[id].origin {
+            Origin::Release => plan[graph[id].flow].timing.trigger.map(|trigger| self.latest_row(trigger.row).copy.0),
+            Origin::Passed(before) => Some(before),
+            Origin::Relayed(intake) => Some(self.latest_intake(intake).copy.0),
+        };
+        let legs = std::iter::successors(Some(self.latest_row(row).copy.0), before);
+        let legs = legs.filter(|&leg| !matches!(graph.server(leg), Server::Fabric(_)));
+        let mut meetings: Vec<Meeting> = legs.map(|leg| self.meeting(leg)).collect();
+        meetings.reverse();
+        meetings
+    }
+
+    fn meeting(&self, own: LegId) -> Meeting {
+        let (plan, graph) = (self.plan, &self.graph);
+        let beside =
+            |leg: LegId| (0..graph.legs[leg.server as usize].len() as u32).map(move |it| LegId { position: it, ..leg });
+        let mut seen = HashSet::from([graph[own].flow]);
+        let mut others = Vec::new();
+        for leg in beside(own).filter(|&leg| seen.insert(graph[leg].flow)) {
+            others.push(Contender { urgency: self.urgency(leg, own), ..self.contender(leg) });
+        }
+        let only_in_fabric =
+            self.fabric_before(own).into_iter().flat_map(beside).filter(|&it| seen.insert(graph[it].flow));
+        others.extend(only_in_fabric.map(|leg| Contender { cost: Time::ZERO, ..self.contender(leg) }));
+        let scheduled = match graph.server(own) {
+            Server::Port(port) => plan[port].shaping.is_some(),
+            Server::Bus(bus) => !matches!(plan.buses[bus].access, Access::Can(_) | Access::Fdma(_) | Access::CsmaAmp),
+            Server::Fabric(_) | Server::Hub(_) => false,
+        };
+        Meeting { own: self.contender(own), others, scheduled }
+    }
+
+    fn fabric_before(&self, leg: LegId) -> Option<LegId> {
+        let Origin::Passed(before) = self.graph[leg].origin else { return None };
+        matches!(self.graph.server(before), Server::Fabric(_)).then_some(before)
+    }
+
+    fn urgency(&self, leg: LegId, own: LegId) -> Ordering {
+        let (plan, graph) = (self.plan, &self.graph);
+        match graph.server(own) {
+            Server::Port(port) => {
+                let queue = |leg: LegId| plan[port].queue_of(graph.priorities[graph[leg].flow.index()]);
+                match queue(leg).cmp(&queue(own)) {
+                    Ordering::Less if !plan[port].weights.is_empty() => Ordering::Greater,
+                    urgency => urgency,
+                }
+            }
+            Server::Bus(bus) if matches!(plan.buses[bus].access, Access::Can(_) | Access::CsmaAmp) => {
+                let key = |leg: LegId| plan.buses[bus].messages[graph.message(&graph[leg])].key;
+                key(own).cmp(&key(leg))
+            }
+            _ => Ordering::Equal,
+        }
+    }
+
+    /// From the release of a chain's first frame until this flow's, in an idle network.
+    fn head_start(&self, flow: FlowId) -> Ps {
+        self.plan[flow].timing.trigger.map_or(0, |trigger| {
+            let arrives = self.graph.earliest_intake(self.graph.rows[trigger.row.index()][0]);
+            self.head_start(self.plan[trigger.row].flow) + arrives + trigger.reaction.as_ps()
+        })
+    }
+
+    fn contender(&self, id: LegId) -> Contender {
+        let (graph, entry) = (&self.graph, &self.graph[self.fabric_before(id).unwrap_or(id)]);
+        let holds = |leg: LegId| {
+            self.pace(graph.server(leg))
+                .map_or_else(|| graph.passage(leg, None).transmission, |it| it.time(graph[leg].bytes))
+        };
+        let feed = match entry.origin {
+            Origin::Release => None,
+            Origin::Passed(before) => match graph.server(before) {
+                Server::Port(port) => Some((before, port)),
+                _ => None,
+            },
+            Origin::Relayed(intake) => Some(self.latest_intake(intake).copy),
+        };
+        let time = |since_release: Ps| Time::ps(self.head_start(entry.flow) + since_release);
+        Contender {
+            flow: entry.flow,
+            urgency: Ordering::Equal,
+            earliest: time(entry.earliest),
+            cost: Time::ps(holds(id)),
+            feed: feed.map(|(leg, port)| (port, time(graph[leg].earliest + graph.passage(leg, None).transmission))),
+            spacing: Time::ps(feed.map_or(0, |(leg, _)| holds(leg))),
+        }
+    }
+}

@@ -1,0 +1,65 @@
+//! `wiretime bound`.
+
+use std::io::Write;
+use std::path::{Path, PathBuf};
+
+use wiretime::Error;
+use wiretime::bounds::{Witness, WitnessOptions};
+
+use crate::options::{ScenarioArgs, ViewArgs};
+use crate::output::{Output, Outputs};
+use crate::{Status, progress, text};
+
+#[derive(clap::Args)]
+pub struct Args {
+    #[command(flatten)]
+    scenario: ScenarioArgs,
+    /// Write the bounds as JSON. - is standard output, which then carries nothing else
+    #[arg(long, value_name = "FILE")]
+    json: Option<PathBuf>,
+    #[command(flatten)]
+    view: ViewArgs,
+    /// Also search for the longest delays that a run can produce, and write the scenario of the most urgent
+    #[arg(long)]
+    witness: bool,
+    /// Where that scenario goes [default: NAME.witness.toml in the current folder]
+    #[arg(short, long, value_name = "FILE.toml", requires = "witness")]
+    output: Option<PathBuf>,
+}
+
+pub fn bound(args: &Args) -> Result<Status, Error> {
+    let loaded = args.scenario.load()?;
+    if args.view.flow.is_some() {
+        args.view.check(&loaded.document.plan()?)?;
+    }
+    let mut outputs = Outputs::new(&loaded.inputs);
+    let mut json = outputs.optional(&args.json)?;
+    let path = args.output.clone().unwrap_or_else(|| witness_path(&args.scenario.file));
+    let mut scenario = outputs.optional(&args.witness.then(|| path.clone()))?;
+
+    let (bounds, search, partial) = if args.witness {
+        let (found, partial) = progress::watch(1, |&run| {
+            let options = WitnessOptions { flows: args.view.flow.as_deref(), run, ..WitnessOptions::default() };
+            (wiretime::bounds::witness(&loaded.document, &options), run.interrupted())
+        });
+        let Witness { bounds, searched, scenario: found } = found?;
+        match (&mut scenario, &found) {
+            (Some(output), Some((_, document))) => output.write_all(document.to_toml().as_bytes())?,
+            _ => scenario = None,
+        }
+        let search = text::bounds::search(&bounds, searched, found.map(|(row, _)| row), &path);
+        (bounds, search, partial)
+    } else {
+        (wiretime::bound(&loaded.document)?, String::new(), false)
+    };
+
+    Output::json(&mut json, &bounds)?;
+    Output::keep_all([json, scenario])?;
+    outputs.print(|| text::bounds::bound(&bounds, search, &args.view))?;
+    Ok(Status::of(bounds.verdict.into(), partial))
+}
+
+fn witness_path(input: &Path) -> PathBuf {
+    let stem = input.file_stem().unwrap_or_default().to_string_lossy();
+    format!("{}.witness.toml", stem.strip_prefix("example:").unwrap_or(&stem)).into()
+}

@@ -1,0 +1,235 @@
+//! Bounds: the verdict, the rows closest to their deadline, and how the worst comes about.
+
+use std::path::Path;
+
+use wiretime::bounds::{Bounds, Guarantee, Queue, Share, Stage, WorstCase};
+use wiretime::{Results, Time, Verdict};
+
+use super::{Table, ViewArgs, count, headline, list, more, names, percent, plain, seconds, sections, time};
+
+/// What `wiretime bound` prints, with what a witness search has to say.
+pub fn bound(bounds: &Bounds, search: String, view: &ViewArgs) -> String {
+    let rows = shown_rows(bounds, view);
+    let witnessed = !search.is_empty();
+    let observed = witnessed.then_some((">witness", |row: usize| bounds.flows[row].witness));
+    sections([
+        headline(bounds.verdict.into(), bounds.title.as_deref(), &bounds.assumptions) + &summary(bounds),
+        flows(bounds, &rows, observed, view),
+        tasks(bounds, view),
+        reasons(bounds, &rows, view),
+        explanation(bounds, &rows, view),
+        search,
+        queues(bounds, view),
+        list("Assumptions", &bounds.assumptions, view.limit(12)),
+        list("Notes", &bounds.notes, view.limit(8)),
+    ])
+}
+
+/// What `--bounds` adds to the verdict of a run.
+pub fn verdict_beside(results: &Results) -> String {
+    let Some(bounds) = &results.bounds else { return String::new() };
+    match (results.verdict, bounds.verdict) {
+        (Verdict::Pass, Guarantee::Fail) => {
+            format!("This run passed, but THE WORST CASE DOES NOT. {}", summary(bounds))
+        }
+        (_, Guarantee::None) => String::new(),
+        _ => format!("Worst case: {}", summary(bounds)),
+    }
+}
+
+/// What `--bounds` adds to the tables of a run.
+pub fn beside(results: &Results, view: &ViewArgs) -> String {
+    let Some(bounds) = &results.bounds else { return String::new() };
+    let rows = shown_rows(bounds, view);
+    let max = |row: usize| results.flows[row].delay.as_ref().map(|_| results.flows[row].delays.max());
+    sections([
+        flows(bounds, &rows, Some((">max in run", max)), view),
+        tasks(bounds, view),
+        reasons(bounds, &rows, view),
+    ])
+}
+
+/// What a witness search found. `row` is the one whose scenario was written.
+pub fn search(bounds: &Bounds, searched: usize, row: Option<usize>, path: &Path) -> String {
+    let Some((row, delay)) = row.and_then(|row| Some((&bounds.flows[row], bounds.flows[row].witness?))) else {
+        return "Witness: no frame arrived in any run, so no scenario was written.\n".into();
+    };
+    let (name, to, path) = (plain(&row.name), plain(&row.to), plain(&path.display().to_string()));
+    let mut text =
+        format!("Witness: {name} can really take {} to reach {to}; `wiretime run {path}` shows how.\n", time(delay));
+    text += "The true worst case of each flow lies between its witness and its bound.\n";
+    if searched < bounds.flows.len() {
+        text += &format!(
+            "The search was aimed at {searched} of {}; --flow NAME chooses.\n",
+            count(bounds.flows.len() as u64, "path")
+        );
+    }
+    text
+}
+
+fn shown_rows(bounds: &Bounds, view: &ViewArgs) -> Vec<usize> {
+    bounds.most_urgent().into_iter().filter(|&row| view.shows(&bounds.flows[row].name)).collect()
+}
+
+fn summary(bounds: &Bounds) -> String {
+    let cases = || bounds.flows.iter().map(|flow| &flow.worst).chain(bounds.tasks.iter().map(|task| &task.worst));
+    let judged = || cases().filter(|case| case.deadline.is_some());
+    let deadlines = count(judged().count() as u64, "deadline");
+    let unbounded = judged().filter(|case| case.bound.is_none()).count();
+    let failing = judged().filter(|case| case.guarantee() == Guarantee::Fail).count();
+    let mut text = match bounds.verdict {
+        Guarantee::Pass => format!("{deadlines}, guaranteed for any offsets.\n"),
+        Guarantee::Fail => format!(
+            "{failing} of {deadlines} cannot be guaranteed: {} with a bound past the deadline, {unbounded} with no bound.\n",
+            failing - unbounded
+        ),
+        Guarantee::None if cases().next().is_none() => "There is no verdict: no flow has a receiver.\n".into(),
+        Guarantee::None => "There is no verdict: nothing has a deadline.\n".into(),
+    };
+    let unjudged = bounds.flows.iter().filter(|flow| flow.worst.deadline.is_none() && flow.worst.bound.is_none());
+    let mut unjudged: Vec<&str> = unjudged.map(|flow| &*flow.name).collect();
+    unjudged.dedup();
+    if !unjudged.is_empty() {
+        text += &format!("No bound, but no deadline either: {}.\n", names(&unjudged, 5));
+    }
+    text
+}
+
+fn or_dash(value: Option<Time>) -> String {
+    value.map_or("-".into(), time)
+}
+
+/// The bound, deadline, margin and remark of a row.
+fn cells(case: &WorstCase) -> [String; 4] {
+    let margin = case.deadline.zip(case.bound).map(|(deadline, bound)| deadline.as_secs_f64() - bound.as_secs_f64());
+    let remark = if case.guarantee() == Guarantee::Fail { "FAIL" } else { "" };
+    [case.bound.map_or("none".into(), time), or_dash(case.deadline), margin.map_or("-".into(), seconds), remark.into()]
+}
+
+fn flows(
+    bounds: &Bounds,
+    rows: &[usize],
+    observed: Option<(&str, impl Fn(usize) -> Option<Time>)>,
+    view: &ViewArgs,
+) -> String {
+    let Some(&first) = rows.first() else { return String::new() };
+    let heading = observed.as_ref().map(|(heading, _)| *heading);
+    let mut table = Table::new(["flow", "to"].into_iter().chain(heading).chain([">bound", ">deadline", ">margin", ""]));
+    for &row in rows.iter().take(view.limit(15)) {
+        let (flow, seen) = (&bounds.flows[row], observed.as_ref().map(|(_, seen)| or_dash(seen(row))));
+        table.row([flow.name.to_string(), flow.to.to_string()].into_iter().chain(seen).chain(cells(&flow.worst)));
+    }
+    let order = if bounds.flows[first].worst.deadline.is_some() { "closest to their deadline" } else { "longest" };
+    format!("Bounds, {order} first\n{table}{}", more(rows.len(), view.limit(15)))
+}
+
+fn tasks(bounds: &Bounds, view: &ViewArgs) -> String {
+    if bounds.tasks.is_empty() {
+        return String::new();
+    }
+    let mut tasks: Vec<_> = bounds.tasks.iter().collect();
+    tasks.sort_by_key(|task| task.worst.urgency());
+    let mut table = Table::new(["task", "on", ">bound", ">deadline", ">margin", ""]);
+    for task in tasks.iter().take(view.limit(10)) {
+        table.row([task.name.to_string(), task.on.to_string()].into_iter().chain(cells(&task.worst)));
+    }
+    format!("Bounds on tasks' response times\n{table}{}", more(tasks.len(), view.limit(10)))
+}
+
+/// Each reason once, with the flows and tasks that it holds for.
+fn reasons(bounds: &Bounds, rows: &[usize], view: &ViewArgs) -> String {
+    let flows = rows.iter().map(|&row| (&bounds.flows[row].name, &bounds.flows[row].worst));
+    let cases = flows.chain(bounds.tasks.iter().map(|task| (&task.name, &task.worst)));
+    let mut by_reason = std::collections::BTreeMap::<&str, (usize, Vec<&str>)>::new();
+    for (rank, (name, reason)) in cases.filter_map(|(name, case)| Some((name, case.reason.as_ref()?))).enumerate() {
+        by_reason.entry(reason).or_insert((rank, Vec::new())).1.push(name);
+    }
+    let mut groups: Vec<_> = by_reason.into_iter().collect();
+    groups.sort_by_key(|(_, (rank, _))| *rank);
+    let line = |(reason, (_, mut affected)): (&str, (usize, Vec<&str>))| {
+        affected.sort_unstable();
+        affected.dedup();
+        format!("{}: {reason}.", names(&affected, view.limit(3)))
+    };
+    list("Why there is no bound", &groups.into_iter().map(line).collect::<Vec<_>>(), view.limit(6))
+}
+
+/// The most urgent flow that has a bound, stage by stage, or else such a task.
+fn explanation(bounds: &Bounds, rows: &[usize], view: &ViewArgs) -> String {
+    let flow = rows.iter().map(|&row| &bounds.flows[row]).find(|flow| flow.worst.bound.is_some());
+    let task = bounds.tasks.iter().filter(|task| task.worst.bound.is_some()).min_by_key(|task| task.worst.urgency());
+    let flow = flow.map(|flow| (format!("{} to {}", flow.name, flow.to), &flow.worst));
+    let task = task.filter(|_| view.flow.is_none()).map(|task| (format!("task {}", task.name), &task.worst));
+    let Some((heading, case)) = flow.into_iter().chain(task).min_by_key(|(_, case)| case.urgency()) else {
+        return String::new();
+    };
+    let mut table = Table::new(["at", "stage", ">time", ">part", ""]);
+    let mut place = String::new();
+    for stage in &case.stages {
+        let queue = stage.queue.map(|queue| &bounds.queues[queue]);
+        place = match queue.and_then(|queue| queue.to.as_ref()) {
+            Some(to) => format!("{} -> {to}", stage.at),
+            None if ["transmission", "propagation"].contains(&stage.stage) => place,
+            None => stage.at.to_string(),
+        };
+        if stage.duration > Time::ZERO {
+            table.row([place.clone(), stage.stage.replace('_', " "), time(stage.duration)]);
+            for (part, remark) in queue.into_iter().flat_map(|queue| parts(stage, queue, view)) {
+                table.row([String::new(), String::new(), String::new(), part, remark]);
+            }
+        }
+    }
+    table.row([String::new(), "total".into(), or_dash(case.bound)]);
+    format!("Worst case: {}\n{table}", plain(&heading))
+}
+
+/// What a wait consists of.
+fn parts(stage: &Stage, queue: &Queue, view: &ViewArgs) -> Vec<(String, String)> {
+    let (mut parts, mut rest) = (Vec::new(), -stage.duration.as_secs_f64());
+    let mut add = |duration: Time, remark: String| {
+        rest += duration.as_secs_f64();
+        parts.push((time(duration), remark));
+    };
+    if let Some(Share { name, duration, .. }) = &queue.blocking {
+        add(*duration, format!("blocked by {name}, which is less urgent but has just begun"));
+    }
+    let others = queue.interference.iter().filter(|share| share.name != stage.of || share.count > 1);
+    let mut others: Vec<Share> = others.cloned().collect();
+    if let Some(own) = others.iter_mut().find(|share| share.name == stage.of) {
+        (own.count, own.duration) = (own.count - 1, own.duration - own.duration / own.count);
+    }
+    let (named, unnamed) = others.split_at(others.len().min(view.limit(4)));
+    named.iter().for_each(|share| add(share.duration, format!("{} x {}", share.count, share.name)));
+    if unnamed.len() + queue.others > 0 {
+        let duration = unnamed.iter().map(|share| share.duration).sum::<Time>().saturating_add(queue.others_duration);
+        add(duration, format!("{} more", unnamed.len() + queue.others));
+    }
+    match rest {
+        1e-12.. => parts.push((seconds(-rest), "of all that is over by the time that it comes".into())),
+        ..-1e-12 => parts.push((seconds(-rest), "for its turn".into())),
+        _ => {}
+    }
+    parts
+}
+
+/// The Ethernet queues that come closest to being full.
+fn queues(bounds: &Bounds, view: &ViewArgs) -> String {
+    let fullness =
+        |queue: &Queue| Some(queue.backlog_bytes.map_or(f64::INFINITY, |it| it as f64) / queue.buffer_bytes? as f64);
+    let mut queues: Vec<(f64, &Queue)> =
+        bounds.queues.iter().filter_map(|queue| Some((fullness(queue)?, queue))).collect();
+    queues.sort_by(|a, b| b.0.total_cmp(&a.0));
+    let mut table = Table::new(["queue", "", ">load", ">backlog", ">buffer", ""]);
+    for (_, queue) in queues.iter().take(view.limit(3)) {
+        let bytes = |bytes: Option<u64>| bytes.map_or("no bound".into(), |bytes| format!("{bytes} B"));
+        table.row([
+            queue.to.as_ref().map_or(queue.at.to_string(), |to| format!("{} -> {to}", queue.at)),
+            queue.name.clone(),
+            queue.load.map_or("-".into(), percent),
+            bytes(queue.backlog_bytes),
+            bytes(queue.buffer_bytes),
+            if queue.may_drop { "MAY DROP".into() } else { String::new() },
+        ]);
+    }
+    if queues.is_empty() { String::new() } else { format!("Fullest queues\n{table}") }
+}

@@ -1,0 +1,73 @@
+//! Guaranteed worst cases, and runs that come close to them.
+//!
+//! ```
+//! use wiretime::{Document, Time};
+//!
+//! let document = Document::parse("two senders", r#"
+//!     ethernet.length = "0m"
+//!     switch.bay = { ports = ["mu", "pc", "relay"], latency = "0s" }
+//!     flow.sv = { from = "mu", to = "relay", size = "130B", frequency = "4000Hz", priority = 4 }
+//!     flow.file = { from = "pc", to = "relay", size = "1522B", period = "1ms" }
+//! "#)?;
+//! assert_eq!(wiretime::bound(&document)?.flows[0].worst.bound, Some(Time::ns(145_440)));
+//! # Ok::<(), wiretime::Error>(())
+//! ```
+
+mod script;
+mod search;
+mod witness;
+
+use serde::Serialize;
+pub use wiretime_bounds::{Bounds, FlowBound, Guarantee, Queue, Share, Stage, TaskBound, WorstCase};
+pub use witness::{Witness, WitnessOptions, witness};
+
+use crate::results::optional_seconds;
+use crate::{Document, Plan, Refusal, Results, Time, Verdict};
+use wiretime_bounds::Analysis;
+use wiretime_scenario::units::Span;
+
+/// The delays that no run of a scenario can exceed, whatever its offsets, seed and duration.
+pub fn bound(document: &Document) -> Result<Bounds, Refusal> {
+    let plan = plan_with_all_faults(document)?;
+    Ok(Analysis::new(&plan).map_err(|problem| document.refuse(problem))?.bounds())
+}
+
+/// A plan leaves out the faults and spanning trees that its run does not reach, and a bound must not.
+fn plan_with_all_faults(document: &Document) -> Result<Plan, Refusal> {
+    let mut scenario = document.scenario()?;
+    let changes =
+        scenario.fault.values().flat_map(|fault| [fault.at.unwrap_or_default(), fault.until.unwrap_or_default()]);
+    if let Some(Span(last)) = changes.max() {
+        let settled = last + scenario.ethernet.recovery.unwrap_or_default().0 + Time::ps(1);
+        scenario.duration = Some(Span(settled.max(scenario.duration.map_or(Time::SECOND, |duration| duration.0))));
+    }
+    Plan::new(&scenario).map_err(|problem| document.refuse(problem))
+}
+
+impl From<Guarantee> for Verdict {
+    fn from(guarantee: Guarantee) -> Verdict {
+        match guarantee {
+            Guarantee::None => Verdict::None,
+            Guarantee::Pass => Verdict::Pass,
+            Guarantee::Fail => Verdict::Fail,
+        }
+    }
+}
+
+/// A bound in a row of a run's results.
+#[derive(Clone, Debug, Serialize)]
+pub struct RowBound {
+    /// `None` if there is no bound.
+    #[serde(rename = "bound_s", serialize_with = "optional_seconds")]
+    pub bound: Option<Time>,
+}
+
+impl Results {
+    /// Puts the scenario's bounds beside what this run of it saw. The verdict remains the run's.
+    pub fn add_bounds(&mut self, bounds: Bounds) {
+        for (row, found) in self.flows.iter_mut().zip(&bounds.flows) {
+            row.bound = Some(RowBound { bound: found.worst.bound });
+        }
+        self.bounds = Some(bounds);
+    }
+}

@@ -1,0 +1,21 @@
+//! Bounds against the simulator, on random scenarios.
+//!
+//! `WIRETIME_NETWORKS=100000 cargo test --profile quick -p wiretime --test bounds -- --nocapture` tries more of them.
+
+mod dice;
+mod networks;
+mod safety;
+mod tightness;
+mod traffic;
+mod witness;
+
+use wiretime::Document;
+
+/// The seeds of the scenarios to try.
+fn seeds(usually: u64) -> std::ops::Range<u64> {
+    0..std::env::var("WIRETIME_NETWORKS").map_or(usually, |count| count.parse().expect("a number of networks"))
+}
+
+fn parse(text: &str) -> Document {
+    Document::parse("test", text).unwrap_or_else(|refusal| panic!("{refusal}"))
+}

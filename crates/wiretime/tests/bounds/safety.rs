@@ -1,0 +1,90 @@
+//! No run and no witness may ever exceed a bound.
+
+use std::collections::HashMap;
+use std::sync::Arc;
+
+use rayon::prelude::*;
+use wiretime::bounds::{Bounds, Guarantee, WitnessOptions, witness};
+use wiretime::{Document, Results, Setting, Simulation, Time};
+
+use crate::{networks, parse, seeds};
+
+pub fn simulate(document: &Document) -> Results {
+    let plan = Arc::new(document.plan().unwrap_or_else(|refusal| panic!("{refusal}\n{}", document.to_toml())));
+    let mut simulation = Simulation::new(&plan, 0).unwrap();
+    simulation.run_until(plan.duration).unwrap();
+    simulation.results()
+}
+
+/// Runs a scenario with its bounds for deadlines, so that a frame that is stuck is found too.
+fn violation(document: &Document, bounds: &Bounds) -> Option<String> {
+    let mut deadlines: HashMap<&str, Option<Time>> = HashMap::new();
+    for flow in &bounds.flows {
+        let longest = deadlines.entry(&flow.name).or_insert(Some(Time::ZERO));
+        *longest = longest.zip(flow.worst.bound).map(|(one, other)| one.max(other));
+    }
+    let mut document = document.clone();
+    for (flow, deadline) in deadlines.into_iter().filter_map(|(flow, deadline)| Some((flow, deadline?))) {
+        document.set(&Setting::new(&format!("flow.{flow}.deadline"), deadline.to_string()).unwrap()).unwrap();
+    }
+    let results = simulate(&document);
+    for (seen, flow) in results.flows.iter().zip(&bounds.flows) {
+        if flow.worst.bound.is_some_and(|bound| seen.delays.max() > bound || seen.lost + seen.overdue > 0) {
+            return Some(format!("{flow:?} but {:?}, {} lost, {} overdue", seen.worst, seen.lost, seen.overdue));
+        }
+    }
+    for (seen, task) in results.control.tasks.iter().zip(&bounds.tasks) {
+        let guaranteed = task.worst.guarantee() == Guarantee::Pass;
+        if task.worst.bound.is_some_and(|bound| seen.responses.max() > bound) || guaranteed && seen.missed > 0 {
+            return Some(format!("{task:?} but {:?}, {} missed", seen.worst, seen.missed));
+        }
+    }
+    for link in &results.links {
+        let queues = bounds.queues.iter().filter(|it| *it.at == link.from && it.to.as_deref() == Some(&link.to));
+        let most: Option<u64> = queues.clone().map(|queue| queue.backlog_bytes).sum();
+        if queues.count() > 0 && most.is_some_and(|most| link.max_queue_bytes > most) {
+            return Some(format!("{link:?} but at most {most:?} B"));
+        }
+    }
+    None
+}
+
+/// How many rows had a bound, and how many had none, unless the scenario is refused.
+fn attack(seed: u64) -> Option<(usize, usize)> {
+    let text = networks::scenario(seed);
+    let document = parse(&text);
+    document.plan().ok()?;
+    let found = witness(&document, &WitnessOptions { trials: 8, work: 12_000, ..WitnessOptions::default() }).unwrap();
+    let bounds = &found.bounds;
+    for flow in &bounds.flows {
+        assert!(flow.worst.bound.is_none() || flow.witness <= flow.worst.bound, "seed {seed}: {flow:?}\n{text}");
+        assert_eq!(flow.worst.bound.is_none(), flow.worst.reason.is_some());
+    }
+    for scenario in found.scenario.iter().map(|(_, scenario)| scenario).chain([&document]) {
+        if let Some(violation) = violation(scenario, bounds) {
+            panic!("seed {seed}: {violation}\n{}", scenario.to_toml());
+        }
+    }
+    if let Some((row, scenario)) = &found.scenario {
+        let delay = simulate(scenario).flows[*row].delays.max();
+        assert_eq!(Some(delay), bounds.flows[*row].witness, "seed {seed}\n{text}\n{}", scenario.to_toml());
+    }
+    let bounded = bounds.flows.iter().filter(|flow| flow.worst.bound.is_some()).count();
+    Some((bounded, bounds.flows.len() - bounded))
+}
+
+#[test]
+fn no_delay_loss_or_backlog_exceeds_its_bound() {
+    let wanted = seeds(150).end as usize;
+    // Some scenarios contradict themselves, as when a storm comes too soon after an event.
+    let (mut tried, mut next): (Vec<(usize, usize)>, u64) = (Vec::new(), 0);
+    while tried.len() < wanted {
+        let batch = next..next + (wanted - tried.len()) as u64;
+        next = batch.end;
+        tried.par_extend(batch.into_par_iter().filter_map(attack));
+        assert!(next < 2 * wanted as u64, "most scenarios are refused");
+    }
+    let (bounded, unbounded) = tried.iter().fold((0, 0), |sum, one| (sum.0 + one.0, sum.1 + one.1));
+    println!("{wanted} networks: {bounded} rows with a bound, {unbounded} without");
+    assert!(bounded > unbounded);
+}
