@@ -2,7 +2,7 @@
 
 use wiretime_scenario::control::{Law, Pid, StateSpace};
 
-use crate::Values;
+use crate::{Values, flushed};
 
 /// A control law with its state.
 #[derive(Clone, Debug)]
@@ -49,7 +49,7 @@ fn update_pid(pid: &Pid, state: &mut Vec<f64>, (min, max): (f64, f64), reference
     let growth = pid.ki * pid.period * (reference - measured);
     let winds_up = (wanted > max && growth > 0.0) || (wanted < min && growth < 0.0);
     state.clear();
-    state.extend([if winds_up { integral } else { integral + growth }, derivative, measured]);
+    state.extend([if winds_up { integral } else { integral + growth }, flushed(derivative), measured]);
     wanted.clamp(min, max)
 }
 
@@ -57,7 +57,7 @@ fn update_linear(system: &StateSpace, state: &mut Vec<f64>, next: &mut Vec<f64>,
     let mut outputs = Values::from_elem(0.0, system.d.rows());
     system.output(state, inputs, &mut outputs);
     for (row, next) in next.iter_mut().enumerate() {
-        *next = system.a.row_times(row, state) + system.b.row_times(row, inputs);
+        *next = flushed(system.a.row_times(row, state) + system.b.row_times(row, inputs));
     }
     std::mem::swap(state, next);
     outputs

@@ -35,5 +35,11 @@ pub use controller::Controller;
 pub use message::{Message, Values};
 pub use meter::{LoopStats, Settling};
 pub use plant::Dynamics;
-pub use system::{Programs, System};
+pub use system::{Nodes, Programs, System};
 pub use world::World;
+
+/// A state that dies away ends at zero, and not among the subnormal numbers, where arithmetic is very slow.
+#[inline]
+fn flushed(value: f64) -> f64 {
+    if value.abs() < 1e-140 { 0.0 } else { value }
+}

@@ -18,7 +18,7 @@ pub struct Message {
 impl Message {
     /// Values that stem from no sample.
     pub fn new(values: &[f64]) -> Message {
-        Message { values: values.into(), origin: None }
+        Message { values: Values::from_slice(values), origin: None }
     }
 
     /// Keeps the older origin.

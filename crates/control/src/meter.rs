@@ -105,17 +105,17 @@ impl Meter {
     pub fn observe(&mut self, now: Time, outputs: &[f64]) {
         let reference = self.reference.before_step(now);
         let (before, error) = (self.error, reference - outputs[self.plan.output]);
-        let span = (now - self.seen).as_secs_f64();
+        let span = (now - self.seen).as_ps() as i64 as f64 * 1e-12;
         let (squares, product, sum) = (before * before + error * error, before * error, before.abs() + error.abs());
         self.absolute_error += span / 2.0 * if product < 0.0 { squares / sum } else { sum };
         self.squared_error += span * (squares + product) * (1.0 / 3.0);
         self.max_error = self.max_error.max(error.abs());
         self.scale = self.scale.max(reference.abs());
         if let Some(step) = &mut self.step {
-            let beyond = -error / step.size;
+            let beyond = -error * step.size.signum();
             step.approached |= beyond <= 0.0;
-            if step.approached && beyond > self.overshoot {
-                self.overshoot = beyond;
+            if step.approached && beyond > self.overshoot * step.size.abs() {
+                self.overshoot = beyond / step.size.abs();
             }
             let band = self.plan.band * step.size.abs();
             if error.abs() > band {

@@ -3,12 +3,13 @@
 use std::sync::Arc;
 
 use wiretime_devs::{Atomic, Bag, Context, Input, Output, Schedule, Time};
+use wiretime_net::wireless::Consumer;
 use wiretime_net::{Delivery, Network, Post, Simulation, Station};
 use wiretime_scenario::Problem;
-use wiretime_scenario::plan::{FlowId, Id};
+use wiretime_scenario::plan::{DeviceId, FlowId, Id};
 
 use crate::kernel::TaskId;
-use crate::{Message, Programs, System};
+use crate::{Message, Nodes, Programs, System};
 
 /// One of each for each processor.
 const DELIVERED: Input<Arc<Delivery>> = Input::new(0, "delivered");
@@ -53,13 +54,23 @@ impl System {
     }
 
     fn step_and_post(&mut self, cx: &mut Cx) {
-        let stepped = self.step(cx.now(), |processor, flow, message| {
-            let (values, origin) = (message.values.into_vec(), Some(message.origin.unwrap_or(UNSAMPLED)));
-            cx.emit(POST.nth(processor), Arc::new(Post { flow: FlowId::new(flow), values, origin, ..Post::default() }));
-        });
-        if let Err(fault) = stepped {
+        if let Err(fault) = self.step(cx.now(), cx) {
             cx.fail(fault);
         }
+    }
+}
+
+impl Nodes for Cx<'_> {
+    fn send(&mut self, processor: usize, flow: usize, message: Message) {
+        let (values, origin) = (message.values.into_vec(), Some(message.origin.unwrap_or(UNSAMPLED)));
+        self.emit(POST.nth(processor), Arc::new(Post { flow: FlowId::new(flow), values, origin, ..Post::default() }));
+    }
+
+    fn draw(&mut self, node: DeviceId, watts: f64) -> Time {
+        let now = self.now();
+        let Some(battery) = self.world.battery_mut(node) else { return Time::NEVER };
+        battery.draw(now, Consumer::Processor, watts);
+        if battery.energy(now) > 0.0 || watts < 0.0 { battery.empty_at() } else { now }
     }
 }
 

@@ -9,16 +9,17 @@ use crate::{Controller, Message, Values};
 /// Segment `n` begins at action `n - 1`, and runs until an action takes time or blocks.
 #[derive(Clone)]
 pub(crate) struct Script {
-    actions: Vec<(Action, Option<Controller>)>,
-    random: Random,
+    actions: Vec<(Action, Option<Box<Controller>>)>,
+    random: Box<Random>,
 }
 
 impl Script {
     pub fn new(actions: &[Action], random: Random) -> Script {
         let controller = |action: &Action| match action {
-            Action::Control(plan) => Some(Controller::new(plan.law.clone(), plan.limits)),
+            Action::Control(plan) => Some(Box::new(Controller::new(plan.law.clone(), plan.limits))),
             _ => None,
         };
+        let random = Box::new(random);
         Script { actions: actions.iter().map(|action| (action.clone(), controller(action))).collect(), random }
     }
 }

@@ -6,6 +6,7 @@ use std::sync::Arc;
 use wiretime_devs::{Random, Time};
 use wiretime_scenario::Problem;
 use wiretime_scenario::control::{Action, ControlPlan, Overrun, ProcessorPlan, Reading, Scheduler};
+use wiretime_scenario::plan::DeviceId;
 
 use crate::kernel::{Cause, Code, Job, Local, LockId, Policy, Processor, Reaction, ServerId, Stretch, Task, TaskId};
 use crate::script::Script;
@@ -31,6 +32,15 @@ impl Programs {
         self.plants.insert(name.into(), Arc::new(dynamics));
         self
     }
+}
+
+/// What processors need of the nodes that they are in.
+pub trait Nodes {
+    /// Releases a frame of a flow from a processor's node.
+    fn send(&mut self, processor: usize, flow: usize, message: Message);
+
+    /// Draws this power from a node's battery from now on, and tells when that will be empty.
+    fn draw(&mut self, node: DeviceId, watts: f64) -> Time;
 }
 
 /// The processors and plants of a scenario. It reads no clock: tell it the time, and ask when it next needs it.
@@ -94,9 +104,8 @@ impl System {
         }
     }
 
-    /// Does all that is due at `now`, which must not be after the next event. `send` gets the processor, flow and
-    /// message of each frame that a task sends. An error says what some code did wrong.
-    pub fn step(&mut self, now: Time, mut send: impl FnMut(usize, usize, Message)) -> Result<(), String> {
+    /// Does all that is due at `now`, which must not be after the next event. An error says what some code did wrong.
+    pub fn step(&mut self, now: Time, nodes: &mut impl Nodes) -> Result<(), String> {
         loop {
             self.look_for_crossings(now);
             if self.due.first().0 > now {
@@ -106,8 +115,20 @@ impl System {
                 && due <= now
             {
                 let processor = &mut self.processors[index];
+                let (plan, watts) = (&self.plan.processors[index], processor.power());
+                if let Some(node) = plan.node.filter(|_| plan.on_battery) {
+                    processor.set_empty_at(nodes.draw(node, watts));
+                }
                 processor.step(now, &mut self.world)?;
-                processor.sent().for_each(|(flow, message)| send(index, flow, message));
+                if let Some(node) = plan.node.filter(|_| plan.on_battery && processor.power() != watts) {
+                    nodes.draw(node, processor.power());
+                }
+                for (flow, message) in processor.sent() {
+                    if plan.node.is_none() {
+                        return Err(format!("a task sent a frame from `{}`, which is on no network", plan.name));
+                    }
+                    nodes.send(index, flow, message);
+                }
                 self.due.set(index, processor.next_event());
             }
         }

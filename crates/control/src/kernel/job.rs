@@ -7,7 +7,7 @@ use wiretime_devs::Time;
 use wiretime_scenario::control::Signal;
 
 use super::{Cause, Kernel, Local, TaskId, task::Thread};
-use crate::{Message, World};
+use crate::{Message, Values, World};
 
 /// How a segment ends.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -104,7 +104,7 @@ impl Job<'_> {
 
     /// Releases one frame of a flow, which carries `values`.
     pub fn send(&mut self, flow: usize, values: &[f64]) {
-        self.kernel.outbox.push((flow, Message { values: values.into(), origin: self.message().origin }));
+        self.kernel.outbox.push((flow, Message { values: Values::from_slice(values), origin: self.message().origin }));
     }
 
     /// Releases one frame of a flow, which carries the job's [message](Job::message).

@@ -67,7 +67,8 @@ pub struct Kernel {
     policy: Policy,
     context_switch: Time,
     speed: f64,
-    supply: power::Supply,
+    watts: f64,
+    empty_at: Time,
     outages: Outages,
     clock: clock::Clock,
     now: Time,
@@ -166,7 +167,7 @@ impl Kernel {
     }
 
     fn segment_due(&self) -> Option<TaskId> {
-        self.running.filter(|id| self.threads[id.0].between_segments())
+        self.running.filter(|id| self.threads[id.0].between_segments() && !self.halted())
     }
 
     fn elapse(&mut self, now: Time) {
@@ -228,7 +229,11 @@ pub struct Processor {
 impl Processor {
     /// A processor with no tasks.
     pub fn new(policy: Policy) -> Processor {
-        Processor { kernel: Kernel { policy, speed: 1.0, ..Kernel::default() }, code: Vec::new(), next: Time::ZERO }
+        Processor {
+            kernel: Kernel { policy, speed: 1.0, empty_at: Time::NEVER, ..Kernel::default() },
+            code: Vec::new(),
+            next: Time::ZERO,
+        }
     }
 
     /// Adds a task or interrupt handler.

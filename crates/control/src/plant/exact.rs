@@ -3,54 +3,73 @@
 use wiretime_devs::Time;
 use wiretime_scenario::control::Matrix;
 
+use crate::flushed;
+
 /// Solves `z' = M z`, where the rows of `M` past the given ones are zero: those entries of `z` are held inputs.
 ///
 /// It keeps `exp(M t) - I` for each decimal digit of a span in picoseconds, so 3.5 ms costs two matrix-vector
 /// products, and no span needs a new exponential. Leaving out the identity keeps short spans accurate.
 #[derive(Debug)]
 pub(super) struct Propagator {
-    /// `places[p][d - 1]` is for `d * 10^p` picoseconds.
-    places: Vec<Vec<Matrix>>,
+    /// The matrices for 1 to 9 ps, then for 10 to 90 ps and so on, each row after row.
+    cells: Vec<f64>,
+    /// The longest span, which is also the usual one, with its matrix if it has only one digit.
+    longest: (Time, Option<usize>),
 }
 
 impl Propagator {
     pub fn new(system: &Matrix, longest: Time) -> Propagator {
-        let mut unit = growth(&system.scaled(1e-12));
-        let mut places = Vec::new();
+        let (mut unit, mut cells) = (growth(&system.scaled(1e-12)), Vec::new());
         for _ in 0..=longest.as_ps().max(1).ilog10() {
-            let mut digits = vec![unit.clone()];
-            for digit in 0..9 {
-                digits.push(chain(&digits[digit], &unit));
-            }
-            unit = digits.remove(9);
-            places.push(digits);
+            unit = (1..10).fold(unit.clone(), |multiple, _| {
+                cells.extend((0..multiple.rows()).flat_map(|row| multiple.row(row)));
+                chain(&multiple, &unit)
+            });
         }
-        Propagator { places }
+        let whole = leading_digit(longest.as_ps()).filter(|digit| digit.1 == 0);
+        Propagator { cells, longest: (longest, whole.map(|digit| digit.0)) }
     }
 
     /// Moves `z` on by `span`, which is at most the longest. `change` has one place for each row of the system.
+    #[inline]
     pub fn advance(&self, z: &mut [f64], span: Time, change: &mut [f64]) {
-        const POWERS: [u64; 20] = {
-            let (mut powers, mut place) = ([1; 20], 1);
-            while place < 20 {
-                powers[place] = powers[place - 1] * 10;
-                place += 1;
-            }
-            powers
-        };
+        if let (longest, Some(matrix)) = self.longest
+            && span == longest
+        {
+            return self.apply(matrix, z, change);
+        }
         let mut left = span.as_ps();
-        while let Some(place) = left.checked_ilog10() {
-            let power = POWERS[place as usize];
-            let growth = &self.places[place as usize][(left / power - 1) as usize];
-            left %= power;
-            for (row, change) in change.iter_mut().enumerate() {
-                *change = growth.row_times(row, z);
-            }
-            for (value, change) in z.iter_mut().zip(&*change) {
-                *value += change;
-            }
+        while let Some((matrix, rest)) = leading_digit(left) {
+            self.apply(matrix, z, change);
+            left = rest;
         }
     }
+
+    #[inline]
+    fn apply(&self, matrix: usize, z: &mut [f64], change: &mut [f64]) {
+        let mut cells = &self.cells[matrix * change.len() * z.len()..];
+        for change in &mut *change {
+            *change = cells.iter().zip(&*z).fold(0.0, |sum, (cell, value)| sum + cell * value);
+            cells = &cells[z.len()..];
+        }
+        for (value, change) in z.iter_mut().zip(&*change) {
+            *value = flushed(*value + change);
+        }
+    }
+}
+
+/// The matrix for the leading digit of a span in picoseconds, and the rest of the span.
+fn leading_digit(span: u64) -> Option<(usize, u64)> {
+    const POWERS: [u64; 20] = {
+        let (mut powers, mut place) = ([1; 20], 1);
+        while place < 20 {
+            powers[place] = powers[place - 1] * 10;
+            place += 1;
+        }
+        powers
+    };
+    let place = span.checked_ilog10()? as usize;
+    Some((9 * place + (span / POWERS[place]) as usize - 1, span % POWERS[place]))
 }
 
 /// `(I + a)(I + b) - I`.

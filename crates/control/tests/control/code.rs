@@ -6,7 +6,7 @@ use wiretime_control::kernel::{Cause, Job, Local, LockId, Next, Policy, TaskId};
 use wiretime_control::{Message, Programs};
 use wiretime_devs::Time;
 
-use crate::rig::{Run, assert_near, run_with};
+use crate::rig::{Run, run_with};
 
 const WORK: TaskId = TaskId(0);
 
@@ -41,17 +41,11 @@ fn code_changes_the_timing_of_tasks() {
 }
 
 #[test]
-fn code_changes_the_clock_speed_and_power() {
+fn code_changes_the_clock_and_speed() {
     assert_eq!(work_after(|job| job.set_clock(Time::ms(4).into())), "0-2 7-9 17-19");
     assert_eq!(work_after(|job| job.set_drift(0.25)), "0-2 8.2-10.2 16.2-18.2");
     assert_eq!(work_after(|job| job.set_speed(2.0)), "0-1.5 10-11 20-21");
-    let flat = |job: &mut Job| {
-        job.set_battery(0.03);
-        job.set_power(2.0);
-        job.drain_battery(0.01);
-    };
-    assert_eq!(work_after(flat), "0-2 10-11");
-    assert_near(meddled(|job| job.set_power(2.0)).unwrap().system.processors()[0].energy(Time::ms(24)), 0.046, 1e-15);
+    assert_eq!(work_after(|job| job.set_empty_at(Time::ms(11))), "0-2 10-11");
 }
 
 #[test]
@@ -94,6 +88,12 @@ fn mistakes_in_code_end_the_run_with_the_tasks_name() {
     let fault = |meddle: fn(&mut Job)| meddled(meddle).err().unwrap();
     assert_eq!(fault(|job| job.sleep(Time::ms(1))), "interrupt handler `meddler` made a call that may block");
     assert_eq!(fault(|job| job.unlock(LockId(0))), "task `meddler` freed a lock that it does not hold");
+    let send = |job: &mut Job| {
+        job.send(0, &[1.0]);
+        Next::Finish
+    };
+    let text = "processor.alone = {}\ntask.t = { node = 'alone', at = ['0s'], external = true }";
+    assert!(run_with(text, 1, |_| Programs::default().task("t", send)).err().unwrap().ends_with("is on no network"));
     assert_eq!(fault(|job| job.set_period(WORK, Time::ZERO)), "the period of task `work` is zero");
     assert_eq!(
         fault(|job| job.start(TaskId(2), Message::default())),

@@ -5,7 +5,7 @@ use std::f64::consts::PI;
 use wiretime_control::{Programs, Settling, System};
 use wiretime_devs::Time;
 
-use crate::rig::{Run, assert_near, run, try_plan};
+use crate::rig::{NoNetwork, Run, assert_near, run, try_plan};
 
 fn servo(name: &str, period: u32) -> String {
     format!(
@@ -171,7 +171,7 @@ fn recording_and_cloning_change_nothing() {
         for system in &mut systems {
             *system = system.clone();
             while system.next_event() < end {
-                system.step(system.next_event(), |_, _, _| {}).unwrap();
+                system.step(system.next_event(), &mut NoNetwork).unwrap();
             }
             system.drain_signals(end, |time, values| rows.push((time, values.to_vec())));
         }

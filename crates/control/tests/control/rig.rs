@@ -1,15 +1,28 @@
 //! Runs the control tables of a scenario whose tasks send nothing.
 
 use wiretime_control::kernel::{Activity, Stretch, TaskId, TaskStats};
-use wiretime_control::{LoopStats, Programs, System};
+use wiretime_control::{LoopStats, Message, Nodes, Programs, System};
 use wiretime_devs::Time;
 use wiretime_scenario::Document;
 use wiretime_scenario::control::ControlPlan;
+use wiretime_scenario::plan::DeviceId;
 
 pub fn try_plan(text: &str, duration: Time) -> Result<ControlPlan, String> {
     let text = format!("duration = '{duration}'\nlink.cable.between = ['cpu', 'other']\n{text}");
     let plan = Document::parse("test.toml", &text).and_then(|document| document.plan());
     plan.map(|plan| plan.control).map_err(|refusal| refusal.to_string())
+}
+
+pub struct NoNetwork;
+
+impl Nodes for NoNetwork {
+    fn send(&mut self, _: usize, _: usize, _: Message) {
+        panic!("there is no network");
+    }
+
+    fn draw(&mut self, _: DeviceId, _: f64) -> Time {
+        panic!("there is no battery");
+    }
 }
 
 pub struct Run {
@@ -30,7 +43,7 @@ pub fn run_with(text: &str, ms: u64, programs: impl FnOnce(&ControlPlan) -> Prog
     system.record_signals();
     system.record_schedules();
     while system.next_event() < end {
-        system.step(system.next_event(), |_, _, _| panic!("there is no network"))?;
+        system.step(system.next_event(), &mut NoNetwork)?;
     }
     let (mut rows, mut schedule) = (Vec::new(), Vec::new());
     system.drain_signals(end + Time::ps(1), |time, values| rows.push((time, values.to_vec())));

@@ -31,11 +31,6 @@ impl ControlPlan {
         self.signals.iter().find(|(other, _)| other == name).map(|&(_, signal)| signal)
     }
 
-    /// The name of one of the plan's signals.
-    pub fn signal_name(&self, signal: Signal) -> &str {
-        self.signals.iter().find(|other| other.1 == signal).map_or("", |other| &other.0)
-    }
-
     /// The index of a task's processor, and its own index there.
     pub fn task(&self, name: &str) -> Option<(usize, usize)> {
         let find = |processor: &ProcessorPlan| processor.tasks.iter().position(|task| task.name == name);
@@ -77,6 +72,8 @@ pub struct ProcessorPlan {
     pub clock_offset: i64,
     /// When its node is down, and it executes nothing.
     pub outages: Outages,
+    /// Whether its node has a battery.
+    pub on_battery: bool,
     /// In watts.
     pub power: f64,
     /// Tasks and interrupt handlers, in file order.
@@ -322,6 +319,8 @@ pub struct Waveform {
 pub struct LoopPlan {
     /// Its name.
     pub name: String,
+    /// The name of the output's signal.
+    pub signal: String,
     /// The plant.
     pub plant: usize,
     /// Which of the plant's outputs.

@@ -41,7 +41,9 @@ pub(crate) fn resolve(scenario: &Scenario, plan: &Plan) -> Result<ControlPlan, P
     let nodes = nodes.map(|(id, device)| (device.name.as_str(), id)).collect();
     let mut control = ControlPlan::new(scenario, &nodes, plan.duration)?;
     for processor in &mut control.processors {
-        processor.outages = processor.node.map(|node| plan[node].outages.clone()).unwrap_or_default();
+        if let Some(node) = processor.node {
+            (processor.outages, processor.on_battery) = (plan[node].outages.clone(), plan[node].battery.is_some());
+        }
     }
     Ok(control)
 }
@@ -149,7 +151,8 @@ impl ControlPlan {
                     return Err(path.problem("no controller shows what the output follows").help("give `reference`"));
                 }
             };
-            let plain = LoopPlan::measuring(name, (plant, output), reference);
+            let plain =
+                LoopPlan { name: name.clone(), ..LoopPlan::measuring(&table.output, (plant, output), reference) };
             let band = table.band.map_or(plain.band, |band| band.0);
             refuse_any(&path, &[("band", band <= 0.0 || band >= 1.0)], "must be between 0% and 100%")?;
             let (max_overshoot, max_error) = (table.max_overshoot.map(|max| max.0), table.max_error.map(|max| max.0));
@@ -229,9 +232,9 @@ impl ControlPlan {
 }
 
 impl LoopPlan {
-    /// A loop of which nothing is required.
+    /// A loop of which nothing is required, named after its output.
     fn measuring(name: &str, (plant, output): (usize, usize), reference: Option<usize>) -> LoopPlan {
-        LoopPlan { name: name.into(), plant, output, reference, band: 0.02, ..LoopPlan::default() }
+        LoopPlan { name: name.into(), signal: name.into(), plant, output, reference, band: 0.02, ..LoopPlan::default() }
     }
 }
 

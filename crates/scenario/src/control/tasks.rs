@@ -80,6 +80,7 @@ impl Scope<'_> {
             name: self.name.into(),
             node,
             receives: Vec::new(),
+            on_battery: false,
             outages: Outages::default(),
             scheduler: table.scheduler.unwrap_or_default(),
             context_switch: table.context_switch.unwrap_or_default().0,

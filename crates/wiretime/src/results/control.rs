@@ -4,7 +4,7 @@ use serde::Serialize;
 use wiretime_control::kernel::{Response, TaskId};
 use wiretime_control::{LoopStats, Settling, System};
 use wiretime_net::Delays;
-use wiretime_scenario::control::{ControlPlan, LoopPlan, Signal};
+use wiretime_scenario::control::{ControlPlan, LoopPlan};
 
 use super::{DelaySummary, Verdict, optional_seconds, seconds};
 use crate::{Simulation, Time};
@@ -211,7 +211,7 @@ impl LoopResult {
         };
         LoopResult {
             name: plan.name.clone(),
-            output: control.signal_name(Signal::Output(plan.plant, plan.output)).into(),
+            output: plan.signal.clone(),
             reference: plan.reference.map(|source| control.sources[source].name.clone()),
             verdict,
             broken,
