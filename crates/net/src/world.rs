@@ -39,7 +39,7 @@ pub(crate) struct Books {
     /// By device.
     pub batteries: Vec<Option<Box<Battery>>>,
     /// By hop, the row at its end if an arrival there is counted and has no other effect.
-    sinks: Vec<Option<RowId>>,
+    pub sinks: Vec<Option<RowId>>,
     replication: u64,
 }
 

@@ -72,10 +72,11 @@ impl Arbiter {
 
     fn complete(&mut self, sent: Sending, wire: &mut Wire) {
         let ticket = sent.winner.ticket;
-        wire.finish(MEDIUM, if sent.spoiled { Stage::Retry } else { Stage::Transmission });
         if sent.spoiled && wire.is_wanted(ticket) {
+            wire.finish(MEDIUM, Stage::Retry);
             return self.contenders.push(Reverse(sent.winner));
         }
+        wire.complete(MEDIUM);
         if let Some(queues) = &mut self.queues {
             let queue = &mut queues[wire[ticket].sender];
             queue.pop(wire);

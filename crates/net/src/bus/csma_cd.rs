@@ -52,7 +52,7 @@ impl CsmaCd {
 
     fn complete(&mut self, number: usize, wire: &mut Wire) {
         let station = &mut self.stations[number];
-        wire.finish(MEDIUM, Stage::Transmission);
+        wire.complete(MEDIUM);
         let ticket = station.queue.pop(wire);
         wire.arrive(ticket);
         station.exponent = 0;

@@ -134,7 +134,7 @@ impl Protocol for FlexRay {
     fn step(&mut self, wire: &mut Wire) {
         self.static_segment.step(wire);
         if let Some(Turn { station, .. }) = self.next.take_if(|next| next.end <= wire.now) {
-            wire.finish(self.dynamic_lane(), Stage::Transmission);
+            wire.complete(self.dynamic_lane());
             let ticket = self.queues[station].pop(wire);
             wire.arrive(ticket);
             self.await_turn(station, wire);

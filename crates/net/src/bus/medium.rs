@@ -21,6 +21,9 @@ pub(crate) struct Held {
     pub(super) frame: Option<Frame>,
     /// Its place among the plan's messages for this bus.
     pub crossing: usize,
+    pub(super) flow: FlowId,
+    /// Its first exit and the one after its last.
+    pub(super) exits: (u32, u32),
     pub sender: usize,
     pub bits: u64,
     pub duration: Exact,

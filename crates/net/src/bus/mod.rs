@@ -5,6 +5,7 @@
 mod agenda;
 mod arbiter;
 mod csma_cd;
+mod exits;
 pub(crate) mod fifo;
 mod flexray;
 mod medium;

@@ -7,13 +7,14 @@ use wiretime_scenario::Plan;
 use wiretime_scenario::bus::{BusPlan, Point, Power};
 use wiretime_scenario::plan::{Content, DeviceId, Id};
 
+use super::exits::Exits;
 use super::medium::{Held, Medium, Ticket};
 use super::wire::Wire;
 use super::{MEDIUM, Protocol};
 use crate::frame::{RX, Wake};
 use crate::wireless::PathLoss;
 use crate::world::Net;
-use crate::{Frame, Loss, MediumLoad, Message, Post, Survey, World};
+use crate::{Detail, Frame, Loss, MediumLoad, Message, Post, Survey, World};
 
 const OUTAGE: Input<Wake> = Input::new(1, "outage");
 
@@ -38,11 +39,15 @@ pub struct Bus {
     medium: Medium,
     /// For each hop onto any bus, the place of its message there.
     crossings: Arc<[u32]>,
+    exits: Arc<Exits>,
     can_fail: bool,
+    /// Whether no other model can tell when it acts: it only counts its arrivals, and drains no battery.
+    is_private: bool,
     /// By station, the time before which frames come that were in its send delay when it discarded them.
     discards_until: Vec<Time>,
-    /// When the timer fires.
+    /// When the protocol next has to step, and when the timer fires.
     deadline: Time,
+    timer: Time,
 }
 
 impl Bus {
@@ -65,6 +70,9 @@ impl Bus {
                 protocol,
                 crossings: crossings.clone(),
                 can_fail: plan[bus.device].ports.iter().any(|port| !plan[port].outages.is_empty()),
+                exits: Arc::new(Exits::new(plan, bus)),
+                is_private: false,
+                timer: Time::NEVER,
                 discards_until: Vec::new(),
                 deadline: Time::NEVER,
             }
@@ -97,7 +105,14 @@ impl Bus {
     fn advance<'a>(&mut self, cx: &mut Context<Message, World>, bag: impl Iterator<Item = (usize, &'a Message)>) {
         let (net, protocol) = (Net::of(cx), &mut *self.protocol);
         let (now, bus, can_fail) = (net.now, &net.plan.buses[self.index], self.can_fail);
-        let (wire, mut outage) = (&mut Wire { now, bus, net, medium: &mut self.medium, can_fail }, false);
+        let wire = &mut Wire { now, bus, net, medium: &mut self.medium, exits: &self.exits.all, can_fail };
+        while self.deadline < now {
+            wire.now = self.deadline;
+            protocol.step(wire);
+            self.deadline = protocol.deadline();
+        }
+        wire.now = now;
+        let mut outage = false;
         for (input, message) in bag {
             match message {
                 Message::Frame(frame) => {
@@ -105,7 +120,7 @@ impl Bus {
                     let discarded = self.discards_until.get(station).is_some_and(|&until| now < until);
                     match if discarded { Some(Loss::Discarded) } else { wire.rejection(station) } {
                         Some(loss) => wire.net.lose(*frame, bus.stations[station], loss),
-                        None => offer(protocol, frame, &self.crossings, wire),
+                        None => offer(protocol, frame, &self.crossings, &self.exits, wire),
                     }
                 }
                 Message::Command(command) => obey(protocol, *command, &mut self.discards_until, wire),
@@ -117,16 +132,25 @@ impl Bus {
             strike(protocol, wire);
             protocol.step(wire);
         }
+        self.deadline = protocol.deadline();
+        // Nobody can look before the horizon, so a private bus takes its steps when the next frame comes, or then.
+        let last_instant = wire.net.out.horizon().saturating_sub(Time::ps(1));
+        let can_wait =
+            self.is_private && wire.net.books.log.detail == Detail::Off && wire.net.out.horizon() != Time::NEVER;
+        let waits = can_wait && now < last_instant && (self.deadline < last_instant || self.timer == last_instant);
+        self.timer = if waits { last_instant } else { self.deadline };
     }
 }
 
 #[inline]
-fn offer(protocol: &mut dyn Protocol, frame: &Frame, crossings: &[u32], wire: &mut Wire) {
+fn offer(protocol: &mut dyn Protocol, frame: &Frame, crossings: &[u32], exits: &Exits, wire: &mut Wire) {
     let crossing = crossings[frame.place.hop().expect("buses are not flooded").index()] as usize;
-    let planned = &wire.bus.messages[crossing];
+    let (planned, exits) = (&wire.bus.messages[crossing], exits.of(crossing));
     let ticket = wire.medium.hold(Held {
         frame: Some(*frame),
         crossing,
+        flow: frame.flow,
+        exits: (exits.start, exits.end),
         sender: planned.sender,
         bits: planned.bits,
         duration: planned.duration,
@@ -142,10 +166,13 @@ fn offer(protocol: &mut dyn Protocol, frame: &Frame, crossings: &[u32], wire: &m
     });
     wire.place(ticket, Some(planned.sender));
     wire.join(ticket, MEDIUM);
-    match wire.net.cargo(frame).cloned().map_or(Ok(()), |post| apply(&post, ticket, wire)) {
-        Ok(()) => protocol.offer(ticket, wire),
-        Err(cause) => wire.refuse(ticket, &cause),
+    if frame.laden
+        && let Some(post) = wire.net.cargo(frame).cloned()
+        && let Err(cause) = apply(&post, ticket, wire)
+    {
+        return wire.refuse(ticket, &cause);
     }
+    protocol.offer(ticket, wire);
 }
 
 /// Gives a message the size and identifier that it was posted with.
@@ -203,25 +230,26 @@ fn strike(protocol: &mut dyn Protocol, wire: &mut Wire) {
 
 impl Atomic<Message, World> for Bus {
     fn init(&mut self, cx: &mut Context<Message, World>) {
-        let plan = &cx.world.plan;
+        let (plan, books) = (&cx.world.plan, &cx.world.books);
+        let on_mains = plan.buses[self.index].stations.iter().all(|&node| plan[node].battery.is_none());
+        self.is_private = on_mains && self.exits.all.iter().all(|exit| books.sinks[exit.hop.index()].is_some());
         let outages = plan[self.device].ports.iter().flat_map(|port| &plan[port].outages.0);
         let starts: std::collections::BTreeSet<Time> = outages.map(|outage| outage.from).collect();
         starts.into_iter().for_each(|start| cx.out.remind(start, OUTAGE, Wake(0)));
     }
 
     fn time_advance(&mut self, cx: &mut Context<Message, World>) -> Option<Time> {
-        (self.deadline != Time::NEVER).then(|| self.deadline - cx.now())
+        (self.timer != Time::NEVER).then(|| self.timer - cx.now())
     }
 
     fn internal(&mut self, cx: &mut Context<Message, World>) {
         self.advance(cx, std::iter::empty());
-        self.deadline = self.protocol.deadline();
     }
 
     fn external(&mut self, cx: &mut Context<Message, World>, bag: Bag<Message>) -> Schedule {
+        let timer = self.timer;
         self.advance(cx, bag.iter());
-        let deadline = self.protocol.deadline();
-        if std::mem::replace(&mut self.deadline, deadline) == deadline { Schedule::Keep } else { Schedule::Renew }
+        if self.timer == timer { Schedule::Keep } else { Schedule::Renew }
     }
 
     fn confluent(&mut self, cx: &mut Context<Message, World>, bag: Bag<Message>) {

@@ -139,7 +139,7 @@ impl Protocol for Reserved {
         while let Some(number) = self.ends.take_due(wire.now) {
             let station = &mut self.stations[number];
             if station.left == Exact::ZERO {
-                wire.finish(number, Stage::Transmission);
+                wire.complete(number);
                 let ticket = station.queue.pop(wire);
                 wire.arrive(ticket);
             } else {

@@ -88,7 +88,7 @@ impl Protocol for RoundRobin {
 
     fn step(&mut self, wire: &mut Wire) {
         if let Some((Turn { station, .. }, end)) = self.next.take_if(|(_, end)| end.time() <= wire.now) {
-            wire.finish(MEDIUM, Stage::Transmission);
+            wire.complete(MEDIUM);
             let ticket = self.queues[station].pop(wire);
             wire.arrive(ticket);
             self.note_queue(station);

@@ -96,7 +96,7 @@ impl Switched {
     }
 
     fn complete_downlink(&mut self, link: usize, wire: &mut Wire) {
-        wire.finish(link, Stage::Transmission);
+        wire.complete(link);
         let ticket = self.links[link].queue.pop(wire);
         *self.pool(link - self.first_downlink()) += Switched::reservation(ticket, wire);
         wire.arrive(ticket);

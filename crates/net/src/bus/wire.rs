@@ -6,7 +6,9 @@ use wiretime_devs::{Random, Time};
 use wiretime_scenario::bus::{Access, BusPlan, Message};
 use wiretime_scenario::plan::{Id, PortId};
 
+use super::exits::Exit;
 use super::medium::{Held, Medium, Ticket, Transmission};
+use crate::frame::TX;
 use crate::trail::Noted;
 use crate::wireless::Consumer;
 use crate::world::Net;
@@ -15,12 +17,13 @@ use crate::{Detail, Frame, Loss, Record, Stage};
 /// A message's further stages are summed by kind, so that one that is retried for ever takes no more and more memory.
 const MOST_STAGES: u8 = 32;
 
-/// A protocol's view of the world during one instant.
+/// A protocol's view of the world during one instant, which may lie before that of `net`.
 pub(crate) struct Wire<'a> {
     pub now: Time,
     pub bus: &'a BusPlan,
     pub(super) net: Net<'a>,
     pub(super) medium: &'a mut Medium,
+    pub(super) exits: &'a [Exit],
     /// Whether the bus or any of its nodes is ever down.
     pub(super) can_fail: bool,
 }
@@ -50,7 +53,13 @@ impl<'a> Wire<'a> {
 
     #[inline]
     pub fn receivers(&self, ticket: Ticket) -> impl ExactSizeIterator<Item = usize> + use<'a> {
-        self.planned(ticket).receivers.iter().copied()
+        self.exits(ticket).iter().map(|exit| exit.station as usize)
+    }
+
+    #[inline]
+    fn exits(&self, ticket: Ticket) -> &'a [Exit] {
+        let (first, end) = self[ticket].exits;
+        &self.exits[first as usize..end as usize]
     }
 
     /// False after a fault has struck the message, which is then not worth another attempt.
@@ -78,7 +87,7 @@ impl<'a> Wire<'a> {
     #[inline]
     pub fn befalls(&mut self, ticket: Ticket, probability: f64) -> bool {
         probability > 0.0 && {
-            let (flow, crossing) = (&self.net.plan[self.planned(ticket).flow].name, self[ticket].crossing);
+            let (flow, crossing) = (&self.net.plan[self[ticket].flow].name, self[ticket].crossing);
             let stream = || Box::new(self.net.random(&format!("mishaps of {flow} on {}", self.bus.name)));
             self.medium.mishaps[crossing].get_or_insert_with(stream).chance(probability)
         }
@@ -188,10 +197,27 @@ impl Wire<'_> {
 
     #[inline]
     fn note_carried(&mut self, ticket: Ticket) {
-        let flow = self.planned(ticket).flow;
         let (message, lane) = self.medium.with_lane(ticket);
-        lane.note_carried(flow);
+        lane.note_carried(message.flow);
         message.mark = lane.carried;
+    }
+
+    /// Ends the last transmission of a lane's message, which must arrive next.
+    #[inline]
+    pub fn complete(&mut self, lane: usize) {
+        let ticket =
+            self.medium.lanes[lane].sending.as_ref().and_then(|sending| sending.ticket).expect("it is sending");
+        let is_of_interest = |frame: &Frame, exit: &Exit| {
+            self.net.may_be_explained(&Frame { place: exit.hop.into(), ..*frame }, self.now + exit.receive_delay)
+        };
+        // Most frames are not the slowest so far, and nobody will ask for their stages.
+        if self.net.books.log.detail != Detail::All
+            && let Some(frame) = &self[ticket].frame
+            && !self.exits(ticket).iter().any(|exit| is_of_interest(frame, exit))
+        {
+            self[ticket].since = self.now;
+        }
+        self.finish(lane, Stage::Transmission);
     }
 
     /// Lets a lane's message go on while its remaining bits are still being sent.
@@ -268,9 +294,9 @@ impl Wire<'_> {
     #[inline]
     pub fn copy_for(&mut self, ticket: Ticket, index: usize) -> Ticket {
         self.close_trail(ticket);
-        let hop = self.net.plan[self.planned(ticket).hop].next.nth(index);
+        let (hop, exit) = (self.exits(ticket)[index].hop, self[ticket].exits.0 + index as u32);
         let frame = self.medium[ticket].frame.as_ref().map(|frame| self.net.copy(frame, hop.into()));
-        self.medium.hold(Held { frame, station: None, stages: 0, ..self[ticket] })
+        self.medium.hold(Held { frame, exits: (exit, exit + 1), station: None, stages: 0, ..self[ticket] })
     }
 
     /// Hands the frame to each receiver, unless `fate` gives a reason for the one at that index to lose it.
@@ -278,30 +304,31 @@ impl Wire<'_> {
     pub fn settle(&mut self, ticket: Ticket, mut fate: impl FnMut(usize, &mut Self) -> Option<Loss>) {
         self.close_trail(ticket);
         let (Some(frame), from) = (self[ticket].frame.take(), self[ticket].sent_from) else { return };
-        let (plan, planned) = (self.net.plan, self.planned(ticket));
-        let exits = plan[planned.hop].next;
-        let only = frame.place.hop().filter(|&hop| hop != planned.hop).map(|hop| exits.position(hop));
-        for index in only.map_or(0..exits.len(), |index| index..index + 1) {
-            let (station, hop) = (planned.receivers[index], exits.nth(index));
-            let copy = self.net.copy(&frame, hop.into());
+        for (index, &Exit { hop, station, receive_delay }) in self.exits(ticket).iter().enumerate() {
+            let (station, copy) = (station as usize, self.net.copy(&frame, hop.into()));
             match if self.is_up(station, from) { fate(index, self) } else { Some(Loss::Fault) } {
                 Some(loss) => self.net.lose(copy, self.bus.device, loss),
                 None => {
                     self.log_heard(copy, station, from);
-                    self.net.deliver(copy, plan[hop].port, self.now);
+                    self.net.hand_over(copy, TX.nth(station), self.now, self.now + receive_delay);
                 }
             }
         }
-        // Every CAN controller takes in every frame.
         if self.net.books.log.detail == Detail::All && matches!(self.bus.access, Access::Can(_)) {
-            let is_bystander = |&station: &usize| station != planned.sender && !planned.receivers.contains(&station);
-            for station in (0..self.bus.stations.len()).filter(is_bystander) {
-                if self.is_up(station, from) {
-                    self.log_heard(frame, station, from);
-                }
-            }
+            self.log_overheard(ticket, frame, from);
         }
         self.net.discard(&frame);
+    }
+
+    /// Every CAN controller takes in every frame.
+    #[cold]
+    fn log_overheard(&mut self, ticket: Ticket, frame: Frame, from: Time) {
+        let planned = self.planned(ticket);
+        for station in 0..self.bus.stations.len() {
+            if station != planned.sender && !planned.receivers.contains(&station) && self.is_up(station, from) {
+                self.log_heard(frame, station, from);
+            }
+        }
     }
 
     #[inline]
@@ -347,7 +374,7 @@ impl Wire<'_> {
     /// Ends the run, because a frame was posted with a size or identifier with which it could never be sent.
     #[cold]
     pub fn refuse(&mut self, ticket: Ticket, cause: &str) {
-        let flow = &self.net.plan[self.planned(ticket).flow].name;
+        let flow = &self.net.plan[self[ticket].flow].name;
         self.net.out.fail(format!("a frame posted for `{flow}` could never be sent: {cause}"));
         self.lose(ticket, Loss::Discarded);
     }

@@ -82,7 +82,7 @@ impl Irt {
         while let Some(event) = self.agenda.take_due(wire.now) {
             match event {
                 Event::Arrive { row, ticket } => {
-                    wire.finish(self.lane(row), Stage::Transmission);
+                    wire.complete(self.lane(row));
                     let mut way = self.plan.routes[wire[ticket].crossing].iter().map(|&port| self.plan.ports[port].1);
                     if way.all(|node| wire.is_up(node, wire[ticket].sent_from)) {
                         wire.arrive(ticket);

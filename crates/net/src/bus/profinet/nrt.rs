@@ -45,6 +45,7 @@ struct Node {
 struct Hop {
     /// `None` once it has cut through to the next node.
     parcel: Option<Parcel>,
+    is_last: bool,
     reservation: u64,
     start: Exact,
     end: Exact,
@@ -100,9 +101,7 @@ impl Nrt {
     }
 
     fn pass_on(&mut self, parcel: Parcel, node: usize, wire: &mut Wire) {
-        if parcel.hops as usize + 1 == self.route(parcel.ticket, wire).len() {
-            wire.arrive(parcel.ticket);
-        } else if wire.move_to(parcel.ticket, node) {
+        if wire.move_to(parcel.ticket, node) {
             self.take_in(node, parcel.ticket, parcel.hops + 1, wire);
         }
     }
@@ -112,11 +111,14 @@ impl Nrt {
         match event {
             Event::End { port } => {
                 let ((from, to), hop) = (self.plan.ports[port], self.hops[port].take().expect("the port is sending"));
-                wire.finish(port, Stage::Transmission);
                 self.nodes[from].reserved -= hop.reservation;
                 self.note_change(from);
-                if let Some(parcel) = hop.parcel {
-                    self.pass_on(parcel, to, wire);
+                if let Some(parcel) = hop.parcel.filter(|_| hop.is_last) {
+                    wire.complete(port);
+                    wire.arrive(parcel.ticket);
+                } else {
+                    wire.finish(port, Stage::Transmission);
+                    hop.parcel.into_iter().for_each(|parcel| self.pass_on(parcel, to, wire));
                 }
                 hop.end
             }
@@ -165,7 +167,7 @@ impl Nrt {
                 return;
             }
             self.nodes[node].forwarding.pop();
-            self.hops[port] = Some(Hop { parcel: Some(parcel), reservation, start, end });
+            self.hops[port] = Some(Hop { parcel: Some(parcel), is_last, reservation, start, end });
             wire.spend_until(parcel.ticket, Stage::Slot, self.phase.start.time());
             wire.transmit(port, parcel.ticket, Stage::Queue, wire.now..end.time());
             self.agenda.add(end.time(), Event::End { port });

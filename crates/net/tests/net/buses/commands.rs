@@ -6,11 +6,11 @@ use wiretime_devs::Time;
 use wiretime_net::wireless::Path;
 use wiretime_net::{Bus, Command, Detail, Post, Record, Simulation, command, post};
 use wiretime_scenario::bus::Power;
-use wiretime_scenario::plan::{DeviceId, FlowId};
+use wiretime_scenario::plan::{DeviceId, FlowId, RowId};
 use wiretime_scenario::units::Size;
 
 use super::common::{buses, loaded_text};
-use super::{finish, start};
+use super::{Run, finish, start};
 
 fn order(simulation: &mut Simulation, at: Time, node: &str, make: impl Fn(DeviceId) -> Command) {
     let plan = simulation.world().plan.clone();
@@ -58,6 +58,33 @@ fn a_copy_carries_on_identically_and_the_log_changes_nothing() {
         copy.world_mut().log().detail = Detail::All;
         let (run, copy) = (finish(simulation), finish(copy));
         assert_eq!((&run.deliveries, run.story("x")), (&copy.deliveries, copy.story("x")), "{bus}");
+    }
+}
+
+/// With the log off, a bus whose arrivals are only counted takes its steps late and records fewer stages.
+#[test]
+fn results_do_not_depend_on_the_log_or_on_pauses() {
+    for bus in buses() {
+        let text = loaded_text(&format!("{bus}\nloss_probability = 0.1"), "700us", "");
+        let figures = |run: &Run| {
+            let means: Vec<_> =
+                (0..3).map(|row| run.simulation.world().tally(RowId(row)).delays.mean_secs().to_bits()).collect();
+            (
+                ["x", "y", "z"].map(|flow| (run.counts(flow), run.story(flow))),
+                means,
+                run.utilisation(),
+                run.collisions(),
+            )
+        };
+        let watched = finish(start(&text));
+        for pause in [Time::us(170), Time::ms(299)] {
+            let mut simulation = start(&text);
+            simulation.world_mut().log().detail = Detail::Off;
+            while simulation.now() + pause < Time::ms(300) {
+                simulation.run_until(simulation.now() + pause).unwrap();
+            }
+            assert_eq!(figures(&finish(simulation)), figures(&watched), "{bus}");
+        }
     }
 }
 
