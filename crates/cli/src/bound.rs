@@ -5,9 +5,11 @@ use std::path::{Path, PathBuf};
 
 use wiretime::Error;
 use wiretime::bounds::{Witness, WitnessOptions};
+use wiretime_report::Report;
 
 use crate::options::{ScenarioArgs, ViewArgs};
 use crate::output::{Output, Outputs};
+use crate::report::ReportArgs;
 use crate::{Status, progress, text};
 
 #[derive(clap::Args)]
@@ -17,6 +19,8 @@ pub struct Args {
     /// Write the bounds as JSON. - is standard output, which then carries nothing else
     #[arg(long, value_name = "FILE")]
     json: Option<PathBuf>,
+    #[command(flatten)]
+    report: ReportArgs,
     #[command(flatten)]
     view: ViewArgs,
     /// Also search for the longest delays that a run can produce, and write the scenario of the most urgent
@@ -34,6 +38,7 @@ pub fn bound(args: &Args) -> Result<Status, Error> {
     }
     let mut outputs = Outputs::new(&loaded.inputs);
     let mut json = outputs.optional(&args.json)?;
+    let mut report = outputs.optional(&args.report.report)?;
     let path = args.output.clone().unwrap_or_else(|| witness_path(&args.scenario.file));
     let mut scenario = outputs.optional(&args.witness.then(|| path.clone()))?;
 
@@ -54,7 +59,10 @@ pub fn bound(args: &Args) -> Result<Status, Error> {
     };
 
     Output::json(&mut json, &bounds)?;
-    Output::keep_all([json, scenario])?;
+    if let Some(output) = &mut report {
+        output.write_all(Report::new(&loaded.document, &loaded.document.plan()?).bounds(&bounds).html().as_bytes())?;
+    }
+    Output::keep_all([json, scenario, report])?;
     outputs.print(|| text::bounds::bound(&bounds, search, &args.view))?;
     Ok(Status::of(bounds.verdict.into(), partial))
 }

@@ -11,6 +11,7 @@ mod live;
 mod options;
 mod output;
 mod progress;
+mod report;
 mod run;
 mod sweep;
 pub mod text;

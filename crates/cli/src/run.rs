@@ -1,13 +1,16 @@
 //! `wiretime run`.
 
+use std::io::Write;
 use std::path::PathBuf;
 use std::sync::Arc;
 
 use wiretime::{Deliveries, Error, Observer};
+use wiretime_report::{Recorder, Report, Trace};
 
 use crate::live::LiveArgs;
 use crate::options::{ResultArgs, ScenarioArgs, ViewArgs};
 use crate::output::{Output, Outputs};
+use crate::report::{ReportArgs, TraceArgs};
 use crate::{Status, progress, text};
 
 #[derive(clap::Args)]
@@ -16,6 +19,8 @@ pub struct Args {
     scenario: ScenarioArgs,
     #[command(flatten)]
     results: ResultArgs,
+    #[command(flatten)]
+    report: ReportArgs,
     #[command(flatten)]
     view: ViewArgs,
     #[command(flatten)]
@@ -35,6 +40,8 @@ pub struct Args {
     /// The node, or CAN bus, that --pcap records
     #[arg(long, value_name = "NODE", requires = "pcap")]
     tap: Option<String>,
+    #[command(flatten)]
+    trace: TraceArgs,
 }
 
 pub fn run(args: &Args) -> Result<Status, Error> {
@@ -44,6 +51,8 @@ pub fn run(args: &Args) -> Result<Status, Error> {
     let bounds = args.bounds.then(|| wiretime::bound(&loaded.document)).transpose()?;
     let mut outputs = Outputs::new(&[&loaded.inputs, args.live.inject.as_slice()].concat());
     let mut json = outputs.optional(&args.results.json)?;
+    let mut report = outputs.optional(&args.report.report)?;
+    let mut trace = outputs.optional(&args.trace.trace)?;
     let mut deliveries = outputs.optional(&args.deliveries)?;
     let mut signals = outputs.optional(&args.signals)?;
     let mut pcap = outputs.optional(&args.pcap)?;
@@ -60,7 +69,12 @@ pub fn run(args: &Args) -> Result<Status, Error> {
     if let Some(output) = &mut signals {
         observers.push(Box::new(wiretime::Signals::new(output, &plan)?));
     }
+    if let Some(output) = &mut trace {
+        observers.push(Box::new(Trace::new(&plan, &args.trace.options(), output)?));
+    }
+    let mut recorder = report.as_ref().map(|_| Recorder::new(&plan));
     let mut watching: Vec<&mut dyn Observer> = observers.iter_mut().map(|it| it.as_mut() as _).collect();
+    watching.extend(recorder.as_mut().map(|it| it as &mut dyn Observer));
     watching.extend(live.as_mut().map(|it| it as &mut dyn Observer));
     let mut results =
         progress::watch(args.results.replications, |options| wiretime::run(&plan, options, &mut watching))?;
@@ -69,7 +83,10 @@ pub fn run(args: &Args) -> Result<Status, Error> {
     args.live.report_lag(live);
 
     Output::json(&mut json, &results)?;
-    Output::keep_all([json, signals, deliveries, pcap, stream])?;
+    if let (Some(output), Some(recorder)) = (&mut report, &recorder) {
+        output.write_all(Report::new(&loaded.document, &plan).run(&results, recorder).html().as_bytes())?;
+    }
+    Output::keep_all([json, signals, deliveries, pcap, stream, report, trace])?;
     outputs.print(|| text::run(&results, &args.view))?;
     Ok(Status::of(results.verdict, results.partial))
 }

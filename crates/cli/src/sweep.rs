@@ -9,6 +9,7 @@ use wiretime::{Error, Refusal, tidy};
 
 use crate::options::{ResultArgs, ScenarioArgs, ViewArgs};
 use crate::output::{Output, Outputs};
+use crate::report::ReportArgs;
 use crate::{Status, progress, text};
 
 /// Connects to the Dask scheduler at an address. Only the command that comes with the Python package can.
@@ -29,6 +30,8 @@ pub struct Args {
     find_limit: Option<Search>,
     #[command(flatten)]
     results: ResultArgs,
+    #[command(flatten)]
+    report: ReportArgs,
     /// Write a row for each case and flow
     #[arg(long, value_name = "FILE.csv")]
     csv: Option<PathBuf>,
@@ -56,6 +59,7 @@ pub fn sweep(args: &Args, connect: Option<Connect>) -> Result<Status, Error> {
     let named_journal = args.resume.as_deref().map(Journal::open).transpose()?;
     let mut outputs = Outputs::new(&[inputs.concat(), args.resume.iter().cloned().collect()].concat());
     let mut json = outputs.optional(&args.results.json)?;
+    let mut report = outputs.optional(&args.report.report)?;
     let mut csv = outputs.optional(&args.csv)?;
     let cluster = args.dask.as_deref().map(|address| connect.ok_or_else(needs_python)?(address)).transpose()?;
 
@@ -73,7 +77,10 @@ pub fn sweep(args: &Args, connect: Option<Connect>) -> Result<Status, Error> {
     if let Some(output) = &mut csv {
         tidy::write_sweep_csv(output, &results, &args.rows)?;
     }
-    Output::keep_all([json, csv])?;
+    if let Some(output) = &mut report {
+        output.write_all(wiretime_report::sweep(&sweep, &results).as_bytes())?;
+    }
+    Output::keep_all([json, csv, report])?;
     match journal {
         Some(journal) if results.partial => {
             note(&format!("the same command resumes from {}", journal.path().display()))

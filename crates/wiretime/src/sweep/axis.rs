@@ -15,13 +15,17 @@ const MOST_STEPS: f64 = 1e11;
 #[derive(Clone, Debug)]
 pub struct Axis {
     pub(super) settings: Vec<Setting>,
+    /// As `--vary` takes it.
+    pub(super) written: String,
 }
 
 impl Axis {
     /// Varies the dotted `key` over `values`.
     pub fn new(key: &str, values: impl IntoIterator<Item = Value>) -> Result<Axis, String> {
         let settings = values.into_iter().map(|value| Setting::new(key, value)).collect::<Result<Vec<_>, _>>()?;
-        if settings.is_empty() { Err(format!("`{key}` has no values")) } else { Ok(Axis { settings }) }
+        let values: Vec<String> = settings.iter().map(|setting| setting.value.to_string()).collect();
+        let written = format!("{key}={}", values.join(","));
+        if settings.is_empty() { Err(format!("`{key}` has no values")) } else { Ok(Axis { settings, written }) }
     }
 
     pub(super) fn key(&self) -> String {
@@ -49,7 +53,7 @@ impl FromStr for Axis {
             }
             values.extend((0..=scale.last).map(|position| scale.value(position)));
         }
-        Axis::new(key, values)
+        Ok(Axis { written: text.into(), ..Axis::new(key, values)? })
     }
 }
 
@@ -74,6 +78,8 @@ fn items(list: &str) -> impl Iterator<Item = &str> {
 pub struct Search {
     first: Setting,
     scale: Scale,
+    /// As `--find-limit` takes it.
+    pub(super) written: String,
 }
 
 impl Search {
@@ -97,7 +103,7 @@ impl FromStr for Search {
     fn from_str(text: &str) -> Result<Search, String> {
         let (key, range) = text.split_once('=').ok_or("write KEY=LOW..HIGH, as in count.unit=1..50")?;
         let scale = Scale::read(range, true)?;
-        Ok(Search { first: Setting::new(key, scale.value(0))?, scale })
+        Ok(Search { first: Setting::new(key, scale.value(0))?, scale, written: text.into() })
     }
 }
 

@@ -116,6 +116,12 @@ impl Sweep {
         &self.scenarios
     }
 
+    /// The options with which the command varies the same keys.
+    pub fn options(&self) -> impl Iterator<Item = String> {
+        let search = self.search.iter().map(|search| format!("--find-limit={}", search.written));
+        self.axes.iter().map(|axis| format!("--vary={}", axis.written)).chain(search)
+    }
+
     /// Runs the cases that the journal lacks, on the cluster or else on all cores. It takes the number of
     /// replications from the sweep, not from `options`. Fails if not one case can run.
     pub fn run(

@@ -1,0 +1,36 @@
+//! The options `--report` and `--trace`.
+
+use std::path::PathBuf;
+
+use wiretime::scenario::units::Span;
+use wiretime_report::TraceOptions;
+
+#[derive(clap::Args)]
+pub struct ReportArgs {
+    /// Write a report with charts: one page, which works offline
+    #[arg(long, value_name = "FILE.html")]
+    pub report: Option<PathBuf>,
+}
+
+#[derive(clap::Args)]
+pub struct TraceArgs {
+    /// Write every stage of every frame of the first replication, and the states of ports and tasks, for Perfetto
+    #[arg(long, value_name = "FILE.json")]
+    pub trace: Option<PathBuf>,
+    /// Trace only the frames released from this time on
+    #[arg(long, value_name = "TIME", requires = "trace")]
+    trace_from: Option<Span>,
+    /// Trace only the frames released before this time
+    #[arg(long, value_name = "TIME", requires = "trace")]
+    trace_until: Option<Span>,
+    /// Trace only the flows with this name, in which * matches any text. It can be given more than once
+    #[arg(long, value_name = "NAME", requires = "trace")]
+    trace_flow: Vec<String>,
+}
+
+impl TraceArgs {
+    pub fn options(&self) -> TraceOptions {
+        let [from, until] = [self.trace_from, self.trace_until].map(|time| time.map(|Span(time)| time));
+        TraceOptions { from, until, flows: self.trace_flow.clone() }
+    }
+}

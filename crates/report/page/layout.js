@@ -1,0 +1,102 @@
+// Places the devices of a network. The same network always gets the same picture.
+
+/** Above this, a stress layout is slow, and no clearer than rings round the centre. */
+const MOST_RELAXED = 900;
+const MOST_RELAXED_TREE = 60;
+
+/** Each device's distance in links from `start`, -1 if there is no way, and the devices in that order. */
+function explore(neighbours, start) {
+  const [depth, parent, order] = [new Int32Array(neighbours.length).fill(-1), [], [start]];
+  depth[start] = 0;
+  for (const device of order) {
+    for (const next of neighbours[device]) {
+      if (depth[next] < 0) [depth[next], parent[next]] = [depth[device] + 1, device], order.push(next);
+    }
+  }
+  return { depth, parent, order };
+}
+
+/** Rings round the middle of the longest path, with an equal angle for each leaf. */
+function radial(neighbours) {
+  const across = explore(neighbours, explore(neighbours, 0).order.at(-1));
+  let centre = across.order.at(-1);
+  for (let steps = across.depth[centre] >> 1; steps > 0; steps--) centre = across.parent[centre];
+  const { depth, parent, order } = explore(neighbours, centre);
+  const [leaves, start, used] = [0, 0, 0].map(() => new Float64Array(neighbours.length));
+  for (const device of order.toReversed()) {
+    leaves[device] ||= 1;
+    if (device !== centre) leaves[parent[device]] += leaves[device];
+  }
+  for (const device of order.slice(1)) {
+    start[device] = start[parent[device]] + used[parent[device]];
+    used[parent[device]] += leaves[device];
+  }
+  return neighbours.map((_, device) => {
+    const [angle, radius] = [(2 * Math.PI * (start[device] + leaves[device] / 2)) / leaves[centre], depth[device] ** 0.6];
+    return [radius * Math.cos(angle), radius * Math.sin(angle)];
+  });
+}
+
+/** Moves points until their distances are near those in links: Zheng, Pawar and Goodman's stochastic descent. */
+function relax(points, distances, firstStep, random) {
+  const [size, rounds] = [points.length, points.length > 300 ? 12 : 40];
+  const pairs = new Uint32Array((size * (size - 1)) / 2);
+  for (let a = 0, made = 0; a < size; a++) {
+    for (let b = 0; b < a; b++, made++) {
+      const other = Math.floor(random() * (made + 1));
+      pairs[made] = pairs[other];
+      pairs[other] = a * size + b;
+    }
+  }
+  let stress = 0;
+  for (let round = 0; round < rounds; round++) {
+    const step = firstStep * (0.02 / firstStep) ** (round / (rounds - 1));
+    stress = 0;
+    for (const pair of pairs) {
+      const a = (pair / size) | 0, b = pair % size, p = points[a], q = points[b], wanted = distances[a][b];
+      const dx = p[0] - q[0], dy = p[1] - q[1], length = Math.sqrt(dx * dx + dy * dy) || 1e-9;
+      const move = (Math.min(1, step / (wanted * wanted)) * (length - wanted)) / (2 * length);
+      p[0] -= move * dx, p[1] -= move * dy, q[0] += move * dx, q[1] += move * dy;
+      stress += (length / wanted - 1) ** 2;
+    }
+  }
+  return { points, stress };
+}
+
+/** Turns the longest axis level, and fits the points to the unit square. */
+function level(points) {
+  const [mx, my] = [0, 1].map((axis) => sum(points, (point) => point[axis]) / points.length);
+  const angle = Math.atan2(2 * sum(points, ([x, y]) => (x - mx) * (y - my)), sum(points, ([x, y]) => (x - mx) ** 2 - (y - my) ** 2)) / 2;
+  const turned = points.map(([x, y]) => [x * Math.cos(angle) + y * Math.sin(angle), y * Math.cos(angle) - x * Math.sin(angle)]);
+  const low = [0, 1].map((axis) => least(turned.map((point) => point[axis])));
+  const size = [0, 1].map((axis) => greatest(turned.map((point) => point[axis])) - low[axis]);
+  const isFlat = (axis) => size[axis] <= size[0] / 12;
+  return turned.map((point) => point.map((value, axis) => (isFlat(axis) ? 0.5 : (value - low[axis]) / size[axis])));
+}
+
+/** A place in the unit square for each of `size` devices. */
+function layOut(size, links) {
+  const neighbours = Array.from({ length: size }, () => []);
+  for (const { ends: [a, b] } of links) neighbours[a].push(b), neighbours[b].push(a);
+  // Separate networks are laid out as if they hung from one more device.
+  const [seen, parts] = [new Set(), []];
+  for (let device = 0; device < size; device++) {
+    if (seen.has(device)) continue;
+    const { order } = explore(neighbours, device);
+    order.forEach((each) => seen.add(each));
+    parts.push(greatest(order, (each) => neighbours[each].length));
+  }
+  const isForest = links.length === size - parts.length;
+  if (parts.length > 1) parts.forEach((part) => neighbours[part].push(size)), neighbours.push(parts);
+
+  let points = radial(neighbours);
+  if (size <= (isForest ? MOST_RELAXED_TREE : MOST_RELAXED)) {
+    let seed = 1;
+    const random = () => (seed = (seed * 48271) % 2147483647) / 2147483647;
+    const distances = neighbours.map((_, device) => explore(neighbours, device).depth);
+    const firstStep = isForest ? 1 : greatest(distances[0]) ** 2 * 4;
+    const attempt = () => relax(points.map((point) => point.map((value) => value + random() / 50)), distances, firstStep, random);
+    points = least(Array.from({ length: size > 150 ? 1 : 5 }, attempt), ({ stress }) => stress).points;
+  }
+  return level(points.slice(0, size));
+}

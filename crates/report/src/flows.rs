@@ -1,0 +1,78 @@
+//! What the page needs of flows and tasks beyond their results, so that it judges nothing itself.
+
+use serde::Serialize;
+use wiretime::bounds::{Bounds, Guarantee};
+use wiretime::net::Delays;
+use wiretime::{Plan, Results, Verdict};
+
+use crate::share_of;
+
+/// Points of all the distributions together.
+const TAIL_POINTS: usize = 30_000;
+
+/// One flow at one receiver.
+#[derive(Serialize)]
+pub struct Flow {
+    /// Among the plan's rows.
+    position: usize,
+    verdict: Option<Verdict>,
+    guarantee: Option<Guarantee>,
+    tail: Option<Tail>,
+}
+
+#[derive(Serialize)]
+pub struct Task {
+    verdict: Option<Verdict>,
+    guarantee: Option<Guarantee>,
+}
+
+/// How many frames took at least each delay.
+#[derive(Default, Serialize)]
+struct Tail {
+    delays: Vec<f32>,
+    frames: Vec<u64>,
+}
+
+/// The most urgent come first.
+pub fn flows(plan: &Plan, run: Option<&Results>, bounds: Option<&Bounds>) -> Vec<Flow> {
+    let points = share_of(TAIL_POINTS, plan.rows.len(), 8..=300);
+    let order: Vec<usize> = match (run, bounds) {
+        (Some(run), _) => run.most_urgent().into_iter().filter_map(|row| run.flows.element_offset(row)).collect(),
+        (None, Some(bounds)) => bounds.most_urgent(),
+        (None, None) => Vec::new(),
+    };
+    let flow = |position: usize| Flow {
+        position,
+        verdict: run.map(|run| run.flows[position].verdict()),
+        guarantee: bounds.map(|bounds| bounds.flows[position].worst.guarantee()),
+        tail: run.map(|run| Tail::of(&run.flows[position].delays, points)),
+    };
+    order.into_iter().map(flow).collect()
+}
+
+pub fn tasks(run: Option<&Results>, bounds: Option<&Bounds>) -> Vec<Task> {
+    let count = run.map(|run| run.control.tasks.len()).or(bounds.map(|bounds| bounds.tasks.len()));
+    let task = |position: usize| Task {
+        verdict: run.map(|run| run.control.tasks[position].verdict()),
+        guarantee: bounds.map(|bounds| bounds.tasks[position].worst.guarantee()),
+    };
+    (0..count.unwrap_or(0)).map(task).collect()
+}
+
+impl Tail {
+    /// About `points` evenly spaced delays, and one more each time that the frames left have halved.
+    fn of(delays: &Delays, points: usize) -> Tail {
+        let step = delays.max().saturating_sub(delays.min()) / points as u64;
+        let (mut tail, mut left, mut kept) = (Tail::default(), delays.count(), None);
+        for (delay, frames) in delays.histogram() {
+            let is_last = frames == left;
+            if is_last || kept.is_none_or(|(shorter, more)| delay - shorter > step || left <= more / 2) {
+                kept = Some((delay, left));
+                tail.delays.push(if is_last { delays.max() } else { delay }.as_secs_f64() as f32);
+                tail.frames.push(left);
+            }
+            left -= frames;
+        }
+        tail
+    }
+}

@@ -1,0 +1,55 @@
+//! Results to look at: a [`Report`] is one HTML page that needs nothing else, and a [`Trace`] opens in Perfetto.
+//!
+//! ```
+//! use std::sync::Arc;
+//! use wiretime::{Document, RunOptions};
+//!
+//! let document = Document::parse("one bay", r#"
+//!     duration = "10ms"
+//!     switch.bay.ports = ["mu", "relay"]
+//!     flow.sv = { from = "mu", to = "relay", size = "130B", frequency = "4000Hz", deadline = "600us" }
+//! "#)?;
+//! let (results, html) = wiretime_report::run(&document, &Arc::new(document.plan()?), &RunOptions::default())?;
+//! assert_eq!(results.flows[0].received, 40);
+//! assert!(html.contains("Verdict: pass"));
+//! # Ok::<(), wiretime::Error>(())
+//! ```
+//!
+//! The page draws itself from the data that it carries. Its sources are in `page/`.
+
+mod flows;
+mod inputs;
+mod network;
+mod page;
+mod recorder;
+mod report;
+mod stretches;
+mod sweep;
+mod trace;
+
+use std::sync::Arc;
+
+pub use page::inline;
+pub use recorder::Recorder;
+pub use report::Report;
+pub use sweep::sweep;
+pub use trace::{Trace, TraceOptions};
+use wiretime::{Document, Error, Plan, Results, RunOptions, Time};
+
+/// Simulates a scenario's plan, and gives the results with their report.
+pub fn run(document: &Document, plan: &Arc<Plan>, options: &RunOptions) -> Result<(Results, String), Error> {
+    let mut recorder = Recorder::new(plan);
+    let results = wiretime::run(plan, options, &mut [&mut recorder])?;
+    let html = Report::new(document, plan).run(&results, &recorder).html();
+    Ok((results, html))
+}
+
+/// To the nearest nanosecond, which is as fine as charts and traces go.
+fn nanoseconds(time: Time) -> u64 {
+    time.as_ps().saturating_add(500) / 1000
+}
+
+/// Shares out a budget, so that a large network makes no larger a page than it must.
+fn share_of(budget: usize, among: usize, limits: std::ops::RangeInclusive<usize>) -> usize {
+    (budget / among.max(1)).clamp(*limits.start(), *limits.end())
+}

@@ -1,0 +1,123 @@
+//! The network as the page draws it: devices, links with their loads, and each row's path.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use serde::Serialize;
+use wiretime::bounds::Bounds;
+use wiretime::scenario::plan::{Before, DeviceId, Id, PortId, RowId, numbered};
+use wiretime::{Plan, Results};
+
+#[derive(Serialize)]
+pub struct Network<'a> {
+    devices: Vec<Device<'a>>,
+    links: Vec<Link<'a>>,
+    /// By row, the links that its frames may take.
+    paths: Vec<BTreeSet<usize>>,
+    /// The names of the flows.
+    flows: Vec<&'a str>,
+}
+
+#[derive(Serialize)]
+struct Device<'a> {
+    name: &'a str,
+    role: &'static str,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    protocol: Option<&'static str>,
+    /// That of a shared medium.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    load: Option<f32>,
+}
+
+#[derive(Serialize)]
+struct Link<'a> {
+    name: Option<&'a str>,
+    ends: [usize; 2],
+    /// From each end.
+    load: [Option<f32>; 2],
+    rate: u64,
+    blocked: bool,
+    fails: bool,
+}
+
+impl<'a> Network<'a> {
+    pub fn new(plan: &'a Plan, run: Option<&Results>, bounds: Option<&Bounds>) -> Network<'a> {
+        let loads = Loads::new(plan, run, bounds);
+        let buses: BTreeMap<_, _> = plan.buses.iter().map(|bus| (bus.device, bus)).collect();
+        let devices = numbered(&plan.devices).map(|(id, device)| Device {
+            name: &device.name,
+            role: device.role.word(),
+            protocol: buses.get(&id).map(|bus| bus.protocol.word()),
+            load: loads.medium(id),
+        });
+        let (mut links, mut link_of) = (Vec::new(), vec![0; plan.ports.len()]);
+        for (id, port) in numbered::<PortId, _>(&plan.ports).filter(|(id, port)| *id < port.peer) {
+            let ends = [port.device, plan.beyond(id)];
+            (link_of[id.index()], link_of[port.peer.index()]) = (links.len(), links.len());
+            links.push(Link {
+                name: port.link.map(|link| &*plan[link].name),
+                ends: ends.map(Id::index),
+                load: [id, port.peer].map(|end| loads.port(end)),
+                rate: ends.iter().find_map(|end| buses.get(end)).map_or(port.rate, |bus| bus.rate).bits_per_second(),
+                blocked: port.blocked,
+                fails: !port.outages.is_empty(),
+            });
+        }
+        let paths = paths(plan).into_iter().map(|ports| ports.iter().map(|port| link_of[port.index()]).collect());
+        let flows = plan.flows.iter().map(|flow| &*flow.name).collect();
+        Network { devices: devices.collect(), links, paths: paths.collect(), flows }
+    }
+}
+
+/// What a run offered, or else the most that the analysis allows for.
+struct Loads<'a> {
+    plan: &'a Plan,
+    ports: BTreeMap<PortId, f64>,
+    /// By device, and for a port by where it leads.
+    named: BTreeMap<(&'a str, Option<&'a str>), f64>,
+}
+
+impl<'a> Loads<'a> {
+    fn new(plan: &'a Plan, run: Option<&'a Results>, bounds: Option<&'a Bounds>) -> Loads<'a> {
+        let mut loads = Loads { plan, ports: BTreeMap::new(), named: BTreeMap::new() };
+        if let Some(run) = run {
+            loads.ports.extend(run.links.iter().map(|link| (link.port, link.offered_load)));
+            loads.named.extend(run.media.iter().map(|medium| ((&*medium.name, None), medium.utilisation)));
+        } else if let Some(bounds) = bounds {
+            for queue in &bounds.queues {
+                let load = loads.named.entry((&queue.at, queue.to.as_deref())).or_default();
+                *load = load.max(queue.load.unwrap_or(1.0));
+            }
+        }
+        loads
+    }
+
+    fn medium(&self, id: DeviceId) -> Option<f32> {
+        let device = &self.plan[id];
+        self.named.get(&(&*device.name, None)).filter(|_| device.role.is_medium()).map(|&load| load as f32)
+    }
+
+    fn port(&self, id: PortId) -> Option<f32> {
+        let (plan, ends) = (self.plan, [self.plan[id].device, self.plan.beyond(id)]);
+        let own = self.ports.get(&id).or_else(|| self.named.get(&(&*plan[ends[0]].name, Some(&*plan[ends[1]].name))));
+        ends.into_iter().find_map(|end| self.medium(end)).or(own.map(|&load| load as f32))
+    }
+}
+
+/// By row, the ports on the way to it: for both copies, under every spanning tree, and from the start of its chain.
+fn paths(plan: &Plan) -> Vec<BTreeSet<PortId>> {
+    let mut own = vec![BTreeSet::new(); plan.rows.len()];
+    for stop in &plan.stops {
+        let Some(row) = stop.row else { continue };
+        let (mut pending, mut seen) = (stop.arrivals.clone(), BTreeSet::new());
+        while let Some(hop) = pending.pop() {
+            own[row.index()].insert(plan[hop].port);
+            match plan[hop].before {
+                Before::Hop(earlier) => pending.push(earlier),
+                Before::Stop(stop) if seen.insert(stop) => pending.extend(&plan[stop].arrivals),
+                Before::Stop(_) => {}
+            }
+        }
+    }
+    let chain = |row: RowId| std::iter::successors(Some(row), |&row| Some(plan[plan[row].flow].timing.trigger?.row));
+    numbered(&plan.rows).map(|(row, _)| chain(row).flat_map(|row| &own[row.index()]).copied().collect()).collect()
+}

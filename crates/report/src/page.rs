@@ -1,0 +1,43 @@
+//! Puts the page's sources and its data into one file.
+
+use serde::Serialize;
+use wiretime::Verdict;
+
+macro_rules! joined {
+    ($($file:literal),+) => { concat!($(include_str!(concat!("../page/", $file)), "\n"),+) };
+}
+
+const STYLES: &str = joined!("../vendor/uplot/uPlot.min.css", "theme.css", "page.css", "figures.css", "print.css");
+#[rustfmt::skip]
+const SCRIPTS: &str = joined!(
+    "dom.js", "format.js", "table.js", "chart.js", "timeline.js", "layout.js", "topology.js",
+    "verdict.js", "network.js", "flows.js", "delays.js", "journey.js", "control.js", "schedules.js",
+    "failures.js", "sweep.js", "scenario.js", "main.js"
+);
+
+pub(crate) fn html(title: &str, verdict: Verdict, data: &impl Serialize) -> String {
+    // Only `<` can end a script or open a comment, and in JSON it stands only within strings.
+    let data = serde_json::to_string(data).expect("plain data").replace('<', "\\u003c");
+    let title = escaped(title);
+    format!(
+        include_str!("../page/page.html"),
+        title = title,
+        verdict = verdict.word(),
+        styles = STYLES,
+        data = data,
+        licence = include_str!("../vendor/uplot/LICENSE"),
+        charts = include_str!("../vendor/uplot/uPlot.iife.min.js"),
+        scripts = SCRIPTS,
+    )
+}
+
+/// A report as a frame to put within another page, such as a notebook, which it can neither read nor restyle.
+pub fn inline(html: &str) -> String {
+    let frame =
+        r#"title="wiretime report" sandbox="allow-scripts allow-downloads" style="width:100%;height:720px;border:0""#;
+    format!(r#"<iframe {frame} srcdoc="{}"></iframe>"#, escaped(html))
+}
+
+fn escaped(text: &str) -> String {
+    text.replace('&', "&amp;").replace('<', "&lt;").replace('"', "&quot;")
+}

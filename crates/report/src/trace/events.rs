@@ -1,0 +1,95 @@
+//! The JSON Trace Event Format: groups are its processes, and tracks its threads.
+
+use std::collections::BTreeMap;
+use std::fmt;
+use std::io::{self, Write};
+use std::ops::Range;
+
+use serde::Serialize;
+use serde_json::json;
+use wiretime::{Plan, Time};
+
+use super::tracks::{Group, Track};
+use crate::nanoseconds;
+
+/// One row of one group.
+#[derive(Clone, Copy)]
+pub struct Lane {
+    group: u32,
+    id: u32,
+}
+
+/// Writes events, each after a comma, and names groups and tracks as they turn up.
+pub struct Events {
+    pub text: Vec<u8>,
+    groups: BTreeMap<Group, u32>,
+    /// Spans in one lane must not overlap, so a track has as many lanes as it needs, each with its last end.
+    tracks: BTreeMap<(Group, Track), Vec<(Lane, Time)>>,
+    next_id: u32,
+}
+
+struct Microseconds(u64);
+
+impl fmt::Display for Microseconds {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        write!(f, "{}.{:03}", self.0 / 1000, self.0 % 1000)
+    }
+}
+
+impl Events {
+    /// Groups and lanes are numbered from `first_id`.
+    pub fn new(first_id: u32) -> Self {
+        Events { text: Vec::new(), groups: BTreeMap::new(), tracks: BTreeMap::new(), next_id: first_id }
+    }
+
+    /// The row for a group's counters.
+    pub fn group(&mut self, plan: &Plan, group: Group) -> io::Result<Lane> {
+        if let Some(&id) = self.groups.get(&group) {
+            return Ok(Lane { group: id, id });
+        }
+        let lane = Lane { group: self.next_id, id: self.next_id };
+        self.next_id += 1;
+        self.groups.insert(group, lane.id);
+        self.write(lane, format_args!(r#""ph":"M""#), "process_name", json!({ "name": group.name(plan) }))?;
+        Ok(lane)
+    }
+
+    /// Books the first lane of a track that is free for a span.
+    pub fn lane(&mut self, plan: &Plan, group: Group, track: Track, span: &Range<Time>) -> io::Result<Lane> {
+        let lanes = self.tracks.entry((group, track)).or_default();
+        if let Some((lane, end)) = lanes.iter_mut().find(|(_, end)| *end <= span.start) {
+            *end = span.end;
+            return Ok(*lane);
+        }
+        let lane = Lane { group: self.group(plan, group)?.group, id: self.next_id };
+        self.next_id += 1;
+        self.tracks.entry((group, track)).or_default().push((lane, span.end));
+        self.write(lane, format_args!(r#""ph":"M""#), "thread_name", json!({ "name": track.name(plan) }))?;
+        Ok(lane)
+    }
+
+    /// Both ends are rounded, so that spans which meet or nest still do.
+    pub fn span(&mut self, lane: Lane, span: &Range<Time>, name: &str, arguments: impl Serialize) -> io::Result<()> {
+        let [from, until] = [span.start, span.end].map(nanoseconds);
+        let (at, length) = (Microseconds(from), Microseconds(until - from));
+        self.write(lane, format_args!(r#""ph":"X","ts":{at},"dur":{length}"#), name, arguments)
+    }
+
+    pub fn instant(&mut self, lane: Lane, at: Time, name: &str, arguments: impl Serialize) -> io::Result<()> {
+        self.write(lane, format_args!(r#""ph":"i","s":"t","ts":{}"#, Microseconds(nanoseconds(at))), name, arguments)
+    }
+
+    pub fn counter(&mut self, lane: Lane, at: Time, name: &str, unit: &str, value: impl Serialize) -> io::Result<()> {
+        let at = Microseconds(nanoseconds(at));
+        self.write(lane, format_args!(r#""ph":"C","ts":{at}"#), name, BTreeMap::from([(unit, value)]))
+    }
+
+    fn write(&mut self, lane: Lane, kind: fmt::Arguments, name: &str, arguments: impl Serialize) -> io::Result<()> {
+        write!(self.text, ",\n{{{kind},\"pid\":{},\"tid\":{},\"name\":", lane.group, lane.id)?;
+        serde_json::to_writer(&mut self.text, name)?;
+        self.text.extend(br#","args":"#);
+        serde_json::to_writer(&mut self.text, &arguments)?;
+        self.text.push(b'}');
+        Ok(())
+    }
+}

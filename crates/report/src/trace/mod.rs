@@ -1,0 +1,155 @@
+//! A run as a trace that Perfetto opens.
+
+mod events;
+mod network;
+mod tracks;
+
+use std::io::{self, Write};
+
+use serde_json::json;
+use wiretime::control::kernel::{Activity, Stretch};
+use wiretime::net::{Detail, Selection};
+use wiretime::scenario::plan::Window;
+use wiretime::scenario::{matches, nearest};
+use wiretime::{Error, Observer, Plan, Refusal, Simulation, Slice, Time};
+
+use self::events::Events;
+use self::network::NetworkTrace;
+use self::tracks::{Group, Track};
+use crate::stretches::{self, Stretches};
+
+/// Perfetto holds a trace in the memory of a browser tab.
+const MOST_BYTES: usize = 1 << 30;
+
+/// What to trace. By default, everything.
+#[derive(Clone, Debug, Default)]
+pub struct TraceOptions {
+    /// Frames released from this time on.
+    pub from: Option<Time>,
+    /// Frames released before this time.
+    pub until: Option<Time>,
+    /// Names of flows, in which `*` matches any text. None means all.
+    pub flows: Vec<String>,
+}
+
+/// Writes every stage of the chosen frames, and the states of ports, tasks and signals, in the Trace Event Format.
+pub struct Trace<W: Write> {
+    output: W,
+    written: usize,
+    network: NetworkTrace,
+    // These two are written last. Among the network's events, their places would depend on the machine's speed.
+    tasks: Events,
+    signals: Events,
+    stretches: Stretches,
+    latest_values: Vec<f64>,
+}
+
+impl<W: Write> Trace<W> {
+    /// Refuses a window with none of the run in it, and a name that matches no flow.
+    pub fn new(plan: &Plan, options: &TraceOptions, mut output: W) -> Result<Trace<W>, Error> {
+        let selection = options.selection(plan)?;
+        let about = json!({ "wiretime": wiretime::VERSION, "title": plan.title, "seed": plan.seed.to_string() });
+        write!(output, "{{\"displayTimeUnit\":\"ns\",\"otherData\":{about},\"traceEvents\":[")?;
+        Ok(Trace {
+            output,
+            written: 0,
+            network: NetworkTrace::new(plan, Events::new(1_000_000), selection),
+            tasks: Events::new(10),
+            signals: Events::new(1),
+            stretches: Stretches::default(),
+            latest_values: vec![f64::NAN; plan.control.signals.len()],
+        })
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        let text = &mut self.network.events.text;
+        if self.written + text.len() + self.tasks.text.len() + self.signals.text.len() > MOST_BYTES {
+            return Err(io::Error::other(
+                "the trace is past the limit of 1 GiB; narrow it with --trace-from, --trace-until or --trace-flow",
+            ));
+        }
+        let first_comma = usize::from(self.written == 0 && !text.is_empty());
+        self.output.write_all(&text[first_comma..])?;
+        self.written += text.len();
+        text.clear();
+        Ok(())
+    }
+}
+
+impl TraceOptions {
+    fn selection(&self, plan: &Plan) -> Result<Selection, Refusal> {
+        let window = Window { from: self.from.unwrap_or(Time::ZERO), until: self.until.unwrap_or(Time::NEVER) };
+        if window.from >= window.until.min(plan.duration) {
+            let (from, end) = (window.from, window.until.min(plan.duration));
+            let ending = if end == plan.duration { "the run" } else { "it" };
+            return Err(Refusal::new(format!("the trace would begin at {from}, but {ending} ends at {end}")));
+        }
+        let names = || plan.flows.iter().map(|flow| flow.name.as_str());
+        if let Some(pattern) = self.flows.iter().find(|pattern| !names().any(|name| matches(pattern, name))) {
+            let help = nearest(pattern, names()).map(|name| format!("did you mean `{name}`?"));
+            return Err(Refusal::new(format!("--trace-flow {pattern} matches no flow")).help(help));
+        }
+        let is_chosen = |name| self.flows.is_empty() || self.flows.iter().any(|pattern| matches(pattern, name));
+        Ok(Selection { flows: names().map(is_chosen).collect(), window })
+    }
+}
+
+fn add_stretch(
+    plan: &Plan,
+    window: Window,
+    events: &mut Events,
+    (processor, stretch): (usize, Stretch),
+) -> io::Result<()> {
+    if !window.overlaps(stretch.start, stretch.end) {
+        return Ok(());
+    }
+    let track = if matches!(stretch.activity, Activity::Job { .. }) { Track::Jobs } else { Track::Running };
+    let span = stretch.start..stretch.end;
+    let lane = events.lane(plan, Group::Processor(processor), track(processor, stretch.task.0), &span)?;
+    events.span(lane, &span, stretches::word(stretch.activity), json!({}))
+}
+
+impl<W: Write + Send> Observer for Trace<W> {
+    fn detail(&self) -> Detail {
+        Detail::All
+    }
+
+    fn wants_signals(&self) -> bool {
+        true
+    }
+
+    fn wants_schedules(&self) -> bool {
+        true
+    }
+
+    fn wants_explained(&self) -> Option<Selection> {
+        Some(self.network.selection.clone())
+    }
+
+    fn observe(&mut self, slice: &Slice) -> io::Result<()> {
+        let (plan, window) = (slice.simulation.plan(), self.network.selection.window);
+        slice.records.iter().try_for_each(|record| self.network.take(plan, record))?;
+        self.stretches.whole(slice).try_for_each(|stretch| add_stretch(plan, window, &mut self.tasks, stretch))?;
+        for (at, values) in slice.control.rows().filter(|&(at, _)| window.overlaps(at, at)) {
+            for (((name, _), &value), latest) in plan.control.signals.iter().zip(values).zip(&mut self.latest_values) {
+                if value.is_finite() && std::mem::replace(latest, value) != value {
+                    let lane = self.signals.group(plan, Group::Signals)?;
+                    self.signals.counter(lane, at, name, "value", value)?;
+                }
+            }
+        }
+        self.flush()
+    }
+
+    fn finish(&mut self, simulation: &Simulation) -> io::Result<()> {
+        let (plan, window) = (simulation.plan(), self.network.selection.window);
+        self.network.finish(plan, simulation.now())?;
+        self.stretches.rest().try_for_each(|stretch| add_stretch(plan, window, &mut self.tasks, stretch))?;
+        for held in [&mut self.tasks, &mut self.signals] {
+            self.network.events.text.append(&mut held.text);
+        }
+        self.flush()?;
+        self.output.write_all(b"\n]}\n")?;
+        self.output.flush()
+    }
+}

@@ -1,0 +1,187 @@
+//! The network's log as trace events.
+
+use std::collections::BTreeMap;
+use std::io;
+use std::ops::Range;
+
+use serde::Serialize;
+use serde_json::json;
+use wiretime::net::{Explained, Frame, Record, Selection, Stage};
+use wiretime::scenario::plan::{FlowId, Id, PortId, RowId, numbered};
+use wiretime::{Plan, Time};
+
+use super::events::Events;
+use super::tracks::{self, Group, Track};
+
+pub struct NetworkTrace {
+    pub events: Events,
+    pub selection: Selection,
+    /// By port, the name of its queue's counter, if it is traced.
+    ports: Vec<Option<String>>,
+    /// Each half-duplex transmitter's state, and since when.
+    states: BTreeMap<PortId, (&'static str, Time)>,
+}
+
+#[derive(Serialize)]
+struct Reception {
+    seq: u32,
+    delay_ps: u64,
+    late: bool,
+}
+
+#[derive(Serialize)]
+struct Part<'a> {
+    at: &'a str,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    towards: Option<&'a str>,
+    duration_ps: u64,
+    #[serde(skip_serializing_if = "String::is_empty")]
+    behind: String,
+}
+
+/// Which frame an event at a device is about.
+#[derive(Serialize)]
+struct About<'a> {
+    flow: &'a str,
+    seq: u32,
+    #[serde(skip_serializing_if = "String::is_empty")]
+    behind: String,
+}
+
+fn about<'a>(plan: &'a Plan, frame: &Frame, behind: &[FlowId]) -> About<'a> {
+    About { flow: &plan[frame.flow].name, seq: frame.seq, behind: names(plan, behind) }
+}
+
+fn names(plan: &Plan, flows: &[FlowId]) -> String {
+    flows.iter().map(|&flow| &*plan[flow].name).collect::<Vec<_>>().join(", ")
+}
+
+impl NetworkTrace {
+    /// Traces the selected frames, and the ports that they leave by: all ports, if all flows are selected.
+    pub fn new(plan: &Plan, events: Events, selection: Selection) -> NetworkTrace {
+        let mut traced = vec![!selection.flows.contains(&false); plan.ports.len()];
+        plan.hops
+            .iter()
+            .filter(|hop| selection.flows[hop.flow.index()])
+            .for_each(|hop| traced[hop.port.index()] = true);
+        let ports = numbered(&traced).map(|(port, traced)| traced.then(|| tracks::of_port(plan, port, "queued")));
+        NetworkTrace { events, selection, ports: ports.collect(), states: BTreeMap::new() }
+    }
+
+    pub fn take(&mut self, plan: &Plan, record: &Record) -> io::Result<()> {
+        let holds = |frame| self.selection.holds(frame);
+        match *record {
+            Record::Released { ref frame, at } if holds(frame) => {
+                self.instant(plan, Group::Flow(frame.flow), Track::Releases, at, "released", about(plan, frame, &[]))
+            }
+            Record::Explained { ref frame, row, at, ref stages } if holds(frame) => {
+                self.receive(plan, frame, row, at, stages)
+            }
+            Record::Missing { ref frame, row, at } if holds(frame) => {
+                let (group, span) = (Group::Flow(frame.flow), frame.released..at);
+                self.span(plan, group, Track::Receptions(row), span, "lost", about(plan, frame, &[]))
+            }
+            Record::Sent { ref frame, port, from, until, .. } if holds(frame) => {
+                let (group, about) = (Group::Device(plan[port].device), about(plan, frame, &[]));
+                self.span(plan, group, Track::Wire(port), from..until, about.flow, about)
+            }
+            Record::Spent { ref frame, hop, stage, from, until, ref behind } if holds(frame) => {
+                let port = plan[hop].port;
+                let (device, track) = match stage {
+                    Stage::Transmission | Stage::Propagation => return Ok(()),
+                    Stage::Fabric | Stage::FabricQueue => (plan.beyond(port), Track::Fabric),
+                    _ => (plan[port].device, Track::Waits(port)),
+                };
+                self.span(plan, Group::Device(device), track, from..until, stage.word(), about(plan, frame, behind))
+            }
+            Record::Lost { ref frame, device, reason, at } if holds(frame) => {
+                self.instant(plan, Group::Device(device), Track::Losses, at, reason.word(), about(plan, frame, &[]))
+            }
+            Record::Collision { medium, at } if self.selection.window.overlaps(at, at) => {
+                self.instant(plan, Group::Device(medium), Track::Collisions, at, "collision", json!({}))
+            }
+            Record::Queued { port, bytes, at } => self.count(plan, port, at, "bytes", bytes),
+            Record::Held { port, frames, at } => self.count(plan, port, at, "frames", frames.into()),
+            Record::State { port, state, at } => {
+                let (before, since) = self.states.insert(port, (state, at)).unwrap_or(("Idling", Time::ZERO));
+                self.state(plan, port, Track::State(port), before, since..at)
+            }
+            _ => Ok(()),
+        }
+    }
+
+    /// Ends the states that last, and adds the outages.
+    pub fn finish(&mut self, plan: &Plan, end: Time) -> io::Result<()> {
+        for (port, (state, since)) in std::mem::take(&mut self.states) {
+            self.state(plan, port, Track::State(port), state, since..end)?;
+        }
+        for (id, port) in numbered(&plan.ports) {
+            for outage in &port.outages.0 {
+                self.state(plan, id, Track::Outages(id), "down", outage.from..outage.until.min(end))?;
+            }
+        }
+        Ok(())
+    }
+
+    fn receive(&mut self, plan: &Plan, frame: &Frame, row: RowId, at: Time, stages: &[Explained]) -> io::Result<()> {
+        let (flow, whole, delay) = (&plan[frame.flow], frame.released..at, at - frame.released);
+        let lane = self.events.lane(plan, Group::Flow(frame.flow), Track::Receptions(row), &whole)?;
+        let late = flow.deadline.is_some_and(|deadline| delay > deadline);
+        self.events.span(lane, &whole, &flow.name, Reception { seq: frame.seq, delay_ps: delay.as_ps(), late })?;
+        let mut span = frame.released..frame.released;
+        for stage in stages {
+            span = span.end..span.end + stage.duration;
+            let part = Part {
+                at: &plan[stage.at].name,
+                towards: stage.port.map(|port| &*plan[plan.beyond(port)].name),
+                duration_ps: stage.duration.as_ps(),
+                behind: names(plan, &stage.behind),
+            };
+            self.events.span(lane, &span, stage.stage.word(), part)?;
+        }
+        Ok(())
+    }
+
+    /// A port's state, cut to the window.
+    fn state(&mut self, plan: &Plan, port: PortId, track: Track, name: &str, span: Range<Time>) -> io::Result<()> {
+        let span = span.start.max(self.selection.window.from)..span.end.min(self.selection.window.until);
+        if span.is_empty() || self.ports[port.index()].is_none() {
+            return Ok(());
+        }
+        self.span(plan, Group::Device(plan[port].device), track, span, name, json!({}))
+    }
+
+    fn count(&mut self, plan: &Plan, port: PortId, at: Time, unit: &str, value: u64) -> io::Result<()> {
+        let Some(name) = self.ports[port.index()].as_ref().filter(|_| self.selection.window.overlaps(at, at)) else {
+            return Ok(());
+        };
+        let lane = self.events.group(plan, Group::Device(plan[port].device))?;
+        self.events.counter(lane, at, name, unit, value)
+    }
+
+    fn span(
+        &mut self,
+        plan: &Plan,
+        group: Group,
+        track: Track,
+        span: Range<Time>,
+        name: &str,
+        arguments: impl Serialize,
+    ) -> io::Result<()> {
+        let lane = self.events.lane(plan, group, track, &span)?;
+        self.events.span(lane, &span, name, arguments)
+    }
+
+    fn instant(
+        &mut self,
+        plan: &Plan,
+        group: Group,
+        track: Track,
+        at: Time,
+        name: &str,
+        arguments: impl Serialize,
+    ) -> io::Result<()> {
+        let lane = self.events.lane(plan, group, track, &(at..at))?;
+        self.events.instant(lane, at, name, arguments)
+    }
+}

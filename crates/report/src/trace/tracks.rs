@@ -1,0 +1,66 @@
+//! The groups and tracks of a trace, and their names.
+
+use wiretime::Plan;
+use wiretime::scenario::plan::{DeviceId, FlowId, PortId, RowId};
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Group {
+    Flow(FlowId),
+    Device(DeviceId),
+    Processor(usize),
+    Signals,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Track {
+    Releases,
+    Receptions(RowId),
+    Wire(PortId),
+    Waits(PortId),
+    State(PortId),
+    Outages(PortId),
+    Fabric,
+    Losses,
+    Collisions,
+    /// A processor and one of its tasks.
+    Running(usize, usize),
+    Jobs(usize, usize),
+}
+
+impl Group {
+    pub fn name(self, plan: &Plan) -> String {
+        match self {
+            Group::Flow(flow) => format!("flow {}", plan[flow].name),
+            Group::Device(device) => format!("{} {}", plan[device].role.word(), plan[device].name),
+            Group::Processor(processor) => format!("processor {}", plan.control.processors[processor].name),
+            Group::Signals => "signals".into(),
+        }
+    }
+}
+
+impl Track {
+    pub fn name(self, plan: &Plan) -> String {
+        let task = |processor: usize, task: usize| &plan.control.processors[processor].tasks[task].name;
+        match self {
+            Track::Releases => "releases".into(),
+            Track::Receptions(row) => format!("to {}", plan[plan[row].to].name),
+            Track::Wire(port) => of_port(plan, port, "wire"),
+            Track::Waits(port) => of_port(plan, port, "waits"),
+            Track::State(port) => of_port(plan, port, "state"),
+            Track::Outages(port) => of_port(plan, port, "outages"),
+            Track::Fabric => "fabric".into(),
+            Track::Losses => "losses".into(),
+            Track::Collisions => "collisions".into(),
+            Track::Running(processor, position) => task(processor, position).clone(),
+            Track::Jobs(processor, position) => format!("{}: jobs", task(processor, position)),
+        }
+    }
+}
+
+/// A port is named by where it leads, and by its link too if another leads to the same device.
+pub fn of_port(plan: &Plan, port: PortId, what: &str) -> String {
+    let (beyond, siblings) = (plan.beyond(port), plan[plan[port].device].ports);
+    let has_twin = siblings.iter().any(|other| other != port && plan.beyond(other) == beyond);
+    let link = plan[port].link.filter(|_| has_twin).map(|link| format!(" by {}", plan[link].name));
+    format!("to {}{}: {what}", plan[beyond].name, link.unwrap_or_default())
+}
