@@ -5,8 +5,9 @@ use std::io::{self, BufReader, Write};
 use std::path::{Path, PathBuf};
 
 use wiretime::devs::Speed;
-use wiretime::{Live, Refusal};
+use wiretime::{Live, Plan, Refusal};
 
+use crate::options::ViewArgs;
 use crate::output::Output;
 
 #[derive(clap::Args)]
@@ -17,14 +18,19 @@ pub struct LiveArgs {
     /// Release the frames that JSON lines ask for, such as {"flow": "trip", "at_s": 0.25}. - is standard input
     #[arg(long, value_name = "FILE", conflicts_with = "replications")]
     pub inject: Option<PathBuf>,
-    /// Write each delivery and loss as a JSON line while the run goes on. - is standard output
+    /// Write each delivery and loss as a JSON line while the run goes on; --flow chooses whose. - is standard output
     #[arg(long, value_name = "FILE", conflicts_with = "replications")]
     pub stream: Option<PathBuf>,
 }
 
 impl LiveArgs {
     /// `None` for a plain run.
-    pub fn observer<'a>(&self, stream: Option<&'a mut Output>) -> Result<Option<Live<'a>>, Refusal> {
+    pub fn observer<'a>(
+        &self,
+        stream: Option<&'a mut Output>,
+        plan: &Plan,
+        view: &ViewArgs,
+    ) -> Result<Option<Live<'a>>, Refusal> {
         if self.speed.is_none() && self.inject.is_none() && stream.is_none() {
             return Ok(None);
         }
@@ -42,7 +48,7 @@ impl LiveArgs {
             None => {}
         }
         if let Some(stream) = stream {
-            live.write_events(stream);
+            live.write_events(stream, plan.flows.iter().map(|flow| view.shows(&flow.name)).collect());
         }
         Ok(Some(live))
     }

@@ -57,7 +57,7 @@ pub fn run(args: &Args) -> Result<Status, Error> {
     let mut signals = outputs.optional(&args.signals)?;
     let mut pcap = outputs.optional(&args.pcap)?;
     let mut stream = outputs.optional(&args.live.stream)?;
-    let mut live = args.live.observer(stream.as_mut())?;
+    let mut live = args.live.observer(stream.as_mut(), &plan, &args.view)?;
 
     let mut observers: Vec<Box<dyn Observer + '_>> = Vec::new();
     if let Some(output) = &mut deliveries {

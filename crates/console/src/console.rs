@@ -245,9 +245,10 @@ impl<'a, H: Host> Console<'a, H> {
         self.list(&lines, filter);
     }
 
+    /// The host's report is one item, so that it is never cut short.
     pub fn statistics(&self) -> Vec<String> {
         match self.host.report(&self.timeline.simulation) {
-            Some(report) => report.lines().map(String::from).collect(),
+            Some(report) => vec![report.trim_end().into()],
             None => figures::lines(&figures::of_run(self.host, &self.timeline.simulation)),
         }
     }

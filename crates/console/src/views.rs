@@ -14,7 +14,8 @@ fn timer((set, due): (Time, Time), now: Time, absolute: bool) -> String {
 }
 
 fn port<H: Host>(simulation: &Sim<H>, receiver: Option<ModelId>, port: usize) -> String {
-    simulation.port_name(receiver, port).map_or_else(|| format!("#{port}"), |name| name.to_string())
+    // Only couplings make names known, and only a reminder can reach an input that has none.
+    simulation.port_name(receiver, port).map_or_else(|| "reminder".into(), |name| name.to_string())
 }
 
 pub fn states<H: Host>(simulation: &Sim<H>, absolute: bool) -> Vec<String> {
@@ -56,13 +57,13 @@ pub fn transition<H: Host>(host: &H, simulation: &Sim<H>, step: &Transition<H::M
         ));
     }
     for sent in &step.sent {
-        let to = if sent.reminder { " to itself" } else { "" };
+        let port = if sent.reminder { "reminder".into() } else { sent.port.to_string() };
         let delay = match sent.after {
             Time::ZERO => String::new(),
             after if absolute => format!(", due at {}", step.time.saturating_add(after)),
             after => format!(", due in {after}"),
         };
-        lines.push(format!("!{} {}{to}{delay}", sent.port, host.describe(simulation, &sent.message)));
+        lines.push(format!("!{port} {}{delay}", host.describe(simulation, &sent.message)));
     }
     let [before, after] = [(&step.before, step.timer_before), (&step.after, step.timer_after)]
         .map(|(state, times)| format!("{state}{}", timer(times, step.time, absolute)).trim().to_string());

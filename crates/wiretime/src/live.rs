@@ -8,6 +8,7 @@ use std::time::{Duration, Instant};
 use serde::{Deserialize, Serialize};
 use wiretime_devs::{Lag, Pacer, Speed};
 use wiretime_net::{Detail, Post, Record};
+use wiretime_scenario::plan::Id;
 use wiretime_scenario::units::Size;
 
 use crate::{Error, Observer, Plan, Refusal, Simulation, Slice, Time};
@@ -68,12 +69,13 @@ pub struct Live<'a> {
     rest: Duration,
     requests: Option<Requests>,
     events: Option<&'a mut (dyn Write + Send)>,
+    flows: Vec<bool>,
 }
 
 impl<'a> Live<'a> {
     /// Runs at this speed.
     pub fn new(speed: Speed) -> Live<'a> {
-        Live { speed, pacer: None, rest: Duration::ZERO, requests: None, events: None }
+        Live { speed, pacer: None, rest: Duration::ZERO, requests: None, events: None, flows: Vec::new() }
     }
 
     /// Takes requests from `input`, which messages call `origin`. In `lock_step` the clock waits for each line, so the
@@ -97,9 +99,10 @@ impl<'a> Live<'a> {
         self.requests = Some(Requests { origin, lines, count: 0, fence, awaited: false });
     }
 
-    /// Writes events to `output`, and flushes it after every slice.
-    pub fn write_events(&mut self, output: &'a mut (dyn Write + Send)) {
-        self.events = Some(output);
+    /// Writes events to `output`, and flushes it after every slice. `flows` says, in the plan's order, whose
+    /// deliveries and losses are wanted.
+    pub fn write_events(&mut self, output: &'a mut (dyn Write + Send), flows: Vec<bool>) {
+        (self.events, self.flows) = (Some(output), flows);
     }
 
     /// How far behind the wall clock the run has been. `None` if it is unpaced.
@@ -221,6 +224,9 @@ impl Observer for Live<'_> {
             let (Record::Delivered { frame, row, at, .. } | Record::Missing { frame, row, at, .. }) = record else {
                 continue;
             };
+            if self.flows.get(frame.flow.index()) != Some(&true) {
+                continue;
+            }
             let (flow, from, to) =
                 (&plan[frame.flow].name, &plan[plan[frame.flow].from].name, &plan[plan[*row].to].name);
             let (seq, released_s, at_s) = (frame.seq, frame.released.as_secs_f64(), at.as_secs_f64());

@@ -1,6 +1,8 @@
 //! The command, run as users run it.
 
+mod console;
 mod control;
+mod live;
 mod report;
 mod run;
 mod support;
