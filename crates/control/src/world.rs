@@ -126,16 +126,22 @@ impl World {
 pub(crate) struct Watch {
     plan: CrossingPlan,
     above: Option<bool>,
+    /// When to look again, unless the count of writes to its plant has moved on from this.
+    next: (Time, u64),
 }
 
 impl Watch {
     pub fn new(plan: CrossingPlan) -> Watch {
-        Watch { plan, above: None }
+        Watch { plan, above: None, next: (Time::ZERO, 0) }
     }
 
     /// Tells whether the signal has just crossed in a direction that counts, and when to look again:
     /// at the next crossing, or after one resolution at most. Look after each write too.
     pub fn look(&mut self, now: Time, world: &mut World) -> (bool, Time) {
+        let writes = if let Signal::Output(plant, _) = self.plan.signal { world.plants[plant].writes } else { 0 };
+        if now < self.next.0 && writes == self.next.1 {
+            return (false, self.next.0);
+        }
         let horizon = match self.plan.signal {
             Signal::Output(plant, _) => {
                 world.plants[plant].advance(now);
@@ -166,6 +172,7 @@ impl Watch {
                 *(if is_above(middle) == above { &mut before } else { &mut after }) = middle;
             }
         }
+        self.next = (after, writes);
         (crossed, after)
     }
 }

@@ -226,6 +226,8 @@ fn unreadable(error: &serde_path_to_error::Error<toml::de::Error>) -> Problem {
         let plain = [
             ("invalid type: ", "found "),
             ("invalid value: ", "found "),
+            ("wanted exactly 1 element, more than 1 element", "this table takes one key only"),
+            ("wanted exactly 1 element, found 0 elements", "this table takes one key"),
             ("sequence", "list"),
             ("a map", "a table"),
             ("found map", "found a table"),

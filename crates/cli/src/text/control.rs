@@ -28,6 +28,11 @@ pub fn verdict(results: &Results) -> String {
     if !unsettled.is_empty() && !results.partial {
         lines.push(format!("Did not settle, which fails only under a max_settling_time: {}.", names(&unsettled, 5)));
     }
+    let unjudged = control.loops.iter().filter(|each| each.verdict == Verdict::None && each.settled != Some(false));
+    let unjudged: Vec<_> = unjudged.map(|each| &each.name).collect();
+    if !unjudged.is_empty() && !results.partial {
+        lines.push(format!("Measured only, as no [loop] table sets a limit: {}.", names(&unjudged, 5)));
+    }
     let diverged = control.plants.iter().filter_map(|plant| Some((plant.diverged_at?, &plant.name)));
     if let Some((at, plant)) = diverged.min() {
         lines.push(format!("Plant {plant} overflowed at {}, and was stopped there.", time(at)));
@@ -163,7 +168,7 @@ pub fn tasks(results: &Results, view: &ViewArgs) -> String {
 }
 
 fn worst_job(task: &TaskResult, results: &Results) -> Option<String> {
-    let worst = task.worst.as_ref()?;
+    let worst = task.worst.as_ref().filter(|_| task.responses.max() > Time::ZERO)?;
     let parts = [
         (worst.queued, "behind its own jobs"),
         (worst.preempted, "waiting for the processor"),

@@ -41,6 +41,8 @@ pub(crate) struct Plant {
     meters: Vec<Meter>,
     latency: Delays,
     diverged: Option<Time>,
+    /// How often it has been written.
+    pub writes: u64,
     /// The outputs and then the inputs, row after row.
     pub log: Option<Vec<f64>>,
 }
@@ -74,6 +76,7 @@ impl Plant {
             noises: attach(&plan.noises),
             latency: Delays::default(),
             diverged: None,
+            writes: 0,
             log: None,
         };
         plant.take_steps();
@@ -179,6 +182,7 @@ impl Plant {
     pub fn write(&mut self, now: Time, input: usize, value: f64, origin: Option<Time>) {
         self.advance(now);
         self.written[input] = value;
+        self.writes += 1;
         self.delayed.push_back((now.saturating_add(self.delay), input, value));
         self.take_steps();
         if let Some(origin) = origin {

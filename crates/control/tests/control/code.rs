@@ -72,6 +72,18 @@ fn timers_repeat_until_cancelled_and_refuse_the_past() {
 }
 
 #[test]
+fn code_hands_values_to_a_task_of_the_file() {
+    let text = r#"processor.cpu.variables.x = 0
+        task.store = { node = "cpu", write = "cpu.x" }
+        task.source = { node = "cpu", at = ["1ms"], external = true }"#;
+    let code = |job: &mut Job| {
+        job.start(TaskId(0), Message::new(&[7.0]));
+        Next::Finish
+    };
+    assert_eq!(run_with(text, 100, |_| Programs::default().task("source", code)).unwrap().value("cpu.x", 1), 7.0);
+}
+
+#[test]
 fn a_segment_that_sleeps_consumes_its_time_afterwards() {
     let code = |job: &mut Job| {
         job.sleep(Time::ms(3));

@@ -79,6 +79,33 @@ fn state_feedback_on_an_array_is_deadbeat() {
 }
 
 #[test]
+fn numbers_and_plain_lists_stand_for_references_and_matrices() {
+    let text = r#"plant.p = { a = [[0, 1], [0, 0]], b = [0, 1], c = [[1, 0], [0, 1]], d = 0, outputs = ["x", "v"] }
+        controller.c = { reference = 2, d = [100, 15] }
+        loop = { speed.output = "p.v", far = { output = "p.x", reference = 5 } }
+        task.c = { node = "cpu", frequency = "10Hz", read = ["p.x", "p.v"], control = "c", write = "p.u" }"#;
+    let run = run(text, 1000);
+    assert_eq!(run.value("c.r", 1000), 2.0);
+    let [speed, far] = run.system.loops(run.end).0.try_into().unwrap();
+    assert_near(speed.max_error, 20.0, 1e-11);
+    assert_near(far.final_error, 3.0, 1e-11);
+}
+
+#[test]
+fn a_cascade_passes_its_set_point_through_a_variable() {
+    // The inner loop brings the speed to its set point in one period, which covers half the distance of a full one.
+    let text = r#"plant.p = { a = [[0, 1], [0, 0]], b = [0, 1], c = [[1, 0], [0, 1]], outputs = ["x", "v"] }
+        processor.cpu.variables.speed = 0
+        controller = { outer = { reference = 1, kp = 2 }, inner = { reference = "cpu.speed", kp = 10 } }
+        task.outer = { node = "cpu", period = "500ms", read = "p.x", control = "outer", write = "cpu.speed" }
+        task.inner = { node = "cpu", period = "100ms", priority = 1, read = "p.v", control = "inner", write = "p.u" }"#;
+    let run = run(text, 1000);
+    assert_near(run.value("p.x", 500), 0.9, 1e-12);
+    assert_near(run.value("p.v", 600), 0.2, 1e-12);
+    assert_eq!(run.only_loop().latency.max(), Time::ZERO);
+}
+
+#[test]
 fn a_saturated_pid_does_not_wind_up() {
     let run = run(&format!("{INTEGRATOR}controller.c = {{ reference = 'r', kp = 10, ti = '1s', max = 0.4 }}"), 5000);
     assert_near(run.value("p.y", 2000), 0.8, 1e-12);

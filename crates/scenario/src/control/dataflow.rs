@@ -33,6 +33,8 @@ pub(super) struct Dataflow {
     learned: bool,
     /// Plant outputs that feed a controller, each with its reference, in file order.
     pub controlled: Vec<((usize, usize), Option<usize>)>,
+    /// Further outputs that a controller drives towards zero. They are no loops unless a table says so.
+    pub fed_back: BTreeSet<(usize, usize)>,
     /// The shortest period of a task that may touch a plant.
     pub sampling: Option<Time>,
 }
@@ -47,6 +49,11 @@ impl Dataflow {
     ) -> Result<Dataflow, Problem> {
         let mut this = Dataflow::default();
         for (index, processor) in processors.iter().enumerate() {
+            // Code in Rust may start a task that nothing else does, and with any values.
+            if processor.tasks.iter().any(|task| task.actions.is_none()) {
+                let idle = processor.tasks.iter().enumerate().filter(|(_, task)| !task.has_own_arrivals());
+                this.feeders.extend(idle.map(|(number, _)| (Channel::Start(index, number), 0)));
+            }
             for action in processor.tasks.iter().flat_map(|task| task.actions.iter().flatten()) {
                 fed_by(index, action).inspect(|&channel| *this.feeders.entry(channel).or_default() += 1);
             }
@@ -227,14 +234,17 @@ impl Dataflow {
             _ => {}
         }
         let Some(references) = references else { return Ok(()) };
-        for (place, value) in fed.iter().enumerate().take(references.len().max(1)) {
+        for (place, value) in fed.iter().enumerate() {
             let reference = match references.get(place) {
                 Some(&Some(Signal::Source(source))) => Some(source),
                 Some(_) => continue,
                 None => None,
             };
-            if let Some(Signal::Output(plant, output)) = *value {
+            let Some(Signal::Output(plant, output)) = *value else { continue };
+            if reference.is_some() || place == 0 {
                 self.controlled.push(((plant, output), reference));
+            } else {
+                self.fed_back.insert((plant, output));
             }
         }
         Ok(())

@@ -14,7 +14,7 @@ pub use linear::{Matrix, StateSpace};
 pub use plan::*;
 pub(crate) use resolve::{resolve, with_sent_flows};
 pub use tables::*;
-pub use values::{Execution, Ratio, Real, SignedSpan};
+pub use values::{Execution, Ratio, Real, Rows, SignedSpan, Target, Targets};
 
 /// The most states, inputs or outputs of one plant or controller, and the most values in one message.
 pub const MAX_ORDER: usize = 100;

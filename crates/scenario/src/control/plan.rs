@@ -13,7 +13,7 @@ pub struct ControlPlan {
     pub processors: Vec<ProcessorPlan>,
     /// The physical systems.
     pub plants: Vec<PlantPlan>,
-    /// The references, then the disturbances.
+    /// The references, then the disturbances, then the numbers that stand for references.
     pub sources: Vec<Waveform>,
     /// The initial values of the variables that tasks share.
     pub variables: Vec<f64>,
@@ -134,6 +134,13 @@ pub struct TaskPlan {
     pub on_overrun: Option<Overrun>,
     /// What each job does. `None` if a program supplies the code, so that nothing is known of it.
     pub actions: Option<Vec<Action>>,
+}
+
+impl TaskPlan {
+    /// Whether it gets jobs other than from other tasks.
+    pub fn has_own_arrivals(&self) -> bool {
+        self.period.is_some() || !self.at.is_empty() || !self.triggers.is_empty() || self.crossing.is_some()
+    }
 }
 
 /// What happens at an overrun.

@@ -55,6 +55,12 @@ impl ControlPlan {
             plan.plants.push(plant.resolve(index, name, &mut signals)?);
         }
         plan.add_sources(scenario, &mut signals, duration)?;
+        for (name, controller) in &scenario.controller {
+            let path = KeyPath::table("controller", name).key("reference");
+            for (signal, value) in controller.targets(name) {
+                value.map(|value| plan.add_constant(signal, value, &mut signals, &path)).transpose()?;
+            }
+        }
         for (node, processor) in &scenario.processor {
             for (name, initial) in &processor.variables {
                 let path = KeyPath::table("processor", node).key("variables").key(name);
@@ -64,7 +70,7 @@ impl ControlPlan {
         }
         let places = plan.add_processors(scenario, nodes, &signals)?;
         let dataflow = Dataflow::follow(scenario, &mut plan.processors, &places)?;
-        plan.add_loops(scenario, &signals, &dataflow)?;
+        plan.add_loops(scenario, &mut signals, &dataflow)?;
         plan.resolution = plan.choose_resolution(scenario, dataflow.sampling, duration)?;
         plan.check_size(scenario, duration)?;
         plan.signals = signals.into_iter().collect();
@@ -97,6 +103,18 @@ impl ControlPlan {
             }
         }
         Ok(())
+    }
+
+    fn add_constant(
+        &mut self,
+        name: String,
+        value: f64,
+        signals: &mut Signals,
+        path: &KeyPath,
+    ) -> Result<usize, Problem> {
+        declare(signals, name.clone(), Signal::Source(self.sources.len()), path)?;
+        self.sources.push(Waveform { name, steps: vec![(Time::ZERO, value)], ..Waveform::default() });
+        Ok(self.sources.len() - 1)
     }
 
     fn add_processors(
@@ -136,19 +154,26 @@ impl ControlPlan {
         Ok(places)
     }
 
-    fn add_loops(&mut self, scenario: &Scenario, signals: &Signals, dataflow: &Dataflow) -> Result<(), Problem> {
+    fn add_loops(&mut self, scenario: &Scenario, signals: &mut Signals, dataflow: &Dataflow) -> Result<(), Problem> {
         // The first controller that an output feeds gives its reference.
         let inferred: BTreeMap<_, _> = dataflow.controlled.iter().rev().copied().collect();
+        let has_set_points =
+            !scenario.reference.is_empty() || scenario.controller.values().any(|it| it.reference.is_some());
         for (name, table) in &scenario.r#loop {
             let path = KeyPath::table("loop", name);
             let (plant, output) = plant_output(signals, &table.output, &path.key("output"))?;
             let reference = match &table.reference {
-                Some(name) => Some(names::find(&scenario.reference, "reference", name, &path.key("reference"))?.0),
-                None if inferred.contains_key(&(plant, output)) || scenario.reference.is_empty() => {
-                    inferred.get(&(plant, output)).copied().flatten()
+                Some(Target::Named(name)) => {
+                    Some(names::find(&scenario.reference, "reference", name, &path.key("reference"))?.0)
                 }
+                Some(Target::Value(value)) => {
+                    Some(self.add_constant(format!("{name}.reference"), value.0, signals, &path)?)
+                }
+                None if inferred.contains_key(&(plant, output)) => inferred[&(plant, output)],
+                None if !has_set_points || dataflow.fed_back.contains(&(plant, output)) => None,
                 None => {
-                    return Err(path.problem("no controller shows what the output follows").help("give `reference`"));
+                    let problem = path.problem("no controller shows what the output should follow");
+                    return Err(problem.help("give its `reference`: a name or a number"));
                 }
             };
             let plain =
@@ -171,7 +196,7 @@ impl ControlPlan {
             self.loops.push(LoopPlan { band, max_latency, max_overshoot, max_settling_time, max_error, ..plain });
         }
         let listed: BTreeSet<_> = self.loops.iter().map(|each| (each.plant, each.output)).collect();
-        for (name, &signal) in signals {
+        for (name, &signal) in &*signals {
             if let Signal::Output(plant, output) = signal
                 && let Some(&reference) = inferred.get(&(plant, output))
                 && !listed.contains(&(plant, output))
@@ -211,8 +236,8 @@ impl ControlPlan {
             }
             Ok(())
         };
-        for (name, task) in &scenario.task {
-            add(task.period.map(|period| period.0), KeyPath::table("task", name).key("period"))?;
+        for task in self.processors.iter().flat_map(|processor| &processor.tasks) {
+            add(task.period, KeyPath::table("task", &task.name).key("period"))?;
         }
         for (node, processor) in &scenario.processor {
             for (name, server) in &processor.server {

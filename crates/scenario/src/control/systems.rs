@@ -38,10 +38,12 @@ impl LinearKeys<'_> {
     }
 
     fn state_space(&self, path: &KeyPath) -> Result<StateSpace, Problem> {
-        let read =
-            |index: usize, key| self.matrices[index].as_ref().map(|rows| matrix(rows, &path.key(key))).transpose();
+        let read = |index: usize, key| {
+            self.matrices[index].as_ref().map(|rows| matrix(rows, key == "b", &path.key(key))).transpose()
+        };
         let system = match (read(0, "a")?, read(1, "b")?, read(2, "c")?, read(3, "d")?) {
             (Some(a), Some(b), Some(c), d) => {
+                let d = d.filter(|_| !matches!(self.matrices[3], Some(Rows::One(Real(0.0)))));
                 StateSpace { d: d.unwrap_or_else(|| Matrix::zeros(c.rows(), b.columns())), a, b, c }
             }
             (None, None, None, Some(d)) => {
@@ -60,7 +62,7 @@ impl LinearKeys<'_> {
             if (matrix.rows(), matrix.columns()) != (rows, columns) {
                 let found = format!("{} by {}", matrix.rows(), matrix.columns());
                 let problem = path.key(key).problem(format!("this is {found}, but must be {shape}"));
-                return Err(problem.help(format!("`a` has {}; a column is written [[1], [2]]", count(states, "row"))));
+                return Err(problem.help(format!("`a` has {}, and each inner list is a row", count(states, "row"))));
             }
         }
         Ok(system)
@@ -78,7 +80,13 @@ fn within_order(size: usize, path: &KeyPath) -> Result<(), Problem> {
     Ok(())
 }
 
-fn matrix(rows: &Rows, path: &KeyPath) -> Result<Matrix, Problem> {
+fn matrix(given: &Rows, upright: bool, path: &KeyPath) -> Result<Matrix, Problem> {
+    let rows = match given {
+        Rows::One(cell) => vec![vec![*cell]],
+        Rows::Flat(column) if upright => column.iter().map(|&cell| vec![cell]).collect(),
+        Rows::Flat(row) => vec![row.clone()],
+        Rows::Nested(rows) => rows.clone(),
+    };
     let columns = rows.first().map_or(0, Vec::len);
     within_order(rows.len().max(columns), path)?;
     if let Some(row) = rows.iter().position(|row| row.len() != columns) {
@@ -161,6 +169,19 @@ impl Plant {
 }
 
 impl Controller {
+    /// The signal or flow for each of its references, with its value if the table gives that in place of a name.
+    pub(super) fn targets(&self, name: &str) -> Vec<(String, Option<f64>)> {
+        let named = |target: &Target, suffix: String| match target {
+            Target::Named(other) => (other.clone(), None),
+            Target::Value(value) => (format!("{name}.r{suffix}"), Some(value.0)),
+        };
+        match &self.reference {
+            None => Vec::new(),
+            Some(Targets::One(target)) => vec![named(target, String::new())],
+            Some(Targets::Several(all)) => all.iter().zip(1..).map(|(it, n)| named(it, format!("{n}"))).collect(),
+        }
+    }
+
     /// Leaves out the references, which depend on the node. A PID's period is 0 unless the table gives it.
     pub(super) fn resolve(&self, name: &str) -> Result<ControllerPlan, Problem> {
         let path = KeyPath::table("controller", name);

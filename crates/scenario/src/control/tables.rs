@@ -3,7 +3,7 @@
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::{Execution, Ratio, Real, SignedSpan};
+use super::{Execution, Ratio, Real, Rows, SignedSpan, Target, Targets};
 use crate::Names;
 use crate::bus::Power;
 use crate::tables::Named;
@@ -129,6 +129,8 @@ pub struct Task {
     pub node: String,
     /// The time between periodic jobs.
     pub period: Option<Span>,
+    /// Jobs per second, in place of period. The period is rounded down to a picosecond.
+    pub frequency: Option<Frequency>,
     /// When the first periodic job arrives. Default: 0s.
     pub offset: Option<Span>,
     /// The times of single jobs.
@@ -229,9 +231,6 @@ pub enum Step {
     Kill(String),
 }
 
-/// A matrix, as a list of rows.
-pub type Rows = Vec<Vec<Real>>;
-
 /// A physical system in continuous time, in seconds: a transfer function, or x' = a x + b u and y = c x + d u.
 #[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
@@ -268,8 +267,8 @@ pub struct Plant {
 #[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Controller {
-    /// What each measurement should follow: references, or for a cascade, flows or variables. Default: 0.
-    pub reference: Option<Names>,
+    /// What each measurement should follow: numbers, references, or for a cascade flows or variables. Default: 0.
+    pub reference: Option<Targets>,
     /// PID: the proportional gain.
     pub kp: Option<Real>,
     /// PID: the integral time. Default: no integral part.
@@ -376,8 +375,8 @@ pub struct Noise {
 pub struct Loop {
     /// A plant's output.
     pub output: String,
-    /// What it should follow. Default: the reference of the controller that it feeds, or else 0.
-    pub reference: Option<String>,
+    /// A number, or the reference that it should follow. Default: that of the controller that it feeds.
+    pub reference: Option<Target>,
     /// It has settled when it stays this close to the reference, as a share of the step. Default: 2%.
     pub band: Option<Ratio>,
     /// The longest time from a sample until an actuation that stems from it.

@@ -110,7 +110,12 @@ impl Scope<'_> {
     }
 
     fn timing(&self, name: &str, task: &Task, path: &KeyPath, processor: &ProcessorPlan) -> Result<TaskPlan, Problem> {
-        let period = positive(task.period, path, "period")?;
+        refuse_any(
+            path,
+            &[("frequency", task.frequency.is_some() && task.period.is_some())],
+            "does not go with `period`",
+        )?;
+        let period = positive(task.period, path, "period")?.or(task.frequency.map(|frequency| frequency.period()));
         let deadline = positive(task.deadline, path, "deadline")?.or(period.filter(|_| !task.interrupt));
         let budget = positive(task.budget, path, "budget")?;
         refuse_any(path, &[("offset", task.offset.is_some() && period.is_none())], "needs a `period`")?;
@@ -286,8 +291,9 @@ impl Scope<'_> {
 
     fn controller(&self, name: &str, path: &KeyPath) -> Result<ControllerPlan, Problem> {
         let (index, plan) = find(self.controllers, "controller", name, path)?;
-        let references = self.scenario.controller[index].reference.as_deref().unwrap_or_default();
-        let references = self.readings(references, &KeyPath::table("controller", name).key("reference"))?;
+        let references = self.scenario.controller[index].targets(name).into_iter().map(|it| it.0);
+        let references =
+            self.readings(&references.collect::<Vec<_>>(), &KeyPath::table("controller", name).key("reference"))?;
         Ok(ControllerPlan { references, ..plan.clone() })
     }
 }
@@ -318,10 +324,7 @@ fn check_blocking(actions: &[Action], paths: &[KeyPath], handler: bool, plan: &P
 }
 
 fn check_every_task_runs(tasks: &[TaskPlan]) -> Result<(), Problem> {
-    let by_itself = |task: &TaskPlan| {
-        task.period.is_some() || !task.at.is_empty() || !task.triggers.is_empty() || task.crossing.is_some()
-    };
-    let mut runs: Vec<_> = tasks.iter().map(by_itself).collect();
+    let mut runs: Vec<_> = tasks.iter().map(TaskPlan::has_own_arrivals).collect();
     for task in tasks {
         // Code in Rust may start any task.
         let Some(actions) = &task.actions else { return Ok(()) };

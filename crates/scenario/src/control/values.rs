@@ -115,3 +115,35 @@ impl JsonSchema for Execution {
         json_schema!({ "anyOf": [generator.subschema_for::<Span>(), generator.subschema_for::<RandomExecution>()] })
     }
 }
+
+/// A matrix: a list of rows, or for a single row or column a plain list, or one number.
+#[derive(Clone, Debug, Deserialize, JsonSchema)]
+#[serde(untagged, expecting = "expected finite numbers in a list of rows, such as [[0, 1], [-2, -3]]")]
+pub enum Rows {
+    /// One number.
+    One(Real),
+    /// One row, or for `b` one column.
+    Flat(Vec<Real>),
+    /// Row by row.
+    Nested(Vec<Vec<Real>>),
+}
+
+/// What an output should follow.
+#[derive(Clone, Debug, Deserialize, JsonSchema)]
+#[serde(untagged, expecting = "expected a finite number, or a name in quotes")]
+pub enum Target {
+    /// This value, from the start.
+    Value(Real),
+    /// What has this name.
+    Named(String),
+}
+
+/// One target, or a list of them.
+#[derive(Clone, Debug, Deserialize, JsonSchema)]
+#[serde(untagged, expecting = "expected a finite number, a name in quotes, or a list of those")]
+pub enum Targets {
+    /// For the first value.
+    One(Target),
+    /// For each of the first values.
+    Several(Vec<Target>),
+}

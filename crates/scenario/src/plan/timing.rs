@@ -227,7 +227,8 @@ fn check_keys(table: &tables::Flow, path: &KeyPath) -> Result<(), Problem> {
 }
 
 fn no_timing(flow: &KeyPath) -> Problem {
-    flow.problem("nothing says when the flow sends").help("add period = \"250us\", or frequency, gap, at or trigger")
+    flow.problem("nothing says when the flow sends")
+        .help("add period = \"250us\", or frequency, gap, at or trigger, or let a task send it")
 }
 
 pub(super) fn link_triggers(scenario: &Scenario, plan: &mut Plan) -> Result<(), Problem> {
