@@ -55,7 +55,8 @@ fn every_sample_gets_a_verdict() {
     };
     let facts: serde_json::Map<_, _> = serde_json::from_slice(&facts).unwrap();
     for (name, facts) in facts.iter().filter(|(_, facts)| facts["kind"].is_string()) {
-        let ended = Folder::new().wiretime(&["run", samples.join(name).to_str().unwrap(), "--duration=20ms", "--json=-"]);
+        let ended =
+            Folder::new().wiretime(&["run", samples.join(name).to_str().unwrap(), "--duration=20ms", "--json=-"]);
         let streams = ["goose", "sv"].iter().flat_map(|kind| facts[kind].as_array()).flatten();
         let subscribed = streams.into_iter().any(|stream| stream["subscribers"][0].is_string());
         match ended.json()["verdict"].as_str().unwrap() {

@@ -2,6 +2,7 @@
 
 mod console;
 mod control;
+mod formats;
 mod live;
 mod report;
 mod run;
