@@ -1,12 +1,12 @@
 //! Sets a capture beside a plan, to find the streams that are missing, extra or different.
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 use std::fmt;
 use std::time::Duration;
 
 use serde::Serialize;
 use wiretime_scenario::bus::Access;
-use wiretime_scenario::plan::{Flow, FlowId, Id, Plan};
+use wiretime_scenario::plan::{Flow, FlowId, Plan};
 use wiretime_scenario::{Time, tables};
 
 use super::{Kind, Stream, Survey};
@@ -83,7 +83,7 @@ type Clues = [Option<(&'static str, Clue)>; 5];
 impl Comparison {
     /// Pairs each stream with a flow by name or CAN identifier, or else by MAC address and APPID, or by one of them.
     pub fn new(survey: &Survey, plan: &Plan) -> Comparison {
-        let expected = expected(plan);
+        let expected = expected(survey, plan);
         let mut partners: Vec<Option<&Stream>> = vec![None; expected.len()];
         let mut alone: Vec<&Stream> = survey.streams.iter().collect();
         for round in 0..5 {
@@ -132,12 +132,19 @@ impl Comparison {
     }
 }
 
-fn expected(plan: &Plan) -> Vec<Expected<'_>> {
+/// The flows on Ethernet and on CAN. Where a plan has both and the capture one, only that one counts.
+fn expected<'a>(survey: &Survey, plan: &'a Plan) -> Vec<Expected<'a>> {
     let can_buses = plan.buses.iter().filter(|bus| matches!(bus.access, Access::Can(_)));
-    let on_can: HashMap<FlowId, CanFrame> =
-        can_buses.flat_map(|bus| &bus.messages).map(|message| (message.flow, CanFrame::of(plan, message))).collect();
-    let flows = plan.flows.iter().enumerate().filter(|(_, flow)| !flow.babble);
-    flows.map(|(index, flow)| Expected { flow, can: on_can.get(&FlowId::new(index)).copied() }).collect()
+    let on_can = (can_buses.flat_map(|bus| &bus.messages))
+        .map(|message| Expected { flow: &plan[message.flow], can: Some(CanFrame::of(plan, message)) });
+    let on_ethernet: BTreeSet<FlowId> =
+        plan.hops.iter().filter(|hop| plan.is_ethernet(hop.port)).map(|hop| hop.flow).collect();
+    let on_ethernet = on_ethernet.into_iter().map(|flow| Expected { flow: &plan[flow], can: None });
+    let has = |can| survey.streams.iter().any(|stream| matches!(stream.kind, Kind::Can(..)) == can);
+    let media = [has(false), has(true)];
+    let flows = on_ethernet.filter(|it| !it.flow.babble).chain(on_can);
+    let (recorded, elsewhere): (Vec<_>, Vec<_>) = flows.partition(|it| media[usize::from(it.can.is_some())]);
+    if recorded.is_empty() { elsewhere } else { recorded }
 }
 
 fn word(kind: Kind) -> &'static str {

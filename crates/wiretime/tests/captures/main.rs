@@ -180,3 +180,15 @@ fn only_nodes_on_ethernet_or_can_are_tapped() {
         assert!(error.contains(words), "{error}");
     }
 }
+
+#[test]
+fn a_flow_through_a_gateway_is_found_on_either_side() {
+    let text = "duration = '1ms'\nlink.l.between = ['gateway', 'b']\nnode.gateway.gateway = true
+        bus.body = { protocol = 'can', rate = '1Mbit/s', nodes = ['a', 'gateway'] }
+        flow.far = { kind = 'sv', from = 'a', to = 'b', id = 1, payload = '8B', at = ['0s'] }
+        flow.near = { from = 'gateway', to = 'a', id = 2, payload = '8B', at = ['0s'] }";
+    for (tap, same) in [("gateway", 1), ("body", 2)] {
+        let comparison = Comparison::new(&Survey::of(&capture(text, tap)[..]).unwrap(), &plan(text));
+        assert!(comparison.agrees && comparison.streams.len() == same, "{comparison}");
+    }
+}
