@@ -1,0 +1,85 @@
+//! A scenario that a host puts together from parameters. It gets the checks of any other when it is planned.
+
+use std::path::Path;
+
+use toml::{Table, Value};
+use wiretime::scenario::{displaces, limits};
+use wiretime::{Document, Plan, Setting};
+
+use crate::boundary::{Failure, Outcome};
+
+/// As a receiver, it stands for every other node.
+pub(crate) const BROADCAST: &str = "*";
+
+#[derive(Clone)]
+pub(crate) struct Draft {
+    document: Document,
+    /// The nodes that the host has listed.
+    pub nodes: Vec<String>,
+}
+
+impl Draft {
+    /// One bus, whose nodes are named 1, 2 and so on.
+    pub fn bus(name: &str, protocol: &str, nodes: i32, keys: &str) -> Outcome<Draft> {
+        if !(1..limits::DEVICES as i32).contains(&nodes) {
+            return Err(Failure::refused(format!("a network has 1 to {} nodes, not {nodes}", limits::DEVICES - 1)));
+        }
+        let (nodes, mut bus) = (Vec::from_iter((1..=nodes).map(|number| number.to_string())), inline_table(keys)?);
+        for (key, value) in [("protocol", Value::from(protocol)), ("nodes", nodes.clone().into())] {
+            if bus.insert(key.into(), value).is_some() {
+                return Err(Failure::refused(format!("`{key}` is an argument of its own, not one of the keys")));
+            }
+        }
+        let scenario = Table::from_iter([("bus".into(), Table::from_iter([(name.into(), bus.into())]).into())]);
+        Ok(Draft { document: Document::from_table("the network's parameters", scenario), nodes })
+    }
+
+    pub fn load(path: &str) -> Outcome<Draft> {
+        Ok(Draft { document: wiretime::load(Path::new(path))?.document, nodes: Vec::new() })
+    }
+
+    pub fn parse(text: &str) -> Outcome<Draft> {
+        let mut document = Document::parse("the scenario's text", text)?;
+        wiretime::formats::include_files(&mut document, Path::new(""))?;
+        Ok(Draft { document, nodes: Vec::new() })
+    }
+
+    /// Applies `KEY=VALUE`.
+    pub fn set(&mut self, setting: &str) -> Outcome {
+        Ok(self.document.set(&setting.parse::<Setting>().map_err(Failure::refused)?)?)
+    }
+
+    /// Adds a flow, which is sent on demand unless its keys time it.
+    pub fn add_flow(&mut self, name: &str, from: &str, to: &str, keys: &str) -> Outcome {
+        let (mut flow, mut receivers) = (inline_table(keys)?, vec![to]);
+        if to == BROADCAST && !self.nodes.is_empty() {
+            receivers = self.nodes.iter().map(String::as_str).filter(|&node| node != from).collect();
+        }
+        if !flow.keys().any(|key| displaces("period", key) && key != "min_gap") {
+            flow.entry("on_demand").or_insert(true.into());
+        }
+        // A Modelica sender always has a size, which its further keys may replace.
+        if flow.contains_key("payload") {
+            flow.remove("size");
+        }
+        flow.insert("from".into(), from.into());
+        flow.entry("to").or_insert(receivers.into());
+        match self.document.table_mut().entry("flow").or_insert(Table::new().into()) {
+            Value::Table(flows) if !flows.contains_key(name) => flows.insert(name.into(), flow.into()),
+            _ => return Err(Failure::refused(format!("the scenario has no room for a second flow `{name}`"))),
+        };
+        Ok(())
+    }
+
+    pub fn plan(&self) -> Outcome<Plan> {
+        Ok(self.document.plan()?)
+    }
+}
+
+/// Reads `rate = '1Mbit/s', min_frame = '80bit'`.
+fn inline_table(keys: &str) -> Outcome<Table> {
+    format!("{{{keys}\n}}").parse::<Value>().and_then(Value::try_into).map_err(|error| {
+        let (cause, example) = (error.message(), "rate = '1Mbit/s', queue_limit = 10");
+        Failure::refused(format!("cannot read the keys `{keys}`: {cause}; write them as in `{example}`"))
+    })
+}

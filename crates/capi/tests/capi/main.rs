@@ -1,0 +1,4 @@
+//! The C functions, called as C calls them.
+
+mod calls;
+mod header;
