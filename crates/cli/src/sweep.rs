@@ -4,7 +4,7 @@ use std::io::{self, Write};
 use std::path::PathBuf;
 
 use clap::builder::PossibleValuesParser;
-use wiretime::sweep::{Axis, Cluster, Journal, Search, Sweep, SweepResults};
+use wiretime::sweep::{Axis, Cluster, Journal, Search, Sweep};
 use wiretime::{Error, Refusal, tidy};
 
 use crate::options::{ResultArgs, ScenarioArgs, ViewArgs};
@@ -88,21 +88,9 @@ pub fn sweep(args: &Args, connect: Option<Connect>) -> Result<Status, Error> {
         journal => journal.into_iter().for_each(Journal::close),
     }
     outputs.print(|| text::sweep(&results, &args.view))?;
-    Ok(status(&results))
-}
-
-/// A search may pass through values that are refused. In a plain sweep they were asked for.
-fn status(results: &SweepResults) -> Status {
-    let refused: Vec<&String> = results.cases.iter().filter_map(|case| case.outcome.error.as_ref()).collect();
-    let answered = !results.limits.is_empty() && results.limits.iter().all(|limit| limit.limit.is_some());
-    match refused.first().filter(|_| !answered) {
-        Some(first) => {
-            let count = text::count(refused.len() as u64, "case");
-            writeln!(io::stderr(), "\n{count} could not run. The first:\n{first}").ok();
-            Status::Refused
-        }
-        None => Status::of(results.verdict, results.partial),
-    }
+    let Some(trouble) = results.trouble() else { return Ok(Status::of(results.verdict, results.partial)) };
+    writeln!(io::stderr(), "\n{trouble}").ok();
+    Ok(Status::Refused)
 }
 
 fn needs_python() -> Error {

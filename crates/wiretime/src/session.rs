@@ -192,6 +192,10 @@ impl Session {
             self.repeats.clear();
             self.renew_checkpoint();
         }
+        // What is due at the very end is no part of the run.
+        if time == self.simulation.plan().duration {
+            return Ok(());
+        }
         self.begun |= self.next_event_time() == Some(time);
         self.simulation.engine_mut().finish_instant()?;
         self.collect(true, &mut take);

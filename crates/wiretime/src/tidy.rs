@@ -6,9 +6,8 @@ use std::io::{self, Write};
 use serde_json::value::RawValue;
 use serde_json::{Map, Value};
 
-use crate::scenario::nearest;
+use crate::csv_text;
 use crate::sweep::{SweepResults, label};
-use crate::{Refusal, csv_text};
 
 /// Summaries of times, and their figures, whose columns are there even if nothing was timed.
 const DELAYS: [&str; 3] = ["delay_s", "response_s", "latency_s"];
@@ -18,7 +17,7 @@ const DELAY_FIGURES: [&str; 6] = ["min", "mean", "p50", "p99", "p999", "max"];
 pub type Row = Map<String, Value>;
 
 /// Flattens one row of results. Lists of rows within it, such as a frame's stages, are left out.
-pub fn flatten(row: Value) -> Row {
+fn flatten(row: Value) -> Row {
     let mut flat = Row::new();
     if let Value::Object(fields) = row {
         fields.into_iter().filter(|(name, _)| name != "worst").for_each(|(name, value)| add(&mut flat, name, value));
@@ -51,32 +50,30 @@ pub fn rows(json: &str, table: &str) -> Option<Vec<Row>> {
 }
 
 /// The columns that any of `rows` has, in the order in which they first appear.
-pub fn columns(rows: impl IntoIterator<Item = impl std::borrow::Borrow<Row>>) -> Vec<String> {
-    let mut names = Map::new();
+fn columns(rows: impl Iterator<Item = Row>) -> Vec<String> {
+    let names: Row = rows.flatten().map(|(name, _)| (name, Value::Null)).collect();
+    names.into_iter().map(|(name, _)| name).collect()
+}
+
+/// A list of values for each column, with null where a row lacks it.
+pub fn by_column(rows: impl IntoIterator<Item = Row>) -> Value {
+    let (mut columns, mut count) = (Map::new(), 0);
     for row in rows {
-        for name in row.borrow().keys() {
-            if !names.contains_key(name) {
-                names.insert(name.clone(), Value::Null);
+        for (name, value) in row {
+            if let Value::Array(column) = columns.entry(name).or_insert(Value::Array(Vec::new())) {
+                column.resize(count, Value::Null);
+                column.push(value);
             }
         }
+        count += 1;
     }
-    names.into_iter().map(|(name, _)| name).collect()
+    columns.values_mut().filter_map(Value::as_array_mut).for_each(|column| column.resize(count, Value::Null));
+    columns.into()
 }
 
 /// The lists of rows that a sweep has.
 pub const SWEEP_TABLES: [&str; 10] =
     ["flows", "cases", "limits", "links", "media", "tasks", "processors", "loops", "plants", "batteries"];
-
-/// Refuses a name that is not in [`SWEEP_TABLES`].
-pub fn check_sweep_table(table: &str) -> Result<(), Refusal> {
-    let listed = || format!("the tables are {}", SWEEP_TABLES.join(", "));
-    let help = nearest(table, SWEEP_TABLES).map_or_else(listed, |near| format!("did you mean `{near}`?"));
-    if SWEEP_TABLES.contains(&table) {
-        Ok(())
-    } else {
-        Err(Refusal::new(format!("there is no table `{table}`")).help(help))
-    }
-}
 
 /// One table of all a sweep's cases, each row after its case's values. A case without such rows still has one.
 pub fn sweep_rows<'a>(sweep: &'a SweepResults, table: &'a str) -> Box<dyn Iterator<Item = Row> + 'a> {

@@ -1,0 +1,107 @@
+//! The results of any study, as JSON, text, tables and a report.
+
+use std::sync::{Arc, OnceLock};
+
+use pyo3::prelude::*;
+use wiretime::sweep::{Sweep, SweepResults};
+use wiretime::{Bounds, Document, Failures, Results, tidy};
+use wiretime_cli::text::{self, ViewArgs};
+use wiretime_report::{Recorder, Report};
+
+use crate::{job, refuse};
+
+/// Results, and what they are results of.
+pub enum Study {
+    Run(Document, Results),
+    /// A run that Python took part in, which cannot be repeated from its scenario.
+    Stepped(Results),
+    Bounds(Document, Bounds),
+    Failures(Document, Failures),
+    Sweep(Sweep, SweepResults),
+}
+
+#[pyclass(frozen, module = "wiretime._native")]
+pub struct Findings {
+    study: Arc<Study>,
+    json: OnceLock<String>,
+}
+
+impl From<Study> for Findings {
+    fn from(study: Study) -> Findings {
+        Findings { study: Arc::new(study), json: OnceLock::new() }
+    }
+}
+
+#[pymethods]
+impl Findings {
+    fn verdict(&self) -> &'static str {
+        match &*self.study {
+            Study::Run(_, results) | Study::Stepped(results) => results.verdict,
+            Study::Bounds(_, bounds) => bounds.verdict.into(),
+            Study::Failures(_, failures) => failures.verdict,
+            Study::Sweep(_, results) => results.verdict,
+        }
+        .word()
+    }
+
+    fn trouble(&self) -> Option<String> {
+        if let Study::Sweep(_, results) = &*self.study { results.trouble() } else { None }
+    }
+
+    fn json(&self) -> &str {
+        self.json.get_or_init(|| {
+            let mut json = Vec::new();
+            let written = match &*self.study {
+                Study::Run(_, results) | Study::Stepped(results) => wiretime::write_json(&mut json, results),
+                Study::Bounds(_, bounds) => wiretime::write_json(&mut json, bounds),
+                Study::Failures(_, failures) => wiretime::write_json(&mut json, failures),
+                Study::Sweep(_, results) => wiretime::write_json(&mut json, results),
+            };
+            written.expect("writing to memory");
+            String::from_utf8(json).expect("JSON is UTF-8")
+        })
+    }
+
+    fn text(&self) -> String {
+        let view = &ViewArgs::default();
+        match &*self.study {
+            Study::Run(_, results) | Study::Stepped(results) => text::run(results, view),
+            Study::Bounds(_, bounds) => text::bounds::bound(bounds, String::new(), view),
+            Study::Failures(_, failures) => text::failures(failures, view),
+            Study::Sweep(_, results) => text::sweep(results, view),
+        }
+    }
+
+    /// JSON with a list of values for each column.
+    fn table(&self, py: Python, name: &str) -> String {
+        py.detach(|| match &*self.study {
+            Study::Sweep(_, results) => tidy::by_column(tidy::sweep_rows(results, name)),
+            _ => tidy::by_column(tidy::rows(self.json(), name).unwrap_or_default()),
+        })
+        .to_string()
+    }
+
+    /// The page, and the same in a frame for a notebook.
+    fn report(&self, py: Python) -> PyResult<(String, String)> {
+        if let Study::Stepped(_) = *self.study {
+            return Err(refuse("a simulation that was stepped has no report, as its run cannot be repeated"));
+        }
+        let study = self.study.clone();
+        let html = job::watch(py, 1, None, move |options| {
+            job::on_threads(None, || match &*study {
+                Study::Run(document, results) => {
+                    let plan = Arc::new(document.plan()?);
+                    let mut recorder = Recorder::new(&plan);
+                    wiretime::run(&plan, options, &mut [&mut recorder])?;
+                    Ok(Report::new(document, &plan).run(results, &recorder).html())
+                }
+                Study::Bounds(document, bounds) => Ok(Report::new(document, &document.plan()?).bounds(bounds).html()),
+                Study::Failures(document, it) => Ok(Report::new(document, &document.plan()?).failures(it).html()),
+                Study::Sweep(sweep, results) => Ok(wiretime_report::sweep(sweep, results)),
+                Study::Stepped(_) => unreachable!("refused above"),
+            })
+        })?;
+        let inline = wiretime_report::inline(&html);
+        Ok((html, inline))
+    }
+}

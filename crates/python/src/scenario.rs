@@ -1,0 +1,97 @@
+//! Scenarios: reading, importing and changing them.
+
+use std::path::PathBuf;
+
+use pyo3::prelude::*;
+use wiretime::formats::{ImportOptions, include_files};
+use wiretime::{EXAMPLES, Setting};
+
+use crate::{raise, refuse};
+
+/// A scenario that needs no other file any more.
+#[pyclass(module = "wiretime._native")]
+pub struct Document(pub wiretime::Document);
+
+/// Reads JSON as a scenario's value.
+pub fn from_json<T: serde::de::DeserializeOwned>(json: &str) -> PyResult<T> {
+    let cause = "a scenario holds text, numbers, booleans, lists and dictionaries, but not None, NaN or infinity";
+    serde_json::from_str(json).map_err(|_| refuse(cause))
+}
+
+impl Document {
+    fn complete(py: Python, mut document: wiretime::Document, folder: PathBuf) -> PyResult<Document> {
+        py.detach(|| include_files(&mut document, &folder)).map_err(raise)?;
+        Ok(Document(document))
+    }
+}
+
+#[pymethods]
+impl Document {
+    #[staticmethod]
+    fn load(py: Python, path: PathBuf) -> PyResult<Document> {
+        py.detach(|| wiretime::load(&path)).map(|loaded| Document(loaded.document)).map_err(raise)
+    }
+
+    #[staticmethod]
+    fn imported(py: Python, path: PathBuf, topology: Option<&str>, replay: bool) -> PyResult<Document> {
+        let topology = topology.map(str::parse).transpose().map_err(refuse)?;
+        let options = ImportOptions { topology, replay, ..ImportOptions::default() };
+        let origin = format!("{} (imported)", path.display());
+        py.detach(|| wiretime::Document::parse(&origin, &wiretime::import(&path, &options)?))
+            .map(Document)
+            .map_err(raise)
+    }
+
+    #[staticmethod]
+    fn parse(py: Python, origin: &str, text: &str, folder: PathBuf) -> PyResult<Document> {
+        Document::complete(py, wiretime::Document::parse(origin, text).map_err(raise)?, folder)
+    }
+
+    #[staticmethod]
+    fn build(py: Python, origin: &str, json: &str, folder: PathBuf) -> PyResult<Document> {
+        Document::complete(py, wiretime::Document::from_table(origin, from_json(json)?), folder)
+    }
+
+    fn copy(&self) -> Document {
+        Document(self.0.clone())
+    }
+
+    /// Changes nothing if it fails.
+    fn set(&mut self, key: &str, json: &str) -> PyResult<()> {
+        let setting = Setting::new(key, from_json::<toml::Value>(json)?).map_err(refuse)?;
+        if !key.contains(['*', '?']) {
+            return self.0.set(&setting).map_err(raise);
+        }
+        let mut changed = self.0.clone();
+        changed.set(&setting).map_err(raise)?;
+        self.0 = changed;
+        Ok(())
+    }
+
+    fn check(&self, py: Python) -> PyResult<()> {
+        py.detach(|| self.0.plan().map(drop)).map_err(raise)
+    }
+
+    fn origin(&self) -> &str {
+        self.0.origin()
+    }
+
+    fn source(&self) -> &str {
+        self.0.source()
+    }
+
+    fn toml(&self) -> String {
+        self.0.to_toml()
+    }
+
+    fn json(&self, expanded: bool) -> PyResult<String> {
+        let table = if expanded { &self.0.expanded().map_err(raise)? } else { self.0.table() };
+        serde_json::to_string(table).map_err(refuse)
+    }
+}
+
+/// The names of the built-in scenarios.
+#[pyfunction]
+pub fn examples() -> Vec<&'static str> {
+    EXAMPLES.iter().map(|example| example.name).collect()
+}

@@ -1,0 +1,37 @@
+"""Tells whether every message on a real-time network arrives in time, and where the time went.
+
+>>> import wiretime
+>>> results = wiretime.run("example:substation", duration="100ms")
+>>> results.verdict
+'pass'
+>>> frame = results.flows  # one row for each flow and receiver
+
+Quantities in a scenario are text with a unit. Times in results, and in a simulation that you step, are seconds.
+"""
+
+from ._errors import Error, Refused
+from ._native import VERSION as __version__
+from ._results import Bounds, Failures, Results, Sweep
+from ._scenario import Scenario, examples, import_file, load
+from ._simulation import Message, Simulation
+from ._studies import bound, failures, run, sweep
+
+__all__ = [
+    "Bounds",
+    "Error",
+    "Failures",
+    "Message",
+    "Refused",
+    "Results",
+    "Scenario",
+    "Simulation",
+    "Sweep",
+    "__version__",
+    "bound",
+    "examples",
+    "failures",
+    "import_file",
+    "load",
+    "run",
+    "sweep",
+]

@@ -1,0 +1,194 @@
+"""What studies found. pandas and numpy are imported only when a table or an array is asked for."""
+
+from __future__ import annotations
+
+import json
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, Literal
+
+from . import _native
+from ._errors import Error
+from ._scenario import Path
+
+if TYPE_CHECKING:
+    from numpy import void
+    from numpy.typing import NDArray
+    from pandas import DataFrame
+
+
+class Findings:
+    """It prints as the command does, and shows its report in a notebook."""
+
+    def __init__(self, findings: _native.Findings) -> None:
+        self._findings = findings
+
+    @property
+    def verdict(self) -> Literal["pass", "fail", "none"]:
+        """The answer."""
+        return self._findings.verdict()
+
+    def to_json(self) -> str:
+        """Everything, as `--json` writes it."""
+        return self._findings.json()
+
+    def to_dict(self) -> dict[str, Any]:
+        """The same as dictionaries and lists."""
+        everything: dict[str, Any] = json.loads(self.to_json())
+        return everything
+
+    def report(self, path: Path | None = None) -> str:
+        """The report, an HTML page that needs nothing else. It is also written to `path`, if there is one."""
+        page = self._pages[0]
+        if path is not None:
+            with open(path, "w", encoding="utf-8", newline="") as file:
+                file.write(page)
+        return page
+
+    @cached_property
+    def _pages(self) -> tuple[str, str]:
+        return self._findings.report()
+
+    def _table(self, name: str) -> DataFrame:
+        import pandas
+
+        columns = json.loads(self._findings.table(name))
+        times = [name for name, values in columns.items() if name.endswith("_s") and not any(values)]
+        return pandas.DataFrame(columns).astype(dict.fromkeys(times, float))
+
+    def _repr_html_(self) -> str | None:
+        return self._pages[1]
+
+    def __repr__(self) -> str:
+        return self._findings.text()
+
+
+class Tables(Findings):
+    """The tables of a simulation. In a sweep, each row starts with its case's values and verdict."""
+
+    @cached_property
+    def flows(self) -> DataFrame:
+        """A row for each flow and receiver."""
+        return self._table("flows")
+
+    @cached_property
+    def links(self) -> DataFrame:
+        """A row for each Ethernet link and direction."""
+        return self._table("links")
+
+    @cached_property
+    def media(self) -> DataFrame:
+        """A row for each hub and bus."""
+        return self._table("media")
+
+    @cached_property
+    def loops(self) -> DataFrame:
+        """A row for each control loop."""
+        return self._table("loops")
+
+    @cached_property
+    def tasks(self) -> DataFrame:
+        """A row for each task."""
+        return self._table("tasks")
+
+    @cached_property
+    def processors(self) -> DataFrame:
+        """A row for each processor."""
+        return self._table("processors")
+
+    @cached_property
+    def batteries(self) -> DataFrame:
+        """A row for each node with a battery."""
+        return self._table("batteries")
+
+
+class Results(Tables):
+    """What a run found.
+
+    `receptions`, `deliveries`, `signals` and the report's charts are of the first replication. It is run again for
+    them, with the same outcome, unless `run` was told to keep them.
+    """
+
+    def __init__(
+        self, findings: _native.Findings, document: _native.Document | None = None, kept: _native.Kept | None = None
+    ) -> None:
+        super().__init__(findings)
+        self._document = document
+        self._receptions, self._signals, self._signal_names = kept or (None, None, [])
+
+    def _again(self, receptions: bool, signals: bool) -> _native.Kept:
+        if self._document is None:
+            raise Error("error: a simulation that was stepped keeps no records; take its frames with receive or wait")
+        return _native.run(self._document, 1, (receptions, signals), lambda _: None)[1]
+
+    @cached_property
+    def receptions(self) -> NDArray[void]:
+        """An array with a record for each reception: its `row` in `flows`, `seq`, `released_ps` and `received_ps`."""
+        import numpy
+
+        data = self._again(True, False)[0] if self._receptions is None else self._receptions
+        fields = [("row", "u4"), ("seq", "u4"), ("released_ps", "i8"), ("received_ps", "i8")]
+        return numpy.frombuffer(data or b"", numpy.dtype(fields))
+
+    @cached_property
+    def deliveries(self) -> DataFrame:
+        """A row for each reception, with the columns of `--deliveries` and `delay_s`."""
+        import pandas
+
+        records = self.receptions
+        rows = json.loads(self._findings.table("flows"))
+        flow, sender, to = (pandas.Categorical(rows.get(key, []))[records["row"]] for key in ("name", "from", "to"))
+        released, received = records["released_ps"], records["received_ps"]
+        times = {"released_s": released / 1e12, "received_s": received / 1e12, "delay_s": (received - released) / 1e12}
+        return pandas.DataFrame({"flow": flow, "seq": records["seq"].astype(int), "from": sender, "to": to, **times})
+
+    @cached_property
+    def signals(self) -> DataFrame:
+        """The columns of `--signals`, with `time_s` as the index."""
+        import numpy
+        import pandas
+
+        _, data, names = (
+            self._again(False, True) if self._signals is None else (None, self._signals, self._signal_names)
+        )
+        table = numpy.frombuffer(data or b"", float).reshape(-1, 1 + len(names))
+        return pandas.DataFrame(table[:, 1:], index=pandas.Index(table[:, 0], name="time_s"), columns=names)
+
+    def _repr_html_(self) -> str | None:
+        return None if self._document is None else super()._repr_html_()
+
+
+class Bounds(Findings):
+    """Guaranteed worst cases."""
+
+    @cached_property
+    def flows(self) -> DataFrame:
+        """A row for each flow and receiver."""
+        return self._table("flows")
+
+    @cached_property
+    def tasks(self) -> DataFrame:
+        """A row for each task."""
+        return self._table("tasks")
+
+
+class Failures(Findings):
+    """What each single failure does."""
+
+    @cached_property
+    def cases(self) -> DataFrame:
+        """A row for each link and switch, worst first. `to_dict` also lists the flows that each breaks."""
+        return self._table("cases")
+
+
+class Sweep(Tables):
+    """What a sweep found."""
+
+    @cached_property
+    def cases(self) -> DataFrame:
+        """A row for each case, with its most urgent flow. `error` says why one could not run."""
+        return self._table("cases")
+
+    @cached_property
+    def limits(self) -> DataFrame:
+        """With `find_limit`, a row for each combination of the other keys."""
+        return self._table("limits")
