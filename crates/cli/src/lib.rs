@@ -6,7 +6,9 @@ mod completions;
 mod console;
 mod example;
 mod failures;
+mod fmu;
 mod import;
+mod libraries;
 mod live;
 mod options;
 mod output;
@@ -52,6 +54,12 @@ enum Command {
     Compare(compare::Args),
     /// Step through a run, go back, break on a collision, drop or missed deadline, and inject frames
     Console(console::Args),
+    /// Export the networks as a co-simulation FMU, for Simulink, Dymola and other tools
+    Fmu(fmu::Args),
+    /// Write the Modelica library, ready to load
+    Modelica(libraries::Args),
+    /// Write the C library, its header and an example
+    CLibrary(libraries::Args),
     /// List the built-in examples, or print one
     Example(example::Args),
     /// Print the JSON Schema of scenario files, with which editors complete and check them
@@ -110,6 +118,9 @@ fn execute(command: Command, dask: Option<Connect>) -> Result<Status, Error> {
         Command::Import(args) => import::import(&args),
         Command::Compare(args) => compare::compare(&args),
         Command::Console(args) => console::console(&args),
+        Command::Fmu(args) => fmu::fmu(&args),
+        Command::Modelica(args) => libraries::modelica(&args),
+        Command::CLibrary(args) => libraries::c_library(&args),
         Command::Example(args) => example::example(&args),
         Command::Schema => output::print(&wiretime::scenario::Scenario::schema()).map(|()| Status::Done),
     }
