@@ -133,7 +133,9 @@ def main() -> None:
         raise SystemExit(f"the integrated errors differ: {error} in wiretime, {peer_error} in SimPy")
     print(f"{'networked-servo':20} {2000 / cpu:8.0f} x real time, {2000 / cpu / peer_speed:.0f} x SimPy")
     for name in ("servo-interference", "servo-loss", "wireless-servo", "three-servos"):
-        cpu, _ = run(options.wiretime, example(name), 500, options.repeats)
+        # A flat battery or a plant that has diverged would leave less to simulate.
+        lasting = example(name).replace('"0.3J"', '"1kJ"').replace('"rate-monotonic"', '"edf"')
+        cpu, _ = run(options.wiretime, lasting, 500, options.repeats)
         print(f"{name:20} {500 / cpu:8.0f} x real time")
     for count in (10, 100, 1000):
         seconds = 5000 // count

@@ -23,7 +23,7 @@ impl System {
     /// Adds the plan's tasks and plants to its network, if it has any. Replications are counted from 0.
     pub fn attach(network: &mut Network, programs: &Programs, replication: u64) -> Result<(), Problem> {
         let plan = network.plan().clone();
-        let system = System::new(&plan.control, programs, plan.seed, replication)?;
+        let system = System::new(&plan, programs, replication)?;
         if plan.control.processors.is_empty() && plan.control.signals.is_empty() {
             return Ok(());
         }

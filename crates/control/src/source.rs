@@ -12,14 +12,16 @@ use wiretime_scenario::control::Waveform;
 pub(crate) struct Source {
     shape: Arc<Waveform>,
     noise_key: u64,
+    /// The end of the run. Like any event, a step that is due then does not happen.
+    end: Time,
     level: f64,
     /// When the level holds.
     valid: Range<Time>,
 }
 
 impl Source {
-    pub fn new(shape: &Waveform, noise_key: u64) -> Source {
-        Source { shape: Arc::new(shape.clone()), noise_key, ..Source::default() }
+    pub fn new(shape: &Waveform, noise_key: u64, end: Time) -> Source {
+        Source { shape: Arc::new(shape.clone()), noise_key, end, ..Source::default() }
     }
 
     pub fn shape(&self) -> &Waveform {
@@ -31,8 +33,8 @@ impl Source {
         if self.valid.contains(&now) {
             return;
         }
-        let Waveform { steps, square, noise, end, .. } = &*self.shape;
-        let now = now.min(end.saturating_sub(Time::ps(1)));
+        let Waveform { steps, square, noise, .. } = &*self.shape;
+        let now = now.min(self.end.saturating_sub(Time::ps(1)));
         let taken = steps.partition_point(|step| step.0 <= now);
         let mut level = steps[..taken].last().map_or(0.0, |step| step.1);
         let mut until = steps.get(taken).map_or(Time::NEVER, |step| step.0);
@@ -45,7 +47,7 @@ impl Source {
             level += deviation * normal(self.noise_key, now.as_ps() / hold.as_ps());
             until = until.min((now - now % hold).saturating_add(hold));
         }
-        (self.level, self.valid) = (level, now..if until < *end { until } else { Time::NEVER });
+        (self.level, self.valid) = (level, now..if until < self.end { until } else { Time::NEVER });
     }
 
     pub fn level(&self) -> f64 {

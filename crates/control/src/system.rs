@@ -4,9 +4,9 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use wiretime_devs::{Random, Time};
-use wiretime_scenario::Problem;
 use wiretime_scenario::control::{Action, ControlPlan, Overrun, ProcessorPlan, Reading, Scheduler};
 use wiretime_scenario::plan::DeviceId;
+use wiretime_scenario::{Plan, Problem};
 
 use crate::kernel::{Cause, Code, Job, Local, LockId, Policy, Processor, Reaction, ServerId, Stretch, Task, TaskId};
 use crate::script::Script;
@@ -56,8 +56,9 @@ pub struct System {
 }
 
 impl System {
-    /// Builds run number `run` of the experiment `seed`.
-    pub fn new(plan: &ControlPlan, programs: &Programs, seed: u64, run: u64) -> Result<System, Problem> {
+    /// Builds a replication, counted from 0.
+    pub fn new(plan: &Plan, programs: &Programs, replication: u64) -> Result<System, Problem> {
+        let Plan { control: plan, seed, duration, .. } = plan;
         let missing = |kind, name: &str| Problem::new([kind, name], format!("the scenario has no such {kind}"));
         if let Some(name) = programs.tasks.keys().find(|name| plan.task(name).is_none()) {
             return Err(missing("task", name));
@@ -68,8 +69,8 @@ impl System {
                 plan.plants.iter().position(|plant| plant.name == *name).ok_or_else(|| missing("plant", name))?;
             dynamics.insert(index, equations.clone());
         }
-        let random = |kind: &str, name: &str| Random::new(seed, run, &format!("{kind}.{name}"));
-        let world = World::new(plan, &dynamics, |name| random("noise", name).bits());
+        let random = |kind: &str, name: &str| Random::new(*seed, replication, &format!("{kind}.{name}"));
+        let world = World::new(plan, *duration, &dynamics, |name| random("noise", name).bits());
         let world = world.map_err(|plant| unsupplied("plant", &plan.plants[plant].name))?;
         let processors = plan.processors.iter().map(|each| build(each, programs, |name| random("task", name)));
         let processors = processors.collect::<Result<Vec<_>, _>>()?;

@@ -33,10 +33,11 @@ impl World {
     /// An error is the index of a plant that has no equations.
     pub(crate) fn new(
         plan: &ControlPlan,
+        end: Time,
         dynamics: &BTreeMap<usize, Arc<dyn Dynamics>>,
         key: impl Fn(&str) -> u64,
     ) -> Result<World, usize> {
-        let sources: Vec<_> = plan.sources.iter().map(|shape| Source::new(shape, key(&shape.name))).collect();
+        let sources: Vec<_> = plan.sources.iter().map(|shape| Source::new(shape, key(&shape.name), end)).collect();
         let mut loops = vec![Vec::new(); plan.plants.len()];
         plan.loops.iter().for_each(|each| loops[each.plant].push(each));
         let plant = |at: usize| Plant::new(plan, at, &loops[at], dynamics.get(&at).cloned(), &sources).ok_or(at);

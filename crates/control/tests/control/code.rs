@@ -20,7 +20,7 @@ fn meddled(meddle: impl Fn(&mut Job) + Clone + Send + Sync + 'static) -> Result<
         meddle(job);
         Next::Finish
     };
-    run_with(text, 24, |_| Programs::default().task("meddler", code))
+    run_with(text, 24, Programs::default().task("meddler", code))
 }
 
 fn work_after(meddle: impl Fn(&mut Job) + Clone + Send + Sync + 'static) -> String {
@@ -68,7 +68,7 @@ fn timers_repeat_until_cancelled_and_refuse_the_past() {
         Next::Compute(Time::ms(1))
     };
     let text = "task.isr = { node = 'cpu', at = ['1ms'], interrupt = true, external = true }";
-    assert_eq!(run_with(text, 30, |_| Programs::default().task("isr", code)).unwrap().ran("isr"), "1-2 5-6 8-9");
+    assert_eq!(run_with(text, 30, Programs::default().task("isr", code)).unwrap().ran("isr"), "1-2 5-6 8-9");
 }
 
 #[test]
@@ -80,7 +80,7 @@ fn code_hands_values_to_a_task_of_the_file() {
         job.start(TaskId(0), Message::new(&[7.0]));
         Next::Finish
     };
-    assert_eq!(run_with(text, 100, |_| Programs::default().task("source", code)).unwrap().value("cpu.x", 1), 7.0);
+    assert_eq!(run_with(text, 100, Programs::default().task("source", code)).unwrap().value("cpu.x", 1), 7.0);
 }
 
 #[test]
@@ -91,7 +91,7 @@ fn a_segment_that_sleeps_consumes_its_time_afterwards() {
         if job.now() < Time::ms(8) { Next::Compute(Time::ms(1)) } else { Next::Finish }
     };
     let text = "task.t = { node = 'cpu', at = ['0s'], external = true }";
-    let run = run_with(text, 30, |_| Programs::default().task("t", code)).unwrap();
+    let run = run_with(text, 30, Programs::default().task("t", code)).unwrap();
     assert_eq!((run.ran("t"), run.stats("t").response.max()), ("3-4 7-8".into(), Time::ms(11)));
 }
 
@@ -105,7 +105,7 @@ fn mistakes_in_code_end_the_run_with_the_tasks_name() {
         Next::Finish
     };
     let text = "processor.alone = {}\ntask.t = { node = 'alone', at = ['0s'], external = true }";
-    assert!(run_with(text, 1, |_| Programs::default().task("t", send)).err().unwrap().ends_with("is on no network"));
+    assert!(run_with(text, 1, Programs::default().task("t", send)).err().unwrap().ends_with("is on no network"));
     assert_eq!(fault(|job| job.set_period(WORK, Time::ZERO)), "the period of task `work` is zero");
     assert_eq!(
         fault(|job| job.start(TaskId(2), Message::default())),

@@ -191,7 +191,7 @@ fn recording_and_cloning_change_nothing() {
     let text =
         format!("{PID}{}", servo("a", 6)).replace(r#"compute = "2ms""#, "compute = { uniform = ['1ms', '5ms'] }");
     let whole = run(&text, 200);
-    let quiet = System::new(&try_plan(&text, whole.end).unwrap(), &Programs::default(), 1, 0).unwrap();
+    let quiet = System::new(&try_plan(&text, whole.end).unwrap(), &Programs::default(), 0).unwrap();
     let (mut systems, mut rows) = ([quiet.clone(), quiet], Vec::new());
     systems[1].record_signals();
     for end in (1..=1000).map(|slice| Time::us(200) * slice) {

@@ -38,7 +38,7 @@ fn sines_ramps_and_steps_on_an_input_are_exact() {
     let omega = 3.0 * TAU;
     let integral = |t: f64| 2.0 * (1.0 - (omega * t).cos()) / omega + 2.0 * t * t + 5.0 * (t - 0.31234).max(0.0);
     run(text, 1000).assert_follows("p.y", 1e-13, integral);
-    let by_solver = |_: &_| Programs::default().plant("p", |_: f64, _: &[f64], u: &[f64], dx: &mut [f64]| dx[0] = u[0]);
+    let by_solver = Programs::default().plant("p", |_: f64, _: &[f64], u: &[f64], dx: &mut [f64]| dx[0] = u[0]);
     run_with(text, 1000, by_solver).unwrap().assert_follows("p.y", 1e-9, integral);
 }
 
@@ -70,9 +70,9 @@ fn sensor_noise_is_normal_and_leaves_the_true_output_alone() {
 fn a_nonlinear_tank_drains_by_torricellis_law() {
     let text = "plant.tank = { external = true, initial = [4], outputs = 'level', resolution = '50ms' }";
     let drain = |_: f64, level: &[f64], _: &[f64], rate: &mut [f64]| rate[0] = -level[0].sqrt();
-    let run = run_with(text, 3500, |_| Programs::default().plant("tank", drain)).unwrap();
+    let run = run_with(text, 3500, Programs::default().plant("tank", drain)).unwrap();
     run.assert_follows("tank.level", 1e-8, |t| (2.0 - t / 2.0).powi(2));
-    assert!(run_with(text, 1, |_| Programs::default()).err().unwrap().contains("no program has supplied this plant"));
+    assert!(run_with(text, 1, Programs::default()).err().unwrap().contains("no program has supplied this plant"));
 }
 
 #[test]

@@ -17,7 +17,7 @@ task.law = { node = "cpu", trigger = "sample", steps = [{ control = "pd" }, { co
 
 #[test]
 fn the_period_and_the_reference_are_traced_through_flows() {
-    let plan = try_plan(GOOD, Time::SECOND).unwrap();
+    let plan = try_plan(GOOD, Time::SECOND).unwrap().control;
     assert_eq!((plan.resolution, plan.loops.len(), plan.loops[0].reference), (Time::ms(1), 1, Some(0)));
     assert!(format!("{:?}", plan.processors[1].tasks[0].actions).contains("period: 0.01 "));
 }

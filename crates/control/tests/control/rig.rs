@@ -3,14 +3,13 @@
 use wiretime_control::kernel::{Activity, Stretch, TaskId, TaskStats};
 use wiretime_control::{LoopStats, Message, Nodes, Programs, System};
 use wiretime_devs::Time;
-use wiretime_scenario::Document;
-use wiretime_scenario::control::ControlPlan;
 use wiretime_scenario::plan::DeviceId;
+use wiretime_scenario::{Document, Plan};
 
-pub fn try_plan(text: &str, duration: Time) -> Result<ControlPlan, String> {
+pub fn try_plan(text: &str, duration: Time) -> Result<Plan, String> {
     let text = format!("duration = '{duration}'\nlink.cable.between = ['cpu', 'other']\n{text}");
     let plan = Document::parse("test.toml", &text).and_then(|document| document.plan());
-    plan.map(|plan| plan.control).map_err(|refusal| refusal.to_string())
+    plan.map_err(|refusal| refusal.to_string())
 }
 
 pub struct NoNetwork;
@@ -33,13 +32,13 @@ pub struct Run {
 }
 
 pub fn run(text: &str, ms: u64) -> Run {
-    run_with(text, ms, |_| Programs::default()).unwrap()
+    run_with(text, ms, Programs::default()).unwrap()
 }
 
-pub fn run_with(text: &str, ms: u64, programs: impl FnOnce(&ControlPlan) -> Programs) -> Result<Run, String> {
+pub fn run_with(text: &str, ms: u64, programs: Programs) -> Result<Run, String> {
     let end = Time::ms(ms);
     let plan = try_plan(text, end)?;
-    let mut system = System::new(&plan, &programs(&plan), 1, 0).map_err(|problem| problem.to_string())?;
+    let mut system = System::new(&plan, &programs, 0).map_err(|problem| problem.to_string())?;
     system.record_signals();
     system.record_schedules();
     while system.next_event() < end {

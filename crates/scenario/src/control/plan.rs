@@ -317,8 +317,6 @@ pub struct Waveform {
     pub ramp: f64,
     /// The standard deviation of normal draws, and how long each is held.
     pub noise: Option<(f64, Time)>,
-    /// The end of the run. Like any event, a step that is due then does not happen.
-    pub end: Time,
 }
 
 /// An output that should follow a reference, and what is required of it.

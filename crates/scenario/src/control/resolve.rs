@@ -54,7 +54,7 @@ impl ControlPlan {
         for (index, (name, plant)) in scenario.plant.iter().enumerate() {
             plan.plants.push(plant.resolve(index, name, &mut signals)?);
         }
-        plan.add_sources(scenario, &mut signals, duration)?;
+        plan.add_sources(scenario, &mut signals)?;
         for (name, controller) in &scenario.controller {
             let path = KeyPath::table("controller", name).key("reference");
             for (signal, value) in controller.targets(name) {
@@ -77,9 +77,9 @@ impl ControlPlan {
         Ok(plan)
     }
 
-    fn add_sources(&mut self, scenario: &Scenario, signals: &mut Signals, end: Time) -> Result<(), Problem> {
+    fn add_sources(&mut self, scenario: &Scenario, signals: &mut Signals) -> Result<(), Problem> {
         for (index, (path, name, source)) in sources(scenario).enumerate() {
-            self.sources.push(Waveform { end, ..source.resolve(name, &path)? });
+            self.sources.push(source.resolve(name, &path)?);
             declare(signals, name.clone(), Signal::Source(index), &path)?;
             match (&source.input, &source.sensor) {
                 (input, sensor) if index < scenario.reference.len() => {
