@@ -8,7 +8,7 @@ pub(crate) struct Address(u64);
 
 impl Address {
     const LATE: u64 = 1 << 63;
-    /// Of a queue entry that is not in use.
+    /// Of no model.
     pub const NOWHERE: Address = Address(u64::MAX);
 
     #[inline]

@@ -138,15 +138,14 @@ impl<M: Clone> Outbox<M> {
     /// Sends a value that arrives `after` from now at every input coupled to `port`. It cannot be recalled.
     #[inline(always)]
     pub fn send<T: Payload<M>>(&mut self, port: Output<T>, after: Time, value: T) {
-        let message = value.wrap();
+        let route = self.seat.routes.start as usize + port.index();
+        let coupled = route < self.seat.routes.end as usize;
         if self.sent.is_some() {
-            self.note(port.0, false, after, message.clone());
-        }
-        let index = self.seat.routes.start as usize + port.index();
-        if index < self.seat.routes.end as usize {
-            match self.sole_receivers[index] {
-                Address::NOWHERE => self.fan_out(index, after, message),
-                only => self.post(only, after, message),
+            self.send_and_note(port.0, coupled.then_some(route), after, value.wrap());
+        } else if coupled {
+            match self.sole_receivers[route] {
+                Address::NOWHERE => self.fan_out(route, after, value.wrap()),
+                only => self.post(only, after, || value.wrap()),
             }
         }
     }
@@ -160,20 +159,20 @@ impl<M: Clone> Outbox<M> {
     /// Sends a value to one of this model's own inputs, which needs no coupling. It cannot be recalled.
     #[inline(always)]
     pub fn remind<T: Payload<M>>(&mut self, after: Time, port: Input<T>, value: T) {
-        let message = value.wrap();
         if self.sent.is_some() {
-            self.note(port.0, true, after, message.clone());
+            self.remind_and_note(port.0, after, value.wrap());
+        } else {
+            self.post(self.seat.address.with_port(port.0.index), after, || value.wrap());
         }
-        self.post(self.seat.address.with_port(port.0.index), after, message);
     }
 
     #[inline(always)]
-    fn post(&mut self, to: Address, after: Time, message: M) {
+    fn post(&mut self, to: Address, after: Time, message: impl FnOnce() -> M) {
         if after == Time::ZERO {
-            self.mail[to.phase()].push(Letter { to, message });
+            self.mail[to.phase()].push(Letter { to, message: message() });
             self.unsettled = true;
         } else if let Some(time) = self.now.checked_add(after) {
-            self.queue.push(self.now, time, to, Some(message));
+            self.queue.push_letter(self.now, time, to, message);
         }
     }
 
@@ -186,14 +185,21 @@ impl<M: Clone> Outbox<M> {
                 .extend(self.structure.receivers[all].iter().map(|&to| Letter { to, message: message.clone() }));
             self.unsettled = true;
         } else {
-            all.for_each(|index| self.post(self.structure.receivers[index], after, message.clone()));
+            all.for_each(|index| self.post(self.structure.receivers[index], after, || message.clone()));
         }
     }
 
     #[cold]
-    fn note(&mut self, port: PortName, reminder: bool, after: Time, message: M) {
-        if let Some(sent) = &mut self.sent {
-            sent.push(Sent { port, reminder, after, message });
+    fn send_and_note(&mut self, port: PortName, route: Option<usize>, after: Time, message: M) {
+        if let Some(route) = route {
+            self.fan_out(route, after, message.clone());
         }
+        self.sent.get_or_insert_default().push(Sent { port, reminder: false, after, message });
+    }
+
+    #[cold]
+    fn remind_and_note(&mut self, port: PortName, after: Time, message: M) {
+        self.post(self.seat.address.with_port(port.index), after, || message.clone());
+        self.sent.get_or_insert_default().push(Sent { port, reminder: true, after, message });
     }
 }

@@ -8,7 +8,7 @@ use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
 use crate::Time;
-use crate::bag::Address;
+use crate::bag::{Address, Letter};
 
 /// An event's place in the slab.
 pub(crate) type Ticket = u32;
@@ -18,15 +18,31 @@ pub(crate) const NO_TICKET: Ticket = u32::MAX;
 const HANDFUL: usize = 24;
 const BUCKETS_PER_EVENT: usize = 8;
 
+const NO_TIMER: u32 = u32::MAX;
+
+/// A letter or a timer, or neither once it is cancelled or taken.
 #[derive(Clone)]
-struct Event<M> {
+#[repr(align(64))]
+pub(crate) struct Event<M> {
     time: u64,
-    /// [`Address::NOWHERE`] once cancelled or taken.
-    to: Address,
     /// The next in its bucket, or in the free list.
     next: Ticket,
-    /// `None` is a timer.
-    message: Option<M>,
+    timer: u32,
+    pub letter: Option<Letter<M>>,
+}
+
+impl<M> Event<M> {
+    /// The model, if this is its timer.
+    #[inline(always)]
+    pub fn take_timer(&mut self) -> Option<usize> {
+        Some(std::mem::replace(&mut self.timer, NO_TIMER))
+            .filter(|&model| model != NO_TIMER)
+            .map(|model| model as usize)
+    }
+
+    fn is_cancelled(&self) -> bool {
+        self.letter.is_none() && self.timer == NO_TIMER
+    }
 }
 
 #[derive(Clone, Copy)]
@@ -84,24 +100,38 @@ impl<M> Queue<M> {
         self.near.len() + self.in_wheel + self.far.len()
     }
 
+    /// The message is made in its place, since copying what has only just been written stalls the processor.
     #[inline(always)]
-    pub fn push(&mut self, now: Time, time: Time, to: Address, message: Option<M>) -> Ticket {
-        let time = time.as_ps();
+    pub fn push_letter(&mut self, now: Time, time: Time, to: Address, message: impl FnOnce() -> M) {
+        let (ticket, event) = self.vacancy(time);
+        // The place is empty, and testing it for something to drop would force that copy.
+        std::mem::forget(event.letter.replace(Letter { to, message: message() }));
+        self.place(now, Key { time: time.as_ps(), ticket });
+    }
+
+    #[inline]
+    pub fn push_timer(&mut self, now: Time, time: Time, model: usize) -> Ticket {
+        let (ticket, event) = self.vacancy(time);
+        event.timer = model as u32;
+        self.place(now, Key { time: time.as_ps(), ticket });
+        ticket
+    }
+
+    #[inline(always)]
+    fn vacancy(&mut self, time: Time) -> (Ticket, &mut Event<M>) {
         if self.free == NO_TICKET {
             self.grow();
         }
         let ticket = self.free;
         let event = &mut self.events[ticket as usize];
-        self.free = event.next;
-        (event.time, event.to, event.message) = (time, to, message);
-        self.place(now, Key { time, ticket });
-        ticket
+        (self.free, event.time) = (event.next, time.as_ps());
+        (ticket, event)
     }
 
     #[cold]
     fn grow(&mut self) {
         self.free = Ticket::try_from(self.events.len()).expect("fewer than 2^32 pending events");
-        self.events.push(Event { time: 0, to: Address::NOWHERE, next: NO_TICKET, message: None });
+        self.events.push(Event { time: 0, next: NO_TICKET, timer: NO_TIMER, letter: None });
     }
 
     #[inline]
@@ -148,7 +178,7 @@ impl<M> Queue<M> {
         }
     }
 
-    /// The time of the first event, or [`Time::NEVER`]. Until the next `push`, `pop_at` then gives all of that instant.
+    /// The time of the first event, or [`Time::NEVER`]. Until the next push, `pop_at` then gives all of that instant.
     #[inline(always)]
     pub fn front(&mut self, now: Time) -> Time {
         match self.near.last() {
@@ -161,7 +191,7 @@ impl<M> Queue<M> {
     fn find_front(&mut self, now: Time) -> Time {
         loop {
             match self.near.last() {
-                Some(key) if self.cancelled == 0 || self.events[key.ticket as usize].to != Address::NOWHERE => {
+                Some(key) if self.cancelled == 0 || !self.events[key.ticket as usize].is_cancelled() => {
                     return Time::ps(key.time);
                 }
                 Some(&key) => {
@@ -176,21 +206,16 @@ impl<M> Queue<M> {
         }
     }
 
-    /// Whether an event, perhaps a cancelled one, is left in the instant that `front` gave.
+    /// Frees the next event of the instant that `front` gave, whose letter or timer the caller must take at once.
+    /// Also says whether another, perhaps a cancelled one, follows in that instant.
     #[inline(always)]
-    pub fn has_more_at(&self, time: Time) -> bool {
-        self.near.last().is_some_and(|key| key.time == time.as_ps())
-    }
-
-    /// Takes the next event of the instant that `front` gave.
-    #[inline(always)]
-    pub fn pop_at(&mut self, time: Time) -> Option<(Address, Option<M>)> {
+    pub fn pop_at(&mut self, time: Time) -> Option<(&mut Event<M>, bool)> {
+        let is_due = |key: &Key| key.time == time.as_ps();
         loop {
-            let key = self.near.pop_if(|key| key.time == time.as_ps())?;
-            let event = &mut self.events[key.ticket as usize];
-            event.next = std::mem::replace(&mut self.free, key.ticket);
-            if event.to != Address::NOWHERE {
-                return Some((std::mem::replace(&mut event.to, Address::NOWHERE), event.message.take()));
+            let ticket = self.near.pop_if(|key| is_due(key))?.ticket;
+            self.release(ticket);
+            if self.cancelled == 0 || !self.events[ticket as usize].is_cancelled() {
+                return Some((&mut self.events[ticket as usize], self.near.last().is_some_and(is_due)));
             }
             self.cancelled -= 1;
         }
@@ -198,7 +223,7 @@ impl<M> Queue<M> {
 
     /// Withdraws a timer. In the wheel it is only marked, and marked events are swept out before they are the majority.
     pub fn cancel(&mut self, now: Time, ticket: Ticket) {
-        self.events[ticket as usize].to = Address::NOWHERE;
+        self.events[ticket as usize].timer = NO_TIMER;
         if self.buckets.is_empty() {
             self.near.retain(|key| key.ticket != ticket);
             return self.release(ticket);
@@ -209,6 +234,7 @@ impl<M> Queue<M> {
         }
     }
 
+    #[inline(always)]
     fn release(&mut self, ticket: Ticket) {
         self.events[ticket as usize].next = std::mem::replace(&mut self.free, ticket);
     }
@@ -218,8 +244,8 @@ impl<M> Queue<M> {
         let mut keys = self.keys();
         keys.sort_by_key(|key| key.time);
         keys.into_iter().filter_map(|key| {
-            let event = &self.events[key.ticket as usize];
-            Some((Time::ps(key.time), event.to, event.message.as_ref()?))
+            let letter = self.events[key.ticket as usize].letter.as_ref()?;
+            Some((Time::ps(key.time), letter.to, &letter.message))
         })
     }
 
@@ -292,7 +318,7 @@ impl<M> Queue<M> {
     fn rebuild(&mut self, now: Time, shift: Option<u32>) {
         let mut keys = self.keys();
         keys.retain(|key| {
-            let cancelled = self.events[key.ticket as usize].to == Address::NOWHERE;
+            let cancelled = self.events[key.ticket as usize].is_cancelled();
             if cancelled {
                 self.release(key.ticket);
             }
@@ -347,8 +373,7 @@ mod tests {
     fn timers_that_are_set_again_and_again_leave_no_growing_garbage() {
         for timers in [1, 1000] {
             let mut queue = Queue::<()>::new();
-            let set =
-                |queue: &mut Queue<()>, n: u64| queue.push(Time::ZERO, Time::us(1 + n), Address::new(0, false), None);
+            let set = |queue: &mut Queue<()>, n: u64| queue.push_timer(Time::ZERO, Time::us(1 + n), 0);
             let mut tickets: Vec<Ticket> = (0..timers).map(|n| set(&mut queue, n)).collect();
             for n in 0..100_000 {
                 let ticket = &mut tickets[(n % timers) as usize];

@@ -1,6 +1,6 @@
 //! The simulator's loop. [`Simulation`] states the order that it keeps.
 
-use crate::bag::{Address, Letter};
+use crate::bag::Letter;
 use crate::queue::NO_TICKET;
 use crate::sorter::bags;
 use crate::{Bag, Error, Simulation, Ties, Time};
@@ -8,6 +8,12 @@ use crate::{Bag, Error, Simulation, Ties, Time};
 /// A loop that multiplies its messages would fill the memory long before it had used up its rounds.
 const RUNAWAY_ROUNDS: u64 = 4;
 const RUNAWAY_LETTERS: usize = 1 << 20;
+
+/// Moves a letter to the mail of its phase.
+#[inline(always)]
+fn file<M>(mail: &mut [Vec<Letter<M>>; 2], letter: &mut Option<Letter<M>>) {
+    mail[letter.as_ref().map_or(0, |letter| letter.to.phase())].extend(letter.take());
+}
 
 impl<M: Clone + Send + 'static, W: 'static> Simulation<M, W> {
     /// Finishes this instant and every one before `end`.
@@ -22,38 +28,46 @@ impl<M: Clone + Send + 'static, W: 'static> Simulation<M, W> {
             }
             self.out.now = time;
             self.instant.rounds = 0;
-            match self.out.queue.pop_at(time) {
-                // Most instants hold one message, which is the whole of their first round.
-                Some((to, Some(message))) if !self.out.queue.has_more_at(time) => {
-                    self.instant.rounds = 1;
-                    self.transition(to.model(), false, &[Letter { to, message }]);
-                }
-                Some((to, message)) => {
-                    self.take_event(to, message);
-                    self.take_instant();
-                }
-                None => unreachable!("the front of the queue is an event"),
+            let (event, more) = self.out.queue.pop_at(time).expect("the front of the queue is an event");
+            // Most instants start with one event, which needs no sorting.
+            if !more && event.letter.is_some() {
+                let letter = event.letter.take();
+                let bag = letter.as_slice();
+                self.instant.rounds = 1;
+                self.transition(bag[0].to.model(), false, bag);
+                continue;
             }
+            match (event.take_timer(), more) {
+                (Some(model), false) if self.out.settings.ties == Ties::Parallel => {
+                    self.instant.rounds = 1;
+                    self.slots[model].ticket = NO_TICKET;
+                    self.parallel_round(self.slots[model].seat.address.phase(), &[model as u32]);
+                    continue;
+                }
+                (Some(model), _) => self.make_due(model),
+                (None, _) => file(&mut self.out.mail, &mut event.letter),
+            }
+            self.take_instant();
         }
     }
 
     /// Moves the events of the present instant out of the queue.
     pub(crate) fn take_instant(&mut self) {
-        while let Some((to, message)) = self.out.queue.pop_at(self.out.now) {
-            self.take_event(to, message);
+        while let Some((event, _)) = self.out.queue.pop_at(self.out.now) {
+            match event.take_timer() {
+                Some(model) => self.make_due(model),
+                None => file(&mut self.out.mail, &mut event.letter),
+            }
         }
         self.out.unsettled = true;
     }
 
     #[inline(always)]
-    fn take_event(&mut self, to: Address, message: Option<M>) {
-        match message {
-            Some(message) => self.out.mail[to.phase()].push(Letter { to, message }),
-            None => {
-                self.slots[to.model()].ticket = NO_TICKET;
-                self.instant.due[to.phase()].push(to.model() as u32);
-            }
-        }
+    fn make_due(&mut self, model: usize) {
+        let slot = &mut self.slots[model];
+        slot.ticket = NO_TICKET;
+        self.instant.due[slot.seat.address.phase()].push(model as u32);
+        self.out.unsettled = true;
     }
 
     /// The first phase that has work left in this instant.
@@ -129,19 +143,28 @@ impl<M: Clone + Send + 'static, W: 'static> Simulation<M, W> {
     #[inline]
     fn round(&mut self, phase: usize) {
         self.instant.rounds += 1;
-        match self.out.settings.ties {
-            Ties::Parallel => self.parallel_round(phase),
-            Ties::Sequential => self.sequential_round(phase),
+        if self.out.settings.ties == Ties::Sequential {
+            return self.sequential_round(phase);
         }
-    }
-
-    fn parallel_round(&mut self, phase: usize) {
+        if self.instant.due[phase].is_empty() {
+            return self.parallel_round(phase, &[]);
+        }
         let mut due = std::mem::replace(&mut self.instant.due[phase], std::mem::take(&mut self.spare.0));
         if !due.is_sorted() {
             due.sort_unstable();
         }
-        for &model in &due {
+        self.parallel_round(phase, &due);
+        due.clear();
+        self.spare.0 = due;
+    }
+
+    #[inline(never)]
+    fn parallel_round(&mut self, phase: usize, due: &[u32]) {
+        for &model in due {
             self.output(model as usize);
+        }
+        if self.out.mail[phase].is_empty() {
+            return due.iter().for_each(|&model| self.transition(model as usize, true, &[]));
         }
         let mut letters = std::mem::replace(&mut self.out.mail[phase], std::mem::take(&mut self.spare.1));
         self.sorter.sort(&mut letters);
@@ -156,9 +179,8 @@ impl<M: Clone + Send + 'static, W: 'static> Simulation<M, W> {
         for model in waiting {
             self.transition(model, true, &[]);
         }
-        due.clear();
         letters.clear();
-        self.spare = (due, letters);
+        self.spare.1 = letters;
     }
 
     /// Delivers the messages that are waiting, or else fires the first model that is due and delivers its output.
@@ -240,8 +262,7 @@ impl<M: Clone + Send + 'static, W: 'static> Simulation<M, W> {
         }
         if slot.due == Time::NEVER && due == now {
             slot.due = now;
-            self.instant.due[slot.seat.address.phase()].push(model as u32);
-            self.out.unsettled = true;
+            self.make_due(model);
         } else {
             self.move_timer(model, due);
         }
@@ -257,10 +278,9 @@ impl<M: Clone + Send + 'static, W: 'static> Simulation<M, W> {
             self.out.queue.cancel(now, std::mem::replace(&mut slot.ticket, NO_TICKET));
         }
         if due == now {
-            self.instant.due[address.phase()].push(model as u32);
-            self.out.unsettled = true;
+            self.make_due(model);
         } else if due != Time::NEVER {
-            slot.ticket = self.out.queue.push(now, due, address, None);
+            slot.ticket = self.out.queue.push_timer(now, due, model);
         }
         // Only sequential ties let an input reach a model that is due and has not fired.
         if was_due == now {

@@ -205,7 +205,7 @@ impl<M: Clone + Send + 'static, W: 'static> Simulation<M, W> {
         }
         let message = value.wrap();
         for to in receivers {
-            self.out.queue.push(now, at, to, Some(message.clone()));
+            self.out.queue.push_letter(now, at, to, || message.clone());
         }
         self.queued = self.queued.min(at);
         // Input from outside is no sign of a loop.
