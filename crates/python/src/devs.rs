@@ -17,6 +17,8 @@ type Message = Arc<Py<PyAny>>;
 type Port = (usize, String);
 /// A port of the child at this position, or with `None` of the coupled model itself.
 type End = (Option<usize>, Port);
+/// Whether it is a reminder, then its port, delay in seconds and value.
+type Sent = (bool, usize, f64, Py<PyAny>);
 
 /// The first exception that a model raised.
 #[derive(Default)]
@@ -83,7 +85,7 @@ impl Model {
             let mut attempt = || {
                 let letters = bag.map(|bag| bag.iter().map(|(port, value)| (port, value.bind(py))).collect::<Vec<_>>());
                 let arguments = (function, cx.now().as_secs_f64(), cx.elapsed().as_secs_f64(), letters);
-                let (seconds, sent, label): (Option<f64>, Vec<(bool, usize, f64, Py<PyAny>)>, _) =
+                let (seconds, sent, label): (Option<f64>, Vec<Sent>, _) =
                     self.context.bind(py).call_method1(intern!(py, "_call"), arguments)?.extract()?;
                 self.label = label;
                 for (is_reminder, port, after, value) in sent {

@@ -33,7 +33,8 @@ impl Setting {
             match (c, quote) {
                 ('"' | '\'', None) => quote = Some(c),
                 (_, Some(open)) if c == open => quote = None,
-                ('.', None) if !keys.last().is_some_and(|part| part.rfind('{') > part.rfind('}')) => {
+                // A dot in braces, as in {bay.next}, does not end the part.
+                ('.', None) if keys.last().is_none_or(|part| part.rfind('{') <= part.rfind('}')) => {
                     keys.push(String::new())
                 }
                 _ => keys.last_mut().expect("starts with one part").push(c),

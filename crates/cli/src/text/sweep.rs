@@ -78,7 +78,9 @@ fn cases(results: &SweepResults, view: &ViewArgs) -> String {
     let summaries = || results.cases.iter().filter_map(|case| case.outcome.summary.as_ref());
     let headings =
         ["verdict", "most urgent", ">mean", ">max", ">deadline", ">late", ">lost", ">busiest", ">collisions"];
-    let columns = headings.len() - usize::from(summaries().all(|summary| summary.collisions == 0));
+    let has_traffic = summaries().any(|summary| summary.flow.is_some() || summary.utilisation > 0.0);
+    let has_collisions = summaries().any(|summary| summary.collisions > 0);
+    let columns = if has_traffic { headings.len() - usize::from(!has_collisions) } else { 1 };
     let (mut table, shown) = (table(&results.keys, &headings[..columns]), view.limit(FEW_ROWS));
     // Where not all fit, those that need a look come first.
     let mut cases: Vec<&Case> = results.cases.iter().collect();
