@@ -23,7 +23,7 @@ impl Default for Delays {
 
 impl Delays {
     /// Counts one delay.
-    #[inline]
+    #[inline(always)]
     pub fn add(&mut self, delay: Time) {
         self.sum += u128::from(delay.as_ps());
         self.min = self.min.min(delay);

@@ -14,11 +14,13 @@ const REORDERING: u32 = 4096;
 
 /// The account of one flow at one receiver.
 #[derive(Clone, Debug)]
+#[repr(C, align(128))] // What most frames touch comes first, in one pair of cache lines.
 pub struct Tally {
     /// Of the frames received.
     pub delays: Delays,
     deadline: Time,
     latest_seq: u32,
+    worst_seq: u32,
     /// Frames received after their deadline.
     pub late: u64,
     /// Frames that will never arrive.
@@ -48,6 +50,7 @@ impl Tally {
             delays: Delays::default(),
             deadline: flow.deadline.unwrap_or(Time::NEVER),
             latest_seq: 0,
+            worst_seq: u32::MAX,
             late: 0,
             lost: 0,
             losses: Vec::new(),
@@ -58,21 +61,26 @@ impl Tally {
     }
 
     /// Takes over the frame's trail. The order of calls does not matter.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn receive(&mut self, frame: &Frame, hop: HopId, at: Time, trails: &mut Trails) {
         let delay = at - frame.released;
-        let max = self.delays.max();
-        let mut spare = frame.trail;
-        if delay >= max && self.worst.is_none_or(|worst| delay > max || frame.seq < worst.frame.seq) {
-            spare = self.worst.replace(Worst { frame: *frame, hop }).map_or(Trail::EMPTY, |worst| worst.frame.trail);
+        if delay > self.delays.max() || delay == self.delays.max() && frame.seq < self.worst_seq {
+            self.keep(Worst { frame: *frame, hop }, trails);
+        } else {
+            trails.release(frame.trail);
         }
-        trails.release(spare);
         self.delays.add(delay);
         self.latest_seq = frame.seq;
         if delay > self.deadline {
             self.late += 1;
             self.miss(frame.seq);
         }
+    }
+
+    #[cold]
+    fn keep(&mut self, worst: Worst, trails: &mut Trails) {
+        self.worst_seq = worst.frame.seq;
+        trails.release(self.worst.replace(worst).map_or(Trail::EMPTY, |beaten| beaten.frame.trail));
     }
 
     pub(crate) fn lose(&mut self, reason: Loss) {

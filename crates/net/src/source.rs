@@ -5,7 +5,8 @@ use std::collections::BinaryHeap;
 
 use wiretime_devs::{Random, Time};
 use wiretime_scenario::Plan;
-use wiretime_scenario::plan::{Flow, RandomGap, Timing};
+use wiretime_scenario::plan::{Flow, FlowId, HopId, Ids, RandomGap, Timing};
+use wiretime_scenario::units::Frequency;
 
 /// One frame's release.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -16,8 +17,13 @@ pub(crate) struct Release {
     pub shortfall: u16,
 }
 
-/// The state of one flow's [`Timing`].
+impl Release {
+    const NONE: Release = Release { at: Time::NEVER, event_at: Time::NEVER, copy: 0, shortfall: 0 };
+}
+
+/// The state of one flow's [`Timing`]. What a periodic flow needs of the plan is copied here, to be near at hand.
 #[derive(Clone)]
+#[repr(C, align(64))]
 pub(crate) struct Source {
     /// Frames so far.
     pub released: u32,
@@ -26,46 +32,61 @@ pub(crate) struct Source {
     /// When the sender's reminder is set for.
     pub reminder: Time,
     end: Time,
-    periods: u64,
+    first_hops: Ids<HopId>,
+    /// When another spanning tree replaces them.
+    first_hops_until: Time,
     next_periodic: Time,
     /// The earlier of the next random and the next listed event.
     next_irregular: Time,
     /// The next repeat, heartbeat or frame of a burst.
     next_follower: Time,
-    jitter: Option<Box<Jitter>>,
-    event_at: Time,
+    /// Zero unless it is a whole number of picoseconds.
+    period: Time,
+    jitter: Time,
+    /// Releases with jitter are drawn ahead, so that a late frame costs no second event. This is the earliest.
+    ahead: Release,
+    lateness: Option<Box<Random>>,
+    /// The flow's Ethernet priority.
+    pub priority: u8,
+    /// Whether an event is one frame, with nothing to follow.
+    single: bool,
+    /// Whether `further_ahead` holds any.
+    overtaken: bool,
     copy: u8,
+    periods: u64,
+    further_ahead: BinaryHeap<Reverse<Release>>,
+    event_at: Time,
     burst_left: u64,
     burst_free_at: Time,
     listed_done: usize,
     random: Option<Box<(Random, Time)>>,
 }
 
-/// Releases are drawn ahead, so that a late frame costs no second event.
-#[derive(Clone)]
-struct Jitter {
-    next: Option<Release>,
-    later: BinaryHeap<Reverse<Release>>,
-    random: Random,
-}
-
 impl Source {
     pub fn new(flow: &Flow, plan: &Plan, replication: u64) -> Source {
         let timing = &flow.timing;
         let stream = |purpose: &str| Random::new(plan.seed, replication, &format!("{purpose} of flow {}", flow.name));
-        let jitter = || Box::new(Jitter { next: None, later: BinaryHeap::new(), random: stream("jitter") });
         let mut source = Source {
             released: 0,
             events: 0,
             reminder: Time::NEVER,
             end: plan.duration.min(timing.until),
-            periods: 0,
+            first_hops: Ids::default(),
+            first_hops_until: Time::ZERO,
             next_periodic: timing.periodic.map_or(Time::NEVER, |_| timing.offset),
             next_irregular: Time::NEVER,
             next_follower: timing.heartbeat.map_or(Time::NEVER, |gap| timing.offset + gap),
-            jitter: (timing.jitter > Time::ZERO).then(jitter),
-            event_at: Time::NEVER,
+            period: timing.periodic.filter(|frequency| frequency.cycles == 1).map_or(Time::ZERO, Frequency::period),
+            jitter: timing.jitter,
+            ahead: Release::NONE,
+            lateness: (timing.jitter > Time::ZERO).then(|| Box::new(stream("jitter"))),
+            priority: flow.priority.min(7) as u8,
+            single: timing.burst == 1 && !timing.has_copies(),
+            overtaken: false,
             copy: u8::MAX,
+            periods: 0,
+            further_ahead: BinaryHeap::new(),
+            event_at: Time::NEVER,
             burst_left: 0,
             burst_free_at: Time::ZERO,
             listed_done: 0,
@@ -77,25 +98,37 @@ impl Source {
         source
     }
 
+    /// The hops on which a frame that is released `now` leaves its sender.
+    #[inline(always)]
+    pub fn first_hops(&mut self, plan: &Plan, flow: FlowId, now: Time) -> Ids<HopId> {
+        if now >= self.first_hops_until {
+            self.first_hops = plan[plan.root(flow, now)].next;
+            self.first_hops_until = plan.epochs.iter().copied().find(|&start| start > now).unwrap_or(Time::NEVER);
+        }
+        self.first_hops
+    }
+
     /// When [`take`](Source::take) is next to be called.
-    #[inline]
+    #[inline(always)]
     pub fn due(&self) -> Time {
-        let due = match &self.jitter {
-            Some(jitter) => jitter.next.map_or(Time::NEVER, |release| release.at),
-            None => self.on_time(),
-        };
+        let due = if self.jitter > Time::ZERO { self.ahead.at } else { self.on_time() };
         if due < self.end { due } else { Time::NEVER }
     }
 
     /// Moves past what is due. That releases nothing if it is an event that lengthens a burst.
-    #[inline]
+    #[inline(always)]
     pub fn take(&mut self, timing: &Timing) -> Option<Release> {
-        let release = match &mut self.jitter {
-            Some(jitter) => std::mem::replace(&mut jitter.next, jitter.later.pop().map(|later| later.0)),
-            None => self.advance(timing),
-        };
+        if self.jitter == Time::ZERO {
+            return self.advance(timing);
+        }
+        let Release { at, event_at, copy, shortfall } = self.ahead;
+        self.ahead.at = Time::NEVER;
+        if self.overtaken {
+            self.ahead = self.further_ahead.pop().map_or(Release::NONE, |next| next.0);
+            self.overtaken = !self.further_ahead.is_empty();
+        }
         self.draw_ahead(timing);
-        release
+        Some(Release { at, event_at, copy, shortfall })
     }
 
     /// An event from outside, whose first frame goes at once.
@@ -107,42 +140,48 @@ impl Source {
         release
     }
 
-    #[inline]
+    #[inline(always)]
     fn on_time(&self) -> Time {
         self.next_periodic.min(self.next_irregular).min(self.next_follower)
     }
 
-    #[inline]
+    #[inline(always)]
     fn draw_ahead(&mut self, timing: &Timing) {
-        while self
-            .jitter
-            .as_ref()
-            .is_some_and(|it| self.on_time() < it.next.map_or(self.end, |next| next.at.min(self.end)))
-        {
-            let (Some(mut release), Some(jitter)) = (self.advance(timing), &mut self.jitter) else { continue };
-            release.at += jitter.random.uniform_time(Time::ZERO, timing.jitter);
-            match jitter.next {
-                None => jitter.next = Some(release),
-                Some(next) => {
-                    jitter.next = Some(next.min(release));
-                    jitter.later.push(Reverse(next.max(release)));
-                }
+        while self.jitter > Time::ZERO && self.on_time() < self.ahead.at.min(self.end) {
+            let (Some(mut release), Some(lateness)) = (self.advance(timing), &mut self.lateness) else { continue };
+            release.at += lateness.uniform_time(Time::ZERO, self.jitter);
+            if self.ahead.at == Time::NEVER {
+                self.ahead = release;
+            } else {
+                self.overtake(release);
             }
         }
     }
 
+    #[cold]
+    fn overtake(&mut self, release: Release) {
+        self.further_ahead.push(Reverse(self.ahead.max(release)));
+        (self.ahead, self.overtaken) = (self.ahead.min(release), true);
+    }
+
     /// Takes the next event or follower, without jitter.
-    #[inline]
+    #[inline(always)]
     fn advance(&mut self, timing: &Timing) -> Option<Release> {
         let (at, mut shortfall) = (self.on_time(), 0);
-        if let Some(frequency) = timing.periodic.filter(|_| at == self.next_periodic) {
+        if at == self.next_periodic && self.period > Time::ZERO {
+            self.next_periodic += self.period;
+        } else if at == self.next_periodic {
             self.periods += 1;
-            self.next_periodic = timing.offset.saturating_add(frequency.start_of(self.periods));
+            let start = timing.periodic.map_or(Time::NEVER, |frequency| frequency.start_of(self.periods));
+            self.next_periodic = timing.offset.saturating_add(start);
         } else if at == self.next_irregular {
             shortfall = self.take_irregular(timing, at);
         } else {
             self.burst_left = self.burst_left.saturating_sub(1);
             return Some(self.follow(timing, at, 0));
+        }
+        if self.single {
+            return Some(Release { at, event_at: at, copy: 0, shortfall });
         }
         (self.event_at, self.copy) = (at, 0);
         if timing.burst > 1 {

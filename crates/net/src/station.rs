@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use wiretime_devs::{Atomic, Bag, Context, Input, Output, Schedule, Time};
 use wiretime_scenario::Plan;
-use wiretime_scenario::plan::{DeviceId, FlowId, Id, Place, StopId};
+use wiretime_scenario::plan::{DeviceId, FlowId, HopId, Id, Ids, Place};
 
 use crate::ethernet::Ports;
 use crate::fate;
@@ -42,7 +42,7 @@ impl Station {
     }
 
     /// Sets the flow's reminder. Each flow has an input of its own, so that a bag holds releases in file order.
-    #[inline]
+    #[inline(always)]
     fn remind(&self, net: &mut Net, flow: FlowId) {
         let source = &mut net.books.sources[flow.index()];
         let due = source.due();
@@ -52,7 +52,7 @@ impl Station {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn release_due(&mut self, net: &mut Net, flow: FlowId) {
         while net.books.sources[flow.index()].due() == net.now {
             if let Some(release) = net.books.sources[flow.index()].take(&net.plan[flow].timing) {
@@ -63,27 +63,46 @@ impl Station {
         self.remind(net, flow);
     }
 
-    #[inline]
+    #[inline(always)]
     fn release(&mut self, net: &mut Net, mut frame: Frame) {
+        if !self.held.is_empty() || net.books.log.detail == Detail::All {
+            frame = self.fill_and_log(net, frame);
+        }
+        let hops = net.books.sources[frame.flow.index()].first_hops(net.plan, frame.flow, net.now);
+        self.send_on(net, frame, hops);
+        net.discard(&frame);
+    }
+
+    #[inline(never)]
+    fn fill_and_log(&self, net: &mut Net, mut frame: Frame) -> Frame {
         let at = net.now;
         if let Some(post) = self.held.get(&frame.flow).filter(|_| !frame.laden) {
             load(net, &mut frame, post);
         }
         net.log(|| Record::Released { frame, at });
-        self.send_on(net, &frame, net.plan.root(frame.flow, at));
-        net.discard(&frame);
+        frame
     }
 
-    #[inline]
-    fn send_on(&mut self, net: &mut Net, frame: &Frame, stop: StopId) {
+    #[inline(always)]
+    fn send_on(&mut self, net: &mut Net, frame: Frame, hops: Ids<HopId>) {
         let plan = net.plan;
-        for hop in plan[stop].next.iter() {
-            let copy = Frame { bytes: plan[hop].bytes - frame.shortfall, ..net.copy(frame, hop.into()) };
+        for hop in hops.iter() {
+            let copy = Frame { bytes: plan[hop].bytes - frame.shortfall, ..net.copy(&frame, hop.into()) };
             if self.can_fail && plan[self.id].outages.during(net.now, net.now + self.send_delay) {
                 net.lose(copy, self.id, Loss::Fault);
             } else {
                 self.ports.send(net, copy, plan[hop].port, self.send_delay);
             }
+        }
+    }
+
+    #[inline(never)]
+    fn handle(&mut self, net: &mut Net, input: usize, message: &Message) {
+        match message {
+            Message::Frame(frame) if frame.step == Step::Accept => self.accept(net, *frame),
+            Message::Frame(frame) if frame.step == Step::React => self.react(net, frame),
+            Message::Post(post) => self.post(net, post),
+            _ => self.ports.handle(net, input, message),
         }
     }
 
@@ -127,7 +146,7 @@ impl Station {
             net.books.trails.add(&mut frame.trail, hop, Noted::Passed(frame.shortfall), []);
             self.ports.expect_more();
         }
-        self.send_on(net, &frame, stop);
+        self.send_on(net, frame, plan[stop].next);
         let Some(row) = plan[stop].row else { return net.discard(&frame) };
         for flow in fate::triggered(plan, row, &frame) {
             let cause = Frame { flow, step: Step::React, laden: false, ..net.copy(&frame, frame.place) };
@@ -171,13 +190,13 @@ fn load(net: &mut Net, frame: &mut Frame, post: &Arc<Post>) {
     }
 }
 
-#[inline]
+#[inline(always)]
 fn new_frame(net: &mut Net, flow: FlowId, Release { at, event_at, copy, shortfall }: Release) -> Frame {
     let source = &mut net.books.sources[flow.index()];
     let seq = source.released;
     source.released = seq.wrapping_add(1);
     source.events = source.events.wrapping_add((copy == 0).into());
-    let priority = net.plan[flow].priority.min(7) as u8;
+    let priority = source.priority;
     let (place, trail, step) = (Place::NOWHERE, Trail::EMPTY, Step::Send);
     Frame { released: at, event_at, flow, seq, place, bytes: 0, shortfall, copy, priority, trail, step, laden: false }
 }
@@ -195,10 +214,7 @@ impl Atomic<Message, World> for Station {
         for (input, message) in bag.iter() {
             match message {
                 Message::Release(flow) => self.release_due(net, *flow),
-                Message::Frame(frame) if frame.step == Step::Accept => self.accept(net, *frame),
-                Message::Frame(frame) if frame.step == Step::React => self.react(net, frame),
-                Message::Post(post) => self.post(net, post),
-                _ => self.ports.handle(net, input, message),
+                _ => self.handle(net, input, message),
             }
         }
         self.ports.serve(net);

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use wiretime_devs::{Context, Outbox, Output, Random, Time};
 use wiretime_scenario::Plan;
-use wiretime_scenario::plan::{DeviceId, FlowId, Hop, HopId, Id, PortId, RowId};
+use wiretime_scenario::plan::{DeviceId, FlowId, Hop, HopId, Id, Place, PortId, RowId};
 use wiretime_scenario::tables::Kind;
 
 use crate::fate::{self, Dependent, Twins};
@@ -113,7 +113,7 @@ pub(crate) struct Net<'a> {
 }
 
 impl<'a> Net<'a> {
-    #[inline]
+    #[inline(always)]
     pub fn of(cx: &'a mut Context<Message, World>) -> Net<'a> {
         Net { plan: &cx.world.plan, books: &mut cx.world.books, now: cx.out.now(), out: cx.out }
     }
@@ -130,14 +130,14 @@ impl<'a> Net<'a> {
     }
 
     /// A further copy of a frame, which is to be sent at `place`.
-    #[inline]
-    pub fn copy(&mut self, frame: &Frame, place: wiretime_scenario::plan::Place) -> Frame {
+    #[inline(always)]
+    pub fn copy(&mut self, frame: &Frame, place: Place) -> Frame {
         let trail = if place.hop().is_some() { self.books.trails.share(frame.trail) } else { Default::default() };
         Frame { place, trail, step: Step::Send, ..*frame }
     }
 
     /// Ends a copy on which no receiver depends any more.
-    #[inline]
+    #[inline(always)]
     pub fn discard(&mut self, frame: &Frame) {
         self.books.trails.release(frame.trail);
     }
@@ -170,7 +170,7 @@ impl<'a> Net<'a> {
     }
 
     /// False if nobody will ever read the trail of a frame that the station at the end of its hop has at `at`.
-    #[inline]
+    #[inline(always)]
     pub fn may_be_explained(&self, frame: &Frame, at: Time) -> bool {
         let Some(hop) = frame.place.hop() else { return false };
         let beats_worst = |row: RowId| at - frame.released >= self.books.tallies[row.index()].delays.max();
@@ -178,9 +178,8 @@ impl<'a> Net<'a> {
     }
 
     /// Hands a copy to the device at the end of its hop, which can pass it on at `forward_at` and has it at `accept_at`.
-    #[inline]
-    pub fn hand_over(&mut self, mut frame: Frame, output: Output<Frame>, forward_at: Time, accept_at: Time) {
-        let (mut forwards, mut accepts) = (frame.place.flood().is_some(), false);
+    #[inline(always)]
+    pub fn hand_over(&mut self, frame: Frame, output: Output<Frame>, forward_at: Time, accept_at: Time) {
         if let Some(hop) = frame.place.hop() {
             // Nobody can look before the horizon, so an arrival that is only counted needs no event.
             if let Some(row) = self.books.sinks[hop.index()]
@@ -190,18 +189,22 @@ impl<'a> Net<'a> {
                 return self.count(&frame, hop, row, accept_at);
             }
             let hop = &self.plan[hop];
-            (forwards, accepts) = (!hop.next.is_empty() || hop.flood.is_some(), hop.stop.is_some());
+            if hop.stop.is_some() {
+                self.send_to_accept(frame, output, accept_at);
+            }
+            if hop.next.is_empty() && hop.flood.is_none() {
+                return self.discard(&frame);
+            }
+        } else if frame.place.flood().is_none() {
+            return;
         }
-        if accepts {
-            let trail = self.books.trails.share(frame.trail);
-            self.out.send(output, accept_at - self.now, Frame { step: Step::Accept, trail, ..frame });
-        }
-        if forwards {
-            frame.step = Step::Forward;
-            self.out.send(output, forward_at - self.now, frame);
-        } else {
-            self.discard(&frame);
-        }
+        self.out.send(output, forward_at - self.now, Frame { step: Step::Forward, ..frame });
+    }
+
+    #[inline(never)]
+    fn send_to_accept(&mut self, frame: Frame, output: Output<Frame>, at: Time) {
+        let trail = self.books.trails.share(frame.trail);
+        self.out.send(output, at - self.now, Frame { step: Step::Accept, trail, ..frame });
     }
 
     /// Hands a copy from a medium to the device at the end of its hop, where its last bit is at `arrival`.
@@ -212,11 +215,11 @@ impl<'a> Net<'a> {
     }
 
     /// Ends a copy as received.
-    #[inline]
+    #[inline(always)]
     pub fn count(&mut self, frame: &Frame, hop: HopId, row: RowId, at: Time) {
         self.books.tallies[row.index()].receive(frame, hop, at, &mut self.books.trails);
         if frame.laden {
-            self.unload(frame);
+            self.unload(frame.flow, frame.seq);
         }
     }
 
@@ -233,7 +236,7 @@ impl<'a> Net<'a> {
                     let tally = &mut self.books.tallies[row.index()];
                     tally.lose(reason);
                     tally.miss(frame.seq);
-                    self.unload(&frame);
+                    self.unload(frame.flow, frame.seq);
                 }
                 Dependent::Release(flow) => {
                     self.books.forestalled[flow.index()] += 1;
@@ -244,11 +247,11 @@ impl<'a> Net<'a> {
         self.discard(&frame);
     }
 
-    fn unload(&mut self, frame: &Frame) {
-        if let Some((_, waiting)) = self.books.cargo.get_mut(&(frame.flow, frame.seq)) {
+    fn unload(&mut self, flow: FlowId, seq: u32) {
+        if let Some((_, waiting)) = self.books.cargo.get_mut(&(flow, seq)) {
             *waiting -= 1;
             if *waiting == 0 {
-                self.books.cargo.remove(&(frame.flow, frame.seq));
+                self.books.cargo.remove(&(flow, seq));
             }
         }
     }

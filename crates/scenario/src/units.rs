@@ -274,8 +274,14 @@ impl Rate {
     #[inline]
     pub fn time_for(self, bits: u64) -> Time {
         if self.whole_ps_per_bit > 0 {
-            return Time::ps(bits.saturating_mul(self.whole_ps_per_bit));
+            Time::ps(bits.saturating_mul(self.whole_ps_per_bit))
+        } else {
+            self.rounded_time_for(bits)
         }
+    }
+
+    #[inline(never)]
+    fn rounded_time_for(self, bits: u64) -> Time {
         let ps = (u128::from(bits) * u128::from(Time::SECOND.as_ps())).div_ceil(self.bits_per_second.into());
         Time::ps(ps.try_into().unwrap_or(u64::MAX))
     }

@@ -20,15 +20,9 @@ pub(crate) struct Ports {
     alone: bool,
     /// Whether frames come in before they are whole, or the device can fail while it holds them.
     watchful: bool,
-    ports: Vec<Port>,
-    to_serve: Vec<u32>,
-}
-
-#[derive(Clone)]
-struct Port {
     /// `None` on a shared medium, which has the transmitters of all its stations.
-    transmitter: Option<Transmitter>,
-    wake_at: Time,
+    ports: Vec<Option<Transmitter>>,
+    to_serve: Vec<u32>,
 }
 
 impl Ports {
@@ -36,10 +30,7 @@ impl Ports {
         let ids = plan[device].ports;
         let port = |id: PortId| {
             let shared = plan[plan.beyond(id)].role.is_medium();
-            Port {
-                transmitter: (!shared).then(|| Transmitter::new(plan, id, priorities[id.index()])),
-                wake_at: Time::NEVER,
-            }
+            (!shared).then(|| Transmitter::new(plan, id, priorities[id.index()]))
         };
         let watchful = !plan[device].outages.is_empty() || ids.iter().any(|id| plan[plan[id].peer].cut_through);
         Ports { ids, device, alone: false, watchful, ports: ids.iter().map(port).collect(), to_serve: Vec::new() }
@@ -76,57 +67,73 @@ impl Ports {
         self.alone = false;
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn handle(&mut self, net: &mut Net, input: usize, message: &Message) {
         match message {
-            Message::Frame(frame) if frame.step == Step::Send => {
-                self.offer(net, *frame, input - RX.index() - self.ports.len());
-            }
-            Message::Frame(frame) => self.forward(net, frame, self.ingress(input)),
-            &Message::Wake(Wake(position)) => {
-                let port = &mut self.ports[position as usize];
-                port.wake_at = if port.wake_at == net.now { Time::NEVER } else { port.wake_at };
-                self.to_serve.push(position);
+            Message::Frame(frame) if frame.step != Step::Send => self.forward(net, *frame, self.ingress(input)),
+            _ => self.handle_reminder(net, input, message),
+        }
+    }
+
+    #[inline(never)]
+    fn handle_reminder(&mut self, net: &mut Net, input: usize, message: &Message) {
+        match *message {
+            Message::Frame(frame) => self.offer(net, frame, input - RX.index() - self.ports.len()),
+            Message::Wake(Wake(position)) => {
+                if let Some(port) = &mut self.ports[position as usize] {
+                    port.wake_at = if port.wake_at == net.now { Time::NEVER } else { port.wake_at };
+                    self.to_serve.push(position);
+                }
             }
             _ => {}
         }
     }
 
-    #[inline]
-    fn forward(&mut self, net: &mut Net, frame: &Frame, ingress: PortId) {
+    #[inline(always)]
+    fn forward(&mut self, net: &mut Net, frame: Frame, ingress: PortId) {
         let (plan, mut incomplete) = (net.plan, Time::ZERO);
         if self.watchful {
             let (device, upstream) = (&plan[self.device], &plan[plan[ingress].peer]);
             if device.outages.during(net.now.saturating_sub(device.latency), net.now) {
-                return net.lose(*frame, self.device, Loss::Fault);
+                return net.lose(frame, self.device, Loss::Fault);
             }
             if upstream.cut_through {
                 let time_for = |bytes| upstream.rate.time_for((plan.profile.lead_bytes() + bytes) * 8);
                 incomplete = time_for(frame.bytes.into()) - time_for(HEADER_BYTES);
             }
         }
-        plan.fan_out(frame.place, ingress, |port, place| {
-            let whole_first = incomplete > Time::ZERO && !plan.cuts_through(plan[ingress].peer, port);
-            let copy = net.copy(frame, place);
-            self.send(net, copy, port, if whole_first { incomplete } else { Time::ZERO });
-        });
-        net.discard(frame);
+        plan.fan_out(
+            frame.place,
+            ingress,
+            #[inline(always)]
+            |port, place| {
+                let whole_first = incomplete > Time::ZERO && !plan.cuts_through(plan[ingress].peer, port);
+                let copy = net.copy(&frame, place);
+                self.send(net, copy, port, if whole_first { incomplete } else { Time::ZERO });
+            },
+        );
+        net.discard(&frame);
     }
 
     /// Offers a frame to a port, `after` from now.
-    #[inline]
+    #[inline(always)]
     pub fn send(&mut self, net: &mut Net, frame: Frame, port: PortId, after: Time) {
         let position = self.ids.position(port);
         if after == Time::ZERO {
             self.offer(net, frame, position);
         } else {
-            net.out.remind(after, Input::new(RX.index() + self.ports.len(), "queue").nth(position), frame);
+            self.offer_later(net, frame, position, after);
         }
     }
 
-    #[inline]
+    #[inline(never)]
+    fn offer_later(&self, net: &mut Net, frame: Frame, position: usize, after: Time) {
+        net.out.remind(after, Input::new(RX.index() + self.ports.len(), "queue").nth(position), frame);
+    }
+
+    #[inline(always)]
     fn offer(&mut self, net: &mut Net, frame: Frame, position: usize) {
-        match &mut self.ports[position].transmitter {
+        match &mut self.ports[position] {
             Some(transmitter) => {
                 transmitter.offer(net, frame, self.alone);
                 if transmitter.backlogged {
@@ -137,11 +144,18 @@ impl Ports {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn serve(&mut self, net: &mut Net) {
+        if !self.to_serve.is_empty() {
+            self.serve_waiting(net);
+        }
+    }
+
+    #[inline(never)]
+    fn serve_waiting(&mut self, net: &mut Net) {
         while let Some(position) = self.to_serve.pop() {
-            let port = &mut self.ports[position as usize];
-            let again = port.transmitter.as_mut().map_or(Time::NEVER, |transmitter| transmitter.serve(net));
+            let Some(port) = &mut self.ports[position as usize] else { continue };
+            let again = port.serve(net);
             if again < port.wake_at {
                 port.wake_at = again;
                 net.out.remind(again - net.now, WAKE, Wake(position));
@@ -150,7 +164,7 @@ impl Ports {
     }
 
     fn transmitters(&self) -> impl Iterator<Item = &Transmitter> {
-        self.ports.iter().filter_map(|port| port.transmitter.as_ref())
+        self.ports.iter().flatten()
     }
 
     pub fn survey(&self, survey: &mut Survey) {

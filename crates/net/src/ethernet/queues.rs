@@ -25,7 +25,7 @@ impl Buffer {
     }
 
     /// Takes the space, or counts a drop.
-    #[inline]
+    #[inline(always)]
     pub fn admit(&mut self, queue: u8, bytes: u16) -> bool {
         let held = &mut self.held[usize::from(queue & 7)];
         if *held + u32::from(bytes) > self.capacity {
@@ -43,6 +43,13 @@ impl Buffer {
     pub fn free(&mut self, queue: u8, bytes: u16) {
         self.held[usize::from(queue & 7)] -= u32::from(bytes);
         self.total -= u64::from(bytes);
+    }
+
+    /// Empties it but for one frame, which is known to fit.
+    #[inline]
+    pub fn start_over(&mut self, queue: u8, bytes: u16) {
+        (self.held, self.total) = ([0; 8], bytes.into());
+        self.held[usize::from(queue & 7)] = bytes.into();
     }
 
     pub fn describe(&self, load: &mut PortLoad) {
@@ -136,7 +143,7 @@ impl Departures {
     }
 
     /// Calls `start` for each that began before `now`, once.
-    #[inline]
+    #[inline(always)]
     pub fn catch_up(&mut self, now: Time, mut start: impl FnMut(&Departure)) {
         while let Some(departure) = self.recent.get(self.started as usize).filter(|it| it.start < now) {
             start(departure);
@@ -147,11 +154,12 @@ impl Departures {
         }
     }
 
-    /// Forgets them all, when all have ended and nothing waits.
+    /// Forgets them all, as they have ended and nothing waits, and takes a new one.
     #[inline]
-    pub fn clear(&mut self) {
+    pub fn start_over(&mut self, first: Departure) {
         (self.forgotten, self.started) = (self.count(), 0);
         self.recent.clear();
+        self.recent.push(first);
     }
 
     #[cold]

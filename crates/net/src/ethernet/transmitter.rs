@@ -16,22 +16,31 @@ use crate::{Detail, Frame, Loss, PortLoad, Record, Stage};
 /// Under strict priority nothing can overtake a frame of the most urgent queue that the port carries, so that frame's
 /// start is fixed as it arrives and it costs no event. Any other frame waits until [`serve`](Self::serve) picks it.
 #[derive(Clone)]
+#[repr(C, align(128))] // What a frame on an idle port touches comes first, in one pair of cache lines.
 pub(super) struct Transmitter {
     free_at: Time,
     /// The time that the port is held for, up to `free_at`.
     busy: Time,
-    /// By priority.
-    queue_of: [u8; 8],
-    /// A bit for the queue whose frames nothing can overtake, if the port is `plain`.
+    /// The last frame, if it found the port idle. It enters `departures` and `buffer` only if another finds it there.
+    lone: Option<Departure>,
+    /// How many frames never entered them.
+    lone_frames: u32,
+    /// A size that fits the empty buffer without raising its peak. Zero unless the port is `plain`.
+    proven_bytes: u16,
+    /// A bit for each priority that nothing can overtake, if the port is `plain`.
     unrivalled: u8,
     /// Whether it has strict priority alone, and never fails.
     plain: bool,
     /// Whether any frame is in `backlog`.
     pub backlogged: bool,
+    /// By priority.
+    queue_of: [u8; 8],
     pub wire: Wire,
     departures: Departures,
     buffer: Buffer,
     backlog: Option<Box<Backlog>>,
+    /// The earliest reminder that the device has set for it.
+    pub wake_at: Time,
 }
 
 #[derive(Clone, Default)]
@@ -52,61 +61,87 @@ impl Transmitter {
             free_at: Time::ZERO,
             busy: Time::ZERO,
             queue_of,
-            unrivalled: top.filter(|_| plain).map_or(0, |queue| 1 << queue),
+            lone: None,
+            lone_frames: 0,
+            proven_bytes: 0,
+            unrivalled: (0..8).filter(|&priority| plain && Some(queue_of[priority]) == top).map(|it| 1u8 << it).sum(),
             plain,
             backlogged: false,
             wire,
             departures: Departures::default(),
             buffer: Buffer::new(port.buffer),
             backlog: None,
+            wake_at: Time::NEVER,
         }
     }
 
     /// Takes a frame. `alone` promises that no frame of another priority comes in this instant.
-    #[inline]
-    pub fn offer(&mut self, net: &mut Net, mut frame: Frame, alone: bool) {
+    #[inline(always)]
+    pub fn offer(&mut self, net: &mut Net, frame: Frame, alone: bool) {
+        let priority = frame.priority & 7;
+        // A full log tells of each start as it happens.
+        let first = (alone || self.unrivalled >> priority & 1 == 1) && net.books.log.detail != Detail::All;
+        if first && net.now >= self.free_at && !self.backlogged && frame.bytes <= self.proven_bytes {
+            let queue = self.queue_of[usize::from(priority)];
+            self.lone = Some(Departure { start: net.now, flow: frame.flow, bytes: frame.bytes, queue });
+            self.lone_frames += 1;
+            let end = self.occupy(frame.bytes, net.now);
+            self.wire.carry(net, frame, net.now, end);
+        } else {
+            self.line_up(net, frame, first);
+        }
+    }
+
+    /// Takes a frame that may have to wait. It is `first` if no more urgent one can come in this instant.
+    #[inline(never)]
+    fn line_up(&mut self, net: &mut Net, mut frame: Frame, first: bool) {
         let (now, port) = (net.now, self.wire.port);
         if self.wire.fallible && net.plan[port].outages.at(now) {
             return net.lose(frame, net.plan[port].device, Loss::Fault);
         }
-        self.departures.catch_up(now, |started| self.buffer.free(started.queue, started.bytes));
-        let idle = now >= self.free_at && !self.backlogged;
-        if idle {
-            self.departures.clear();
+        if let Some(lone) = self.lone.take() {
+            self.lone_frames -= 1;
+            self.departures.start_over(lone);
+            self.buffer.start_over(lone.queue, lone.bytes);
         }
+        self.departures.catch_up(now, |started| self.buffer.free(started.queue, started.bytes));
         let queue = self.queue_of[usize::from(frame.priority & 7)];
         if !self.buffer.admit(queue, frame.bytes) {
             return net.lose(frame, net.plan[port].device, Loss::Overflow);
         }
-        let certain = match self.unrivalled >> queue & 1 {
+        let certain = match self.unrivalled >> (frame.priority & 7) & 1 {
             1 => !self.backlogged || self.backlog.as_ref().is_some_and(|it| it.queues.head(queue).is_none()),
-            _ => idle && alone && self.plain,
+            _ => self.plain && !self.backlogged && now >= self.free_at,
         };
-        // A full log tells of each start as it happens.
-        if !certain || net.books.log.detail == Detail::All {
+        if self.plain {
+            self.proven_bytes = self.proven_bytes.max(frame.bytes);
+        }
+        if !(first && certain) {
             return self.enqueue(net, frame, queue);
         }
         let start = now.max(self.free_at);
-        let end = start + self.wire.sending_time(frame.bytes);
+        let end = self.occupy(frame.bytes, start);
         if start > now && net.may_be_explained(&frame, self.wire.accept_at(end)) {
             let (ahead, flows) = self.departures.since(self.departures.mark(now, true));
             net.wait(&mut frame, Stage::Queue, now, start, ahead, flows);
         }
-        self.occupy(&frame, queue, start);
+        self.departures.push(Departure { start, flow: frame.flow, bytes: frame.bytes, queue });
         self.wire.carry(net, frame, start, end);
     }
 
-    #[inline]
-    fn occupy(&mut self, frame: &Frame, queue: u8, start: Time) {
-        self.departures.push(Departure { start, flow: frame.flow, bytes: frame.bytes, queue });
-        let length = self.wire.holding_time(frame.bytes);
+    /// Holds the port for a frame from `start`. Gives when its last bit leaves.
+    #[inline(always)]
+    fn occupy(&mut self, bytes: u16, start: Time) -> Time {
+        let length = self.wire.holding_time(bytes);
         (self.free_at, self.busy) = (start + length, self.busy + length);
+        start + self.wire.sending_time(bytes)
     }
 
     fn busy_until(&self, now: Time) -> Time {
         self.busy - self.free_at.saturating_sub(now)
     }
 
+    #[inline(never)]
     fn enqueue(&mut self, net: &mut Net, frame: Frame, queue: u8) {
         let (since, port) = (net.now, self.wire.port);
         let mark = self.departures.mark(since, since < self.free_at);
@@ -174,7 +209,8 @@ impl Transmitter {
             }
         }
         self.departures.catch_up(now, |started| self.buffer.free(started.queue, started.bytes));
-        self.occupy(&frame, queue, now);
+        self.departures.push(Departure { start: now, flow: frame.flow, bytes: frame.bytes, queue });
+        self.occupy(frame.bytes, now);
         net.log(|| Record::Queued { port: self.wire.port, bytes: self.buffer.total - u64::from(frame.bytes), at: now });
         frame
     }
@@ -235,7 +271,7 @@ impl Transmitter {
         let waiting = booked().map(|departure| departure.bytes).chain(self.held().map(|frame| frame.bytes));
         let mut load = PortLoad {
             busy: self.busy_until(now),
-            frames: u64::from(self.departures.count()) - booked().count() as u64,
+            frames: u64::from(self.departures.count()) + u64::from(self.lone_frames) - booked().count() as u64,
             backlog: waiting.map(|bytes| self.wire.holding_time(bytes)).sum(),
             ..PortLoad::default()
         };

@@ -7,7 +7,7 @@ use wiretime_scenario::units::Rate;
 
 use crate::frame::TX;
 use crate::world::Net;
-use crate::{Frame, Loss, Record};
+use crate::{Detail, Frame, Loss, Record};
 
 /// What a port needs to know of its link and the device beyond, copied out of the plan to be near at hand.
 #[derive(Clone)]
@@ -41,13 +41,13 @@ impl Wire {
     }
 
     /// From when the port takes a frame until its last bit has left.
-    #[inline]
+    #[inline(always)]
     pub fn sending_time(&self, bytes: u16) -> Time {
         self.rate.time_for((u64::from(self.lead_bytes) + u64::from(bytes)) * 8)
     }
 
     /// From when the port takes a frame until it can take the next.
-    #[inline]
+    #[inline(always)]
     pub fn holding_time(&self, bytes: u16) -> Time {
         self.rate.time_for((u64::from(self.lead_bytes) + u64::from(bytes) + GAP_BYTES) * 8)
     }
@@ -59,20 +59,24 @@ impl Wire {
     }
 
     /// Carries a frame that the port takes at `start` and whose last bit leaves at `end`.
-    #[inline]
+    #[inline(always)]
     pub fn carry(&mut self, net: &mut Net, frame: Frame, start: Time, end: Time) {
-        let (plan, port) = (net.plan, self.port);
-        net.log(|| {
-            let from = start + self.rate.time_for(plan.profile.sensing_bytes() * 8);
-            Record::Sent { frame, port, from, until: end, propagation: plan[port].propagation }
-        });
-        if self.fallible
-            && let Some(reason) = self.noise.damage(net, port, &frame, start, end + plan[port].propagation)
-        {
-            return net.lose(frame, plan[port].device, reason);
+        if (self.fallible || net.books.log.detail == Detail::All) && !self.survives(net, frame, start, end) {
+            return;
         }
         let readable = if self.cut_through { start + self.sending_time(HEADER_BYTES as u16) } else { end };
         net.hand_over(frame, TX.nth(self.position as usize), readable + self.to_forward, end + self.to_accept);
+    }
+
+    /// Logs a frame, and loses it if the link does.
+    #[inline(never)]
+    fn survives(&mut self, net: &mut Net, frame: Frame, start: Time, end: Time) -> bool {
+        let (plan, port) = (net.plan, self.port);
+        let (from, propagation) =
+            (start + self.rate.time_for(plan.profile.sensing_bytes() * 8), plan[port].propagation);
+        net.log(|| Record::Sent { frame, port, from, until: end, propagation });
+        let damage = self.noise.damage(net, port, &frame, start, end + propagation);
+        damage.inspect(|&reason| net.lose(frame, plan[port].device, reason)).is_none()
     }
 }
 
@@ -82,7 +86,6 @@ pub(super) struct Noise(Option<Box<Random>>);
 
 impl Noise {
     /// What destroys a frame that is on a port's link from `from` until `until`, if anything does.
-    #[cold]
     pub fn damage(&mut self, net: &Net, id: PortId, frame: &Frame, from: Time, until: Time) -> Option<Loss> {
         let (plan, port) = (net.plan, &net.plan[id]);
         if port.outages.during(from, until) {

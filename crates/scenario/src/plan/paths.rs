@@ -100,21 +100,26 @@ pub struct Crossing {
 
 impl Plan {
     /// Calls `send` for each copy that a device makes of the copy at `place`, which came in by its port `ingress`.
-    #[inline]
+    #[inline(always)]
     pub fn fan_out(&self, place: Place, ingress: PortId, mut send: impl FnMut(PortId, Place)) {
         let (next, flood) = match place.hop() {
             Some(hop) => (self[hop].next, self[hop].flood),
             None => (Ids::default(), place.flood()),
         };
         let Some(flood) = flood else {
-            return next.iter().for_each(|hop| send(self[hop].port, hop.into()));
+            for hop in next.iter() {
+                send(self[hop].port, hop.into());
+            }
+            return;
         };
         // A flood holds the port of every hop in `next`, and both are in port order.
-        let mut next = next.iter().peekable();
+        let mut made = 0;
         for &(port, stray) in &self[flood].0 {
+            let wanted = made < next.len() && self[next.nth(made)].port == port;
             if port != ingress {
-                send(port, next.next_if(|&hop| self[hop].port == port).map_or(stray, Place::from));
+                send(port, if wanted { next.nth(made).into() } else { stray });
             }
+            made += usize::from(wanted);
         }
     }
 
