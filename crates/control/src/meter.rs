@@ -25,6 +25,8 @@ pub enum Settling {
 pub struct LoopStats {
     /// From a sample to each write to the plant that stems from it.
     pub latency: Delays,
+    /// The longest time in which no newer sample reached the plant, the run's start and end included.
+    pub longest_gap: Time,
     /// The greatest overshoot of any step, as a fraction of that step.
     pub overshoot: Option<f64>,
     /// The settling time.
@@ -137,7 +139,7 @@ impl Meter {
         }
     }
 
-    pub fn stats(&self, latency: Delays, overflowed: Option<Time>) -> LoopStats {
+    pub fn stats(&self, latency: Delays, longest_gap: Time, overflowed: Option<Time>) -> LoopStats {
         let allowed = |longest: Time| self.plan.max_settling_time.map_or(longest, |limit| limit.max(longest));
         let settling = match (self.settling(), self.earlier_steps, self.step) {
             // The run ended too soon after the last step to hold that against the loop.
@@ -149,6 +151,7 @@ impl Meter {
         let ran_away = self.plan.max_error.is_none() && self.scale > 0.0 && self.max_error > RUNAWAY * self.scale;
         LoopStats {
             latency,
+            longest_gap,
             overshoot: self.step.map(|_| self.overshoot),
             settling,
             absolute_error: self.absolute_error,

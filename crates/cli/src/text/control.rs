@@ -57,27 +57,28 @@ fn failure(each: &LoopResult) -> String {
     if each.diverged {
         return "it diverged".into();
     }
-    let over = |what: &str, value: Option<String>, limit: Option<String>, missing: &str| match (value, limit) {
-        (Some(value), Some(limit)) => format!("{what} {value} is over {limit}"),
-        _ => missing.into(),
-    };
-    let reason = |&key: &&str| match key {
-        "max_latency" => {
-            let longest = each.latency.as_ref().map(|latency| seconds(latency.max));
-            over("latency", longest, each.limits.max_latency.map(time), "no sample led to an actuation")
-        }
-        "max_overshoot" => {
-            let (value, limit) = (each.overshoot.map(percent), each.limits.max_overshoot.map(percent));
-            over("overshoot", value, limit, "there was no step to overshoot")
-        }
-        "max_settling_time" => {
-            let missing =
-                if each.settled.is_some() { "it did not settle" } else { "there was no step to settle after" };
-            over("settling time", each.settling_time.map(time), each.limits.max_settling_time.map(time), missing)
-        }
-        _ => over("error", Some(number(each.max_error)), each.limits.max_error.map(number), ""),
-    };
-    each.broken.iter().map(reason).collect::<Vec<_>>().join("; ")
+    fn over<T: PartialOrd + Copy>(
+        what: &str,
+        value: Option<T>,
+        limit: Option<T>,
+        show: fn(T) -> String,
+    ) -> Option<String> {
+        let (value, limit) = value.zip(limit).filter(|(value, limit)| value > limit)?;
+        Some(format!("{what} {} is over {}", show(value), show(limit)))
+    }
+    let (limits, broke) = (&each.limits, |key| each.broken.contains(&key));
+    let needs_step = broke("max_overshoot") || broke("max_settling_time");
+    let reasons = [
+        over("latency", Some(each.latencies.max()), limits.max_latency, time),
+        over("gap", Some(each.max_gap), limits.max_gap, time),
+        over("overshoot", each.overshoot, limits.max_overshoot, percent),
+        over("settling time", each.settling_time, limits.max_settling_time, time),
+        over("error", Some(each.max_error), limits.max_error, number),
+        (broke("max_settling_time") && each.settled == Some(false)).then(|| "it did not settle".into()),
+        (needs_step && each.settled.is_none()).then(|| "its reference had no step to measure".into()),
+    ];
+    let reasons: Vec<_> = reasons.into_iter().flatten().collect();
+    if reasons.is_empty() { "no sample led to an actuation".into() } else { reasons.join("; ") }
 }
 
 /// Four significant digits.
@@ -99,7 +100,17 @@ pub fn loops(results: &Results, view: &ViewArgs) -> String {
         return String::new();
     }
     rows.sort_by_key(|each| (each.verdict != Verdict::Fail, each.settled != Some(false)));
-    let mut table = Table::new(["loop", ">mean latency", ">max", ">overshoot", ">settling", ">IAE", ">max error", ""]);
+    let mut table = Table::new([
+        "loop",
+        ">mean latency",
+        ">max",
+        ">longest gap",
+        ">overshoot",
+        ">settling",
+        ">IAE",
+        ">max error",
+        "",
+    ]);
     for each in rows.iter().take(view.limit(10)) {
         let settling = each.settled.map(|_| each.settling_time.map_or("never".into(), time));
         let figures = [each.overshoot.map(percent), settling, Some(number(each.iae)), Some(number(each.max_error))];
@@ -113,6 +124,7 @@ pub fn loops(results: &Results, view: &ViewArgs) -> String {
             each.name.clone(),
             or_dash(each.latency.as_ref().map(|latency| seconds(latency.mean))),
             or_dash(each.latency.as_ref().map(|latency| seconds(latency.max))),
+            time(each.max_gap),
             overshoot,
             settling,
             iae,

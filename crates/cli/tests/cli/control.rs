@@ -141,7 +141,19 @@ fn each_limit_of_a_loop_counts_in_the_verdict() {
         assert_eq!((ran.status, &ran.json["loops"][0]["broken"]), (1, &json!([key])));
     }
     let silent = run("networked-servo", &["bus.net.loss_probability=1"]);
-    assert_eq!(silent.json["loops"][0]["broken"], json!(["max_latency", "max_settling_time"]));
+    assert_eq!(silent.json["loops"][0]["broken"], json!(["max_latency", "max_overshoot", "max_settling_time"]));
+}
+
+#[test]
+fn an_outage_shows_as_a_gap_even_when_the_output_has_settled() {
+    let cut = ["fault.cut={ device = 'net', at = '500ms', until = '550ms' }", "loop.position.max_gap=59ms"];
+    let ran = run("networked-servo", &cut);
+    assert_eq!(
+        (&ran.json["loops"][0]["max_gap_s"], &ran.json["loops"][0]["broken"]),
+        (&json!(0.06), &json!(["max_gap"]))
+    );
+    let for_good = run("networked-servo", &["fault.cut={ device = 'net', at = '500ms' }"]);
+    assert_eq!(for_good.json["loops"][0]["max_gap_s"], 0.5065);
 }
 
 #[test]

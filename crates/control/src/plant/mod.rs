@@ -40,6 +40,9 @@ pub(crate) struct Plant {
     noises: Vec<(usize, Source)>,
     meters: Vec<Meter>,
     latency: Delays,
+    /// The newest sample that has reached the plant, and when it did.
+    freshest: (Option<Time>, Time),
+    longest_gap: Time,
     diverged: Option<Time>,
     /// How often it has been written.
     pub writes: u64,
@@ -75,6 +78,8 @@ impl Plant {
             loads: attach(&plan.loads),
             noises: attach(&plan.noises),
             latency: Delays::default(),
+            freshest: (None, Time::ZERO),
+            longest_gap: Time::ZERO,
             diverged: None,
             writes: 0,
             log: None,
@@ -188,6 +193,13 @@ impl Plant {
         if let Some(origin) = origin {
             self.latency.add(now.saturating_sub(origin));
         }
+        if origin > self.freshest.0 {
+            (self.longest_gap, self.freshest) = (self.longest_gap(), (origin, now));
+        }
+    }
+
+    fn longest_gap(&self) -> Time {
+        self.longest_gap.max(self.now - self.freshest.1)
     }
 
     pub fn diverged(&self) -> Option<Time> {
@@ -196,6 +208,6 @@ impl Plant {
 
     /// The plant's loops, as they stand now.
     pub fn loops(&self) -> impl Iterator<Item = LoopStats> {
-        self.meters.iter().map(|meter| meter.stats(self.latency.clone(), self.diverged))
+        self.meters.iter().map(|meter| meter.stats(self.latency.clone(), self.longest_gap(), self.diverged))
     }
 }

@@ -35,6 +35,10 @@ pub(super) struct Dataflow {
     pub controlled: Vec<((usize, usize), Option<usize>)>,
     /// Further outputs that a controller drives towards zero. They are no loops unless a table says so.
     pub fed_back: BTreeSet<(usize, usize)>,
+    /// The plants that tasks sample.
+    pub sampled: BTreeSet<usize>,
+    /// The plants that tasks write to.
+    pub written: BTreeSet<usize>,
     /// The shortest period of a task that may touch a plant.
     pub sampling: Option<Time>,
 }
@@ -123,7 +127,12 @@ impl Dataflow {
             match action {
                 Action::Read(readings) => {
                     shape = self.read(readings, last, path)?;
-                    touches_plant |= readings.iter().any(|read| matches!(read, Reading::Signal(Signal::Output(..))));
+                    for reading in readings {
+                        if let Reading::Signal(Signal::Output(plant, _)) = *reading {
+                            self.sampled.insert(plant);
+                            touches_plant = true;
+                        }
+                    }
                 }
                 Action::Pick(kept) => {
                     let pick = |&place: &usize| match &shape {
@@ -144,7 +153,12 @@ impl Dataflow {
                 }
                 Action::Write(signals) => {
                     expect(signals.len(), "this writes")?;
-                    touches_plant |= signals.iter().any(|signal| matches!(signal, Signal::Input(..)));
+                    for signal in signals {
+                        if let Signal::Input(plant, _) = *signal {
+                            self.written.insert(plant);
+                            touches_plant = true;
+                        }
+                    }
                 }
                 Action::Fetch(mailbox) | Action::TryFetch(mailbox) => {
                     shape = self.content(Channel::Mailbox(id.0, *mailbox)).shape;

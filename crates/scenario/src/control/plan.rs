@@ -332,10 +332,14 @@ pub struct LoopPlan {
     pub output: usize,
     /// The source to follow; 0 if there is none.
     pub reference: Option<usize>,
+    /// Whether tasks of the file sample the plant and write to it. Its limits then hold only if some sample gets that far.
+    pub driven: bool,
     /// The output has settled within this fraction of a step.
     pub band: f64,
     /// The longest time from a sample to an actuation that stems from it.
     pub max_latency: Option<Time>,
+    /// The longest time without an actuation from a newer sample.
+    pub max_gap: Option<Time>,
     /// The greatest overshoot, as a fraction of the step.
     pub max_overshoot: Option<f64>,
     /// The longest settling time.

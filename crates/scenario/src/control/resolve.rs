@@ -193,7 +193,20 @@ impl ControlPlan {
             }
             let (max_latency, max_settling_time) =
                 (table.max_latency.map(|max| max.0), table.max_settling_time.map(|max| max.0));
-            self.loops.push(LoopPlan { band, max_latency, max_overshoot, max_settling_time, max_error, ..plain });
+            let (max_gap, driven) = (
+                table.max_gap.map(|max| max.0),
+                dataflow.written.contains(&plant) && dataflow.sampled.contains(&plant),
+            );
+            self.loops.push(LoopPlan {
+                driven,
+                band,
+                max_latency,
+                max_gap,
+                max_overshoot,
+                max_settling_time,
+                max_error,
+                ..plain
+            });
         }
         let listed: BTreeSet<_> = self.loops.iter().map(|each| (each.plant, each.output)).collect();
         for (name, &signal) in &*signals {

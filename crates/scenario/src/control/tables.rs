@@ -381,6 +381,8 @@ pub struct Loop {
     pub band: Option<Ratio>,
     /// The longest time from a sample until an actuation that stems from it.
     pub max_latency: Option<Span>,
+    /// The longest time for which the plant may go without an actuation from a newer sample.
+    pub max_gap: Option<Span>,
     /// The greatest overshoot, as a share of the step.
     pub max_overshoot: Option<Ratio>,
     /// The longest settling time.

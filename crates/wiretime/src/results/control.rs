@@ -160,6 +160,9 @@ pub struct LoopResult {
     /// The latencies' histogram.
     #[serde(skip)]
     pub latencies: Delays,
+    /// The longest time without an actuation from a newer sample.
+    #[serde(rename = "max_gap_s", serialize_with = "seconds")]
+    pub max_gap: Time,
     /// As a fraction of the step, for the worst step. `None` if there was no step.
     pub overshoot: Option<f64>,
     /// Whether it settled after every step. `None` if there was no step.
@@ -185,6 +188,8 @@ pub struct LoopResult {
 pub struct LoopLimits {
     #[serde(rename = "max_latency_s", serialize_with = "optional_seconds")]
     pub max_latency: Option<Time>,
+    #[serde(rename = "max_gap_s", serialize_with = "optional_seconds")]
+    pub max_gap: Option<Time>,
     pub max_overshoot: Option<f64>,
     #[serde(rename = "max_settling_time_s", serialize_with = "optional_seconds")]
     pub max_settling_time: Option<Time>,
@@ -193,17 +198,21 @@ pub struct LoopLimits {
 
 impl LoopResult {
     fn new(control: &ControlPlan, plan: &LoopPlan, stats: LoopStats, partial: bool) -> LoopResult {
-        let LoopPlan { max_latency, max_overshoot, max_settling_time, max_error, .. } = *plan;
+        let LoopPlan { max_latency, max_gap, max_overshoot, max_settling_time, max_error, .. } = *plan;
         let settling_time = if let Settling::After(time) = stats.settling { Some(time) } else { None };
         let longest_latency = (stats.latency.count() > 0).then(|| stats.latency.max());
         // A figure that is missing may still come, unless the run is over.
         let checks = [
             ("max_latency", max_latency.map(|limit| longest_latency.map_or(partial, |it| it <= limit))),
+            ("max_gap", max_gap.map(|limit| stats.longest_gap <= limit)),
             ("max_overshoot", max_overshoot.map(|limit| stats.overshoot.map_or(partial, |it| it <= limit))),
             ("max_settling_time", max_settling_time.map(|limit| settling_time.map_or(partial, |it| it <= limit))),
             ("max_error", max_error.map(|limit| stats.max_error <= limit)),
         ];
-        let broken: Vec<_> = checks.iter().filter(|check| check.1 == Some(false)).map(|check| check.0).collect();
+        // A loop that was never closed does not overshoot, but that is no evidence that it works.
+        let open = plan.driven && longest_latency.is_none() && !partial;
+        let broken: Vec<_> =
+            checks.iter().filter(|check| check.1.is_some_and(|kept| open || !kept)).map(|check| check.0).collect();
         let verdict = match () {
             () if stats.diverged || !broken.is_empty() => Verdict::Fail,
             () if !partial && checks.iter().any(|check| check.1.is_some()) => Verdict::Pass,
@@ -220,6 +229,7 @@ impl LoopResult {
             actuations: stats.latency.count(),
             latency: DelaySummary::of(&stats.latency),
             latencies: stats.latency,
+            max_gap: stats.longest_gap,
             overshoot: stats.overshoot,
             settled: (stats.settling != Settling::NoStep).then_some(settling_time.is_some()),
             settling_time,
@@ -227,7 +237,7 @@ impl LoopResult {
             ise: stats.squared_error,
             max_error: stats.max_error,
             final_error: stats.final_error,
-            limits: LoopLimits { max_latency, max_overshoot, max_settling_time, max_error },
+            limits: LoopLimits { max_latency, max_gap, max_overshoot, max_settling_time, max_error },
         }
     }
 
@@ -240,6 +250,7 @@ impl LoopResult {
         self.actuations += other.actuations;
         self.latencies.merge(&other.latencies);
         self.latency = DelaySummary::of(&self.latencies);
+        self.max_gap = self.max_gap.max(other.max_gap);
         self.overshoot = self.overshoot.into_iter().chain(other.overshoot).reduce(f64::max);
         self.settled = self.settled.into_iter().chain(other.settled).min();
         self.settling_time = self.settling_time.max(other.settling_time).filter(|_| self.settled == Some(true));
