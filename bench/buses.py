@@ -113,7 +113,9 @@ def main() -> None:
             small, large = (wired(protocol, nodes, 1, 2_000_000) for nodes in (10, 1000))
             ratio = statistics.median(speed(bench.ours(bay)) / speed(bench.one_bay()) for _ in range(3))
             growth = statistics.median(speed(bench.ours(small)) / speed(bench.ours(large)) for _ in range(3))
-            print(f"{protocol}: {ratio:.1f} x ns-3; a frame costs {growth:.2f} times as much with 1,000 nodes as with 10")
+            print(
+                f"{protocol}: {ratio:.1f} x ns-3; a frame costs {growth:.2f} times as much with 1,000 nodes as with 10"
+            )
 
 
 if __name__ == "__main__":

@@ -33,12 +33,31 @@ macro_rules! keyword {
 
         impl<'de> serde::Deserialize<'de> for $name {
             fn deserialize<D: serde::Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-                let given = String::deserialize(deserializer)?;
+                let given = deserializer.deserialize_any($crate::values::Word)?;
                 let found = [$($name::$variant),+].into_iter().find(|it| it.word().eq_ignore_ascii_case(given.trim()));
                 found.ok_or_else(|| serde::de::Error::unknown_variant(&given, &[$($word),+]))
             }
         }
     };
+}
+
+/// Reads a keyword. Without quotes, `802.11` comes as a number.
+pub(crate) struct Word;
+
+impl de::Visitor<'_> for Word {
+    type Value = String;
+
+    fn expecting(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.write_str("a string")
+    }
+
+    fn visit_str<E: de::Error>(self, word: &str) -> Result<String, E> {
+        Ok(word.into())
+    }
+
+    fn visit_f64<E: de::Error>(self, number: f64) -> Result<String, E> {
+        Ok(number.to_string())
+    }
 }
 
 /// One name, or a list of them.

@@ -1,5 +1,6 @@
 //! The command, run as users run it.
 
+mod buses;
 mod console;
 mod control;
 mod formats;

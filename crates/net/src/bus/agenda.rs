@@ -14,21 +14,25 @@ impl<T: Ord> Agenda<T> {
         Agenda(BinaryHeap::new())
     }
 
+    #[inline]
     pub fn add(&mut self, at: Time, entry: T) {
         self.0.push(Reverse((at, entry)));
     }
 
     /// When the first entry is due.
+    #[inline]
     pub fn deadline(&self) -> Time {
         self.0.peek().map_or(Time::NEVER, |Reverse((at, _))| *at)
     }
 
     /// Takes the first entry, however far off it is.
+    #[inline]
     pub fn take_first(&mut self) -> Option<(Time, T)> {
         self.0.pop().map(|Reverse(first)| first)
     }
 
     /// Takes the first entry if it is due.
+    #[inline]
     pub fn take_due(&mut self, now: Time) -> Option<T> {
         if self.deadline() <= now { self.take_first().map(|(_, entry)| entry) } else { None }
     }

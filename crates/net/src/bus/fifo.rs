@@ -12,11 +12,13 @@ pub(crate) struct Fifo {
 }
 
 impl Fifo {
+    #[inline]
     pub fn head(&self) -> Option<Ticket> {
         self.ends.map(|(head, _)| head)
     }
 
     /// Appends a message and says whether it is the head.
+    #[inline(always)]
     pub fn push(&mut self, ticket: Ticket, wire: &mut Wire) -> bool {
         match &mut self.ends {
             Some((_, tail)) => wire[std::mem::replace(tail, ticket)].next = Some(ticket),
@@ -26,6 +28,7 @@ impl Fifo {
     }
 
     /// Removes the head, which ends the queueing stage of the message behind it.
+    #[inline(always)]
     pub fn pop(&mut self, wire: &mut Wire) -> Ticket {
         let (head, tail) = self.ends.expect("the queue has a head");
         self.ends = wire[head].next.take().map(|next| (next, tail));

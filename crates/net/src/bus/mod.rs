@@ -42,6 +42,16 @@ pub(crate) trait Protocol: CloneProtocol + Send {
     /// When `step` is next needed, if nothing is offered until then.
     fn deadline(&self) -> Time;
 
+    /// Steps at `from` and at each further deadline before `until`, and returns the next.
+    fn run(&mut self, mut from: Time, until: Time, wire: &mut Wire) -> Time {
+        while from < until {
+            wire.now = from;
+            self.step(wire);
+            from = self.deadline();
+        }
+        from
+    }
+
     /// Loses a station's messages, apart from any that it has begun to send.
     fn discard(&mut self, station: usize, wire: &mut Wire);
 

@@ -11,7 +11,7 @@ use super::exits::Exits;
 use super::medium::{Held, Medium, Ticket};
 use super::wire::Wire;
 use super::{MEDIUM, Protocol};
-use crate::frame::{RX, Wake};
+use crate::frame::Wake;
 use crate::wireless::PathLoss;
 use crate::world::Net;
 use crate::{Detail, Frame, Loss, MediumLoad, Message, Post, Survey, World};
@@ -102,37 +102,35 @@ impl Bus {
     }
 
     #[inline]
-    fn advance<'a>(&mut self, cx: &mut Context<Message, World>, bag: impl Iterator<Item = (usize, &'a Message)>) {
+    fn advance<'a>(&mut self, cx: &mut Context<Message, World>, bag: impl Iterator<Item = &'a Message>) {
         let (net, protocol) = (Net::of(cx), &mut *self.protocol);
         let (now, bus, can_fail) = (net.now, &net.plan.buses[self.index], self.can_fail);
         let wire = &mut Wire { now, bus, net, medium: &mut self.medium, exits: &self.exits.all, can_fail };
-        while self.deadline < now {
-            wire.now = self.deadline;
-            protocol.step(wire);
-            self.deadline = protocol.deadline();
+        if self.deadline < now {
+            protocol.run(self.deadline, now, wire);
+            wire.now = now;
         }
-        wire.now = now;
         let mut outage = false;
-        for (input, message) in bag {
+        for message in bag {
             match message {
                 Message::Frame(frame) => {
-                    let station = input - RX.index();
+                    let crossing = self.crossings[frame.place.hop().expect("buses are not flooded").index()] as usize;
+                    let station = bus.messages[crossing].sender;
                     let discarded = self.discards_until.get(station).is_some_and(|&until| now < until);
                     match if discarded { Some(Loss::Discarded) } else { wire.rejection(station) } {
                         Some(loss) => wire.net.lose(*frame, bus.stations[station], loss),
-                        None => offer(protocol, frame, &self.crossings, &self.exits, wire),
+                        None => offer(protocol, frame, crossing, &self.exits, wire),
                     }
                 }
                 Message::Command(command) => obey(protocol, *command, &mut self.discards_until, wire),
                 _ => outage = true,
             }
         }
-        protocol.step(wire);
         if outage {
-            strike(protocol, wire);
             protocol.step(wire);
+            strike(protocol, wire);
         }
-        self.deadline = protocol.deadline();
+        self.deadline = protocol.run(now, now + Time::ps(1), wire);
         // Nobody can look before the horizon, so a private bus takes its steps when the next frame comes, or then.
         let last_instant = wire.net.out.horizon().saturating_sub(Time::ps(1));
         let can_wait =
@@ -143,8 +141,7 @@ impl Bus {
 }
 
 #[inline]
-fn offer(protocol: &mut dyn Protocol, frame: &Frame, crossings: &[u32], exits: &Exits, wire: &mut Wire) {
-    let crossing = crossings[frame.place.hop().expect("buses are not flooded").index()] as usize;
+fn offer(protocol: &mut dyn Protocol, frame: &Frame, crossing: usize, exits: &Exits, wire: &mut Wire) {
     let (planned, exits) = (&wire.bus.messages[crossing], exits.of(crossing));
     let ticket = wire.medium.hold(Held {
         frame: Some(*frame),
@@ -248,7 +245,7 @@ impl Atomic<Message, World> for Bus {
 
     fn external(&mut self, cx: &mut Context<Message, World>, bag: Bag<Message>) -> Schedule {
         let timer = self.timer;
-        self.advance(cx, bag.iter());
+        self.advance(cx, bag.iter().map(|(_, message)| message));
         if self.timer == timer { Schedule::Keep } else { Schedule::Renew }
     }
 

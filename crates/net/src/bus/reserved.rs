@@ -31,7 +31,10 @@ enum Division {
 #[derive(Debug)]
 struct Windows {
     cycle: Exact,
-    owned: Vec<Vec<Range<Exact>>>,
+    /// Those of each station in turn.
+    all: Vec<Range<Exact>>,
+    /// Where each station's begin, and where the last one's end.
+    starts: Vec<u32>,
     /// Whether a frame may pause at the end of a window and go on in the next.
     split: bool,
 }
@@ -57,21 +60,31 @@ impl Windows {
                 _ => owned[owner].push(window),
             }
         }
-        Windows { cycle, owned, split }
+        let mut windows = Windows { cycle, all: Vec::new(), starts: vec![0], split };
+        for own in owned {
+            windows.all.extend(own);
+            windows.starts.push(windows.all.len() as u32);
+        }
+        windows
+    }
+
+    #[inline]
+    fn of(&self, station: usize) -> &[Range<Exact>] {
+        &self.all[self.starts[station] as usize..self.starts[station + 1] as usize]
     }
 
     fn has_room(&self, station: usize, length: Exact) -> bool {
-        self.split || length <= self.owned[station][0].end - self.owned[station][0].start
+        self.split || length <= self.of(station)[0].end - self.of(station)[0].start
     }
 
     /// The first time from `from` on in which a station sends all of `length`, or some of it if frames may be split.
     fn piece(&self, station: usize, from: Exact, length: Exact) -> Range<Exact> {
-        let windows = &self.owned[station];
-        if windows[0] == (Exact::ZERO..self.cycle) && self.split {
+        let windows = self.of(station);
+        if self.split && windows[0].end == self.cycle && windows[0].start == Exact::ZERO {
             return from..from + length;
         }
-        let mut cycle = from.period_start(self.cycle);
-        let mut index = windows.partition_point(|window| (cycle + window.end).time() <= from.time());
+        let (now, mut cycle) = (from.time(), from.period_start(self.cycle));
+        let mut index = windows.partition_point(|window| (cycle + window.end).time() <= now);
         loop {
             if index == windows.len() {
                 (cycle, index) = (cycle + self.cycle, 0);

@@ -60,6 +60,7 @@ impl Switched {
         }
     }
 
+    #[inline]
     fn enqueue(&mut self, link: usize, ticket: Ticket, at: Exact, wire: &mut Wire) {
         wire.join(ticket, link);
         if self.links[link].queue.push(ticket, wire) {
@@ -67,6 +68,7 @@ impl Switched {
         }
     }
 
+    #[inline]
     fn send_head(&mut self, link: usize, at: Exact, wire: &mut Wire) {
         let Some(ticket) = self.links[link].queue.head() else { return };
         let end = at + wire[ticket].duration;
@@ -87,12 +89,15 @@ impl Switched {
         if !fits {
             return wire.lose(ticket, Loss::Overflow);
         }
-        for (index, output) in wire.receivers(ticket).enumerate() {
-            *self.pool(output) -= Switched::reservation(ticket, wire);
-            let copy = wire.copy_for(ticket, index);
+        let (outputs, reservation) = (wire.receivers(ticket), Switched::reservation(ticket, wire));
+        if outputs.len() == 0 {
+            wire.retire(ticket);
+        }
+        for output in outputs {
+            *self.pool(output) -= reservation;
+            let copy = wire.split_off(ticket);
             self.enqueue(self.first_downlink() + output, copy, end, wire);
         }
-        wire.retire(ticket);
     }
 
     fn complete_downlink(&mut self, link: usize, wire: &mut Wire) {

@@ -84,13 +84,15 @@ impl<'a> Wire<'a> {
     }
 
     /// Draws from the stream of the message's flow, which no other flow disturbs.
-    #[inline]
+    #[inline(always)]
     pub fn befalls(&mut self, ticket: Ticket, probability: f64) -> bool {
-        probability > 0.0 && {
-            let (flow, crossing) = (&self.net.plan[self[ticket].flow].name, self[ticket].crossing);
-            let stream = || Box::new(self.net.random(&format!("mishaps of {flow} on {}", self.bus.name)));
-            self.medium.mishaps[crossing].get_or_insert_with(stream).chance(probability)
-        }
+        probability > 0.0 && self.mishaps(ticket).chance(probability)
+    }
+
+    fn mishaps(&mut self, ticket: Ticket) -> &mut Random {
+        let (flow, crossing) = (&self.net.plan[self[ticket].flow].name, self[ticket].crossing);
+        let stream = || Box::new(self.net.random(&format!("mishaps of {flow} on {}", self.bus.name)));
+        self.medium.mishaps[crossing].get_or_insert_with(stream)
     }
 }
 
@@ -136,11 +138,16 @@ impl Wire<'_> {
     }
 
     /// Puts the stages that were summed on the frame's trail.
-    #[inline]
+    #[inline(always)]
     fn close_trail(&mut self, ticket: Ticket) {
-        if self[ticket].stages == MOST_STAGES
-            && let (Some(sums), Some(frame)) = (self.medium.surplus.remove(&ticket), &mut self.medium[ticket].frame)
-        {
+        if self[ticket].stages == MOST_STAGES {
+            self.add_sums(ticket);
+        }
+    }
+
+    #[cold]
+    fn add_sums(&mut self, ticket: Ticket) {
+        if let (Some(sums), Some(frame)) = (self.medium.surplus.remove(&ticket), &mut self.medium[ticket].frame) {
             let hop = frame.place.hop().expect("buses do not flood");
             for (stage, duration) in sums {
                 self.net.books.trails.add(&mut frame.trail, hop, Noted::Spent(stage, duration, 0), []);
@@ -203,21 +210,25 @@ impl Wire<'_> {
     }
 
     /// Ends the last transmission of a lane's message, which must arrive next.
-    #[inline]
+    #[inline(always)]
     pub fn complete(&mut self, lane: usize) {
-        let ticket =
-            self.medium.lanes[lane].sending.as_ref().and_then(|sending| sending.ticket).expect("it is sending");
-        let is_of_interest = |frame: &Frame, exit: &Exit| {
-            self.net.may_be_explained(&Frame { place: exit.hop.into(), ..*frame }, self.now + exit.receive_delay)
+        let Some(Transmission { ticket: Some(ticket), span: Range { start, end }, .. }) =
+            self.medium.lanes[lane].sending
+        else {
+            unreachable!("the lane is sending a message");
         };
-        // Most frames are not the slowest so far, and nobody will ask for their stages.
-        if self.net.books.log.detail != Detail::All
-            && let Some(frame) = &self[ticket].frame
-            && !self.exits(ticket).iter().any(|exit| is_of_interest(frame, exit))
-        {
-            self[ticket].since = self.now;
+        let is_of_interest = |frame: &Frame| {
+            let arrival = |exit: &Exit| (Frame { place: exit.hop.into(), ..*frame }, self.now + exit.receive_delay);
+            self.exits(ticket).iter().map(arrival).any(|(copy, at)| self.net.may_be_explained(&copy, at))
+        };
+        if self.net.books.log.detail == Detail::All || self[ticket].frame.as_ref().is_some_and(is_of_interest) {
+            return self.finish(lane, Stage::Transmission);
         }
-        self.finish(lane, Stage::Transmission);
+        // Most frames are not the slowest so far, and nobody will ask for their stages.
+        let lane = &mut self.medium.lanes[lane];
+        (lane.sending, lane.busy) = (None, lane.busy + (end - start));
+        self[ticket].sent_from = start;
+        self.note_carried(ticket);
     }
 
     /// Lets a lane's message go on while its remaining bits are still being sent.
@@ -252,7 +263,7 @@ impl Wire<'_> {
     }
 
     /// Sets the station at which a message counts towards the queue limit.
-    #[inline]
+    #[inline(always)]
     pub(super) fn place(&mut self, ticket: Ticket, station: Option<usize>) {
         if let Some(left) = std::mem::replace(&mut self[ticket].station, station.map(|it| it as u32)) {
             self.count_held(left as usize, -1);
@@ -262,14 +273,19 @@ impl Wire<'_> {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn count_held(&mut self, station: usize, change: i32) {
         let frames = self.medium.waiting[station].wrapping_add_signed(change);
         self.medium.waiting[station] = frames;
         if self.net.books.log.detail == Detail::All {
-            let (port, at) = (self.net.plan[self.port(station)].peer, self.now);
-            self.net.log(|| Record::Held { port, frames, at });
+            self.log_held(station, frames);
         }
+    }
+
+    #[cold]
+    fn log_held(&mut self, station: usize, frames: u32) {
+        let (port, at) = (self.net.plan[self.port(station)].peer, self.now);
+        self.net.log(|| Record::Held { port, frames, at });
     }
 
     #[inline]
@@ -290,13 +306,21 @@ impl Wire<'_> {
         rejection.is_none()
     }
 
-    /// A copy of a message for the receiver at `index` alone, which no station holds.
+    /// Parts from a message the copy for its first receiver, which no station holds. The last copy is the message.
     #[inline]
-    pub fn copy_for(&mut self, ticket: Ticket, index: usize) -> Ticket {
+    pub fn split_off(&mut self, ticket: Ticket) -> Ticket {
         self.close_trail(ticket);
-        let (hop, exit) = (self.exits(ticket)[index].hop, self[ticket].exits.0 + index as u32);
-        let frame = self.medium[ticket].frame.as_ref().map(|frame| self.net.copy(frame, hop.into()));
-        self.medium.hold(Held { frame, exits: (exit, exit + 1), station: None, stages: 0, ..self[ticket] })
+        self.place(ticket, None);
+        let ((exit, end), place) = (self[ticket].exits, self.exits(ticket)[0].hop.into());
+        let message = &mut self.medium[ticket];
+        message.stages = 0;
+        if exit + 1 == end {
+            message.frame.iter_mut().for_each(|frame| frame.place = place);
+            return ticket;
+        }
+        message.exits.0 += 1;
+        let frame = message.frame.as_ref().map(|frame| self.net.copy(frame, place));
+        self.medium.hold(Held { frame, exits: (exit, exit + 1), ..self[ticket] })
     }
 
     /// Hands the frame to each receiver, unless `fate` gives a reason for the one at that index to lose it.
@@ -346,7 +370,7 @@ impl Wire<'_> {
         self.release(ticket);
     }
 
-    /// Ends a message whose frame has been settled or copied.
+    /// Ends a message whose frame has been settled, or has no receiver.
     #[inline]
     pub fn retire(&mut self, ticket: Ticket) {
         if let Some(frame) = self[ticket].frame.take() {

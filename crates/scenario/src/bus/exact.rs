@@ -28,7 +28,7 @@ impl Exact {
     /// The picosecond in which this takes effect: the first that is not earlier.
     #[inline]
     pub fn time(self) -> Time {
-        Time::ps((self.0.saturating_add(u64::MAX.into()) >> 64) as u64)
+        Time::ps(((self.0 >> 64) as u64).saturating_add((self.0 as u64 != 0).into()))
     }
 
     /// `self` unless it took effect before `earliest` does. Within one picosecond `self` is preferred.

@@ -105,6 +105,7 @@ impl Irt {
         }
     }
 
+    #[inline]
     pub fn deadline(&self) -> Time {
         self.agenda.deadline()
     }

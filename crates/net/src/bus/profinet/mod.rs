@@ -37,7 +37,9 @@ impl Protocol for Profinet {
     }
 
     fn step(&mut self, wire: &mut Wire) {
-        self.irt.step(wire);
+        if self.irt.deadline() <= wire.now {
+            self.irt.step(wire);
+        }
         self.nrt.step(wire);
     }
 

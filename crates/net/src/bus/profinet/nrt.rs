@@ -26,7 +26,8 @@ pub(super) struct Nrt {
     /// Nodes whose head has to wait for the next phase.
     deferred: Vec<usize>,
     /// The phase that is running, or else the next.
-    phase: std::ops::Range<Exact>,
+    phase: std::ops::Range<Time>,
+    phase_start: Exact,
     deadline: Time,
 }
 
@@ -38,6 +39,12 @@ struct Node {
     forwarding: BinaryHeap<(Parcel, u64)>,
     changed: bool,
     deferred: bool,
+}
+
+impl Node {
+    fn is_empty(&self) -> bool {
+        self.forwarding.is_empty() && self.intake.is_empty()
+    }
 }
 
 /// What a port is sending.
@@ -67,7 +74,8 @@ impl Nrt {
             arrivals: 0,
             changed: Vec::new(),
             deferred: Vec::new(),
-            phase: plan.cycle - plan.nrt..plan.cycle,
+            phase: (plan.cycle - plan.nrt).time()..plan.cycle.time(),
+            phase_start: plan.cycle - plan.nrt,
             deadline: Time::NEVER,
             plan,
         }
@@ -88,9 +96,17 @@ impl Nrt {
 
     fn take_in(&mut self, node: usize, ticket: Ticket, hops: u32, wire: &mut Wire) {
         self.arrivals += 1;
-        wire.join(ticket, self.route(ticket, wire)[hops as usize]);
+        let port = self.route(ticket, wire)[hops as usize];
+        wire.join(ticket, port);
         let (priority, bits) = (wire.planned(ticket).priority, wire[ticket].bits);
-        self.nodes[node].intake.add(Parcel { priority, arrival: Reverse(self.arrivals), ticket, hops, bits });
+        self.nodes[node].intake.add(Parcel {
+            priority,
+            arrival: Reverse(self.arrivals),
+            ticket,
+            hops,
+            port: port as u32,
+            bits,
+        });
         self.note_change(node);
     }
 
@@ -112,7 +128,9 @@ impl Nrt {
             Event::End { port } => {
                 let ((from, to), hop) = (self.plan.ports[port], self.hops[port].take().expect("the port is sending"));
                 self.nodes[from].reserved -= hop.reservation;
-                self.note_change(from);
+                if !self.nodes[from].is_empty() {
+                    self.note_change(from);
+                }
                 if let Some(parcel) = hop.parcel.filter(|_| hop.is_last) {
                     wire.complete(port);
                     wire.arrive(parcel.ticket);
@@ -154,13 +172,13 @@ impl Nrt {
 
     fn forward(&mut self, node: usize, start: Exact, wire: &mut Wire) {
         while let Some(&(parcel, reservation)) = self.nodes[node].forwarding.peek() {
-            let (onward, frame) =
-                (&self.route(parcel.ticket, wire)[parcel.hops as usize..], wire[parcel.ticket].duration);
-            let (port, is_last, end) = (onward[0], onward.len() == 1, start + frame);
+            let port = parcel.port as usize;
             if self.hops[port].is_some() {
                 return;
             }
-            if end.time() > self.phase.end.time() {
+            let frame = wire[parcel.ticket].duration;
+            let (is_last, end) = (parcel.hops as usize + 1 == self.route(parcel.ticket, wire).len(), start + frame);
+            if end.time() > self.phase.end {
                 if !std::mem::replace(&mut self.nodes[node].deferred, true) {
                     self.deferred.push(node);
                 }
@@ -168,7 +186,7 @@ impl Nrt {
             }
             self.nodes[node].forwarding.pop();
             self.hops[port] = Some(Hop { parcel: Some(parcel), is_last, reservation, start, end });
-            wire.spend_until(parcel.ticket, Stage::Slot, self.phase.start.time());
+            wire.spend_until(parcel.ticket, Stage::Slot, self.phase.start);
             wire.transmit(port, parcel.ticket, Stage::Queue, wire.now..end.time());
             self.agenda.add(end.time(), Event::End { port });
             if !is_last && frame > self.cut_through {
@@ -177,33 +195,36 @@ impl Nrt {
         }
     }
 
+    #[inline]
     pub fn step(&mut self, wire: &mut Wire) {
         let mut at = Exact::from(wire.now);
         while let Some(event) = self.agenda.take_due(wire.now) {
             at = self.handle(event, wire);
         }
-        if self.phase.end.time() <= wire.now {
+        if self.phase.end <= wire.now {
             let end = Exact::from(wire.now).period_start(self.plan.cycle) + self.plan.cycle;
-            self.phase = end - self.plan.nrt..end;
+            self.phase_start = end - self.plan.nrt;
+            self.phase = self.phase_start.time()..end.time();
             while let Some(node) = self.deferred.pop() {
                 self.nodes[node].deferred = false;
                 self.note_change(node);
             }
         }
-        if self.phase.start.time() <= wire.now {
+        if self.phase.start <= wire.now {
             while let Some(node) = self.changed.pop() {
                 self.nodes[node].changed = false;
                 self.reserve(node, wire);
-                self.forward(node, self.phase.start.not_before(at), wire);
+                self.forward(node, if self.phase.start == wire.now { self.phase_start } else { at }, wire);
             }
         }
         self.deadline = match (&self.changed[..], &self.deferred[..]) {
             ([], []) => Time::NEVER,
-            ([], _) => (self.phase.start + self.plan.cycle).time(),
-            _ => self.phase.start.time(),
+            ([], _) => (self.phase_start + self.plan.cycle).time(),
+            _ => self.phase.start,
         };
     }
 
+    #[inline]
     pub fn deadline(&self) -> Time {
         self.agenda.deadline().min(self.deadline)
     }

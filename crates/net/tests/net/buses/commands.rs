@@ -61,16 +61,18 @@ fn a_copy_carries_on_identically_and_the_log_changes_nothing() {
     }
 }
 
-/// With the log off, a bus whose arrivals are only counted takes its steps late and records fewer stages.
+/// With the log off, nodes send frames ahead of time, and the bus takes its steps late and records fewer stages.
 #[test]
 fn results_do_not_depend_on_the_log_or_on_pauses() {
+    let ties = "v = { from = 'b', to = 'a', size = '30bit', period = '9ms' }
+                w = { from = 'b', to = 'a', size = '90bit', period = '3ms', burst = 2 }";
     for bus in buses() {
-        let text = loaded_text(&format!("{bus}\nloss_probability = 0.1"), "700us", "");
+        let text = loaded_text(&format!("{bus}\nloss_probability = 0.1"), "700us", ties);
         let figures = |run: &Run| {
             let means: Vec<_> =
-                (0..3).map(|row| run.simulation.world().tally(RowId(row)).delays.mean_secs().to_bits()).collect();
+                (0..5).map(|row| run.simulation.world().tally(RowId(row)).delays.mean_secs().to_bits()).collect();
             (
-                ["x", "y", "z"].map(|flow| (run.counts(flow), run.story(flow))),
+                ["v", "w", "x", "y", "z"].map(|flow| (run.counts(flow), run.story(flow))),
                 means,
                 run.utilisation(),
                 run.collisions(),
