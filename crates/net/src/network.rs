@@ -6,6 +6,7 @@ use wiretime_devs::{Child, Coupled, Error, Input, Settings, Time};
 use wiretime_scenario::Plan;
 use wiretime_scenario::plan::{DeviceId, Id, PortId, Role, numbered};
 
+use crate::bus::Feeder;
 use crate::frame::{RX, TX};
 use crate::{Bus, Command, Message, Post, Segment, Station, Switch, World};
 
@@ -33,10 +34,12 @@ impl Network {
         numbered(&plan.flows).for_each(|(id, flow)| flows[flow.from.index()].push(id));
         let mut buses = Bus::all(&plan).into_iter();
         let mut children = Vec::with_capacity(plan.devices.len());
-        for ((id, device), flows) in numbered::<DeviceId, _>(&plan.devices).zip(flows) {
+        for ((id, device), flows) in numbered::<DeviceId, _>(&plan.devices).zip(&flows) {
             let (name, sends) = (device.name.as_str(), !flows.is_empty());
             let child = match device.role {
-                Role::Node | Role::RedBox => root.add(name, Station::new(&plan, id, flows, &priorities)).untyped(),
+                Role::Node | Role::RedBox => {
+                    root.add(name, Station::new(&plan, id, flows.clone(), &priorities)).untyped()
+                }
                 Role::Switch => root.add(name, Switch::new(&plan, id, &priorities)).untyped(),
                 Role::Segment => root.add(name, Segment::new(&plan, id)).untyped(),
                 Role::Bus => root.add(name, buses.next().expect("each bus has a plan")).untyped(),
@@ -52,6 +55,13 @@ impl Network {
         for (id, port) in numbered(&plan.ports) {
             let ((from, output), (to, input)) = (end(id), end(port.peer));
             root.connect(from.output(TX.nth(output)), to.input(RX.nth(input)));
+        }
+        for (node, flows) in numbered::<DeviceId, _>(&flows) {
+            let Some(feeder) = Feeder::new(&plan, node, flows) else { continue };
+            let (from, to) = (children[node.index()], children[feeder.bus.index()]);
+            for (position, &flow) in flows.iter().enumerate() {
+                root.connect(from.output(Feeder::output(position)), to.input(feeder.input(&plan, flow)));
+            }
         }
         Network { root, attended: vec![false; plan.devices.len()], plan, children }
     }
@@ -88,6 +98,7 @@ impl Network {
 /// Releases a frame from outside the simulation, now or later.
 pub fn post(simulation: &mut Simulation, at: Time, post: Post) -> Result<(), Error> {
     let sender = simulation.world().plan[post.flow].from;
+    simulation.world_mut().books.posted = true;
     simulation.inject(POST.nth(sender.index()), at, Arc::new(post))
 }
 

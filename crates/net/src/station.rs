@@ -7,6 +7,7 @@ use wiretime_devs::{Atomic, Bag, Context, Input, Output, Schedule, Time};
 use wiretime_scenario::Plan;
 use wiretime_scenario::plan::{DeviceId, FlowId, HopId, Id, Ids, Place};
 
+use crate::bus::Feeder;
 use crate::ethernet::Ports;
 use crate::fate;
 use crate::frame::Step;
@@ -28,6 +29,7 @@ pub struct Station {
     /// What the frames carry that flows release by themselves.
     held: BTreeMap<FlowId, Arc<Post>>,
     pub(crate) ports: Ports,
+    feeder: Option<Feeder>,
 }
 
 impl Station {
@@ -38,7 +40,16 @@ impl Station {
 
     pub(crate) fn new(plan: &Plan, id: DeviceId, flows: Vec<FlowId>, priorities: &[u8]) -> Station {
         let (send_delay, can_fail) = (plan[id].send_delay, !plan[id].outages.is_empty());
-        Station { id, send_delay, can_fail, flows, held: BTreeMap::new(), ports: Ports::new(plan, id, priorities) }
+        let feeder = Feeder::new(plan, id, &flows);
+        Station {
+            id,
+            feeder,
+            send_delay,
+            can_fail,
+            flows,
+            held: BTreeMap::new(),
+            ports: Ports::new(plan, id, priorities),
+        }
     }
 
     /// Sets the flow's reminder. Each flow has an input of its own, so that a bag holds releases in file order.
@@ -54,6 +65,9 @@ impl Station {
 
     #[inline(always)]
     fn release_due(&mut self, net: &mut Net, flow: FlowId) {
+        if let Some(feeder) = self.feeder.filter(|feeder| feeder.is_unwatched(net)) {
+            feeder.release(net, flow, self.flows.partition_point(|&other| other < flow));
+        }
         while net.books.sources[flow.index()].due() == net.now {
             if let Some(release) = net.books.sources[flow.index()].take(&net.plan[flow].timing) {
                 let frame = new_frame(net, flow, release);
@@ -191,7 +205,7 @@ fn load(net: &mut Net, frame: &mut Frame, post: &Arc<Post>) {
 }
 
 #[inline(always)]
-fn new_frame(net: &mut Net, flow: FlowId, Release { at, event_at, copy, shortfall }: Release) -> Frame {
+pub(crate) fn new_frame(net: &mut Net, flow: FlowId, Release { at, event_at, copy, shortfall }: Release) -> Frame {
     let source = &mut net.books.sources[flow.index()];
     let seq = source.released;
     source.released = seq.wrapping_add(1);

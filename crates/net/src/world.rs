@@ -36,6 +36,8 @@ pub(crate) struct Books {
     pub cargo: BTreeMap<(FlowId, u32), (Arc<Post>, usize)>,
     /// By device, whether an application takes its deliveries.
     pub attended: Vec<bool>,
+    /// Whether frames have been posted from outside.
+    pub posted: bool,
     /// By device.
     pub batteries: Vec<Option<Box<Battery>>>,
     /// By hop, the row at its end if an arrival there is counted and has no other effect.
@@ -62,6 +64,7 @@ impl World {
             cargo: BTreeMap::new(),
             sinks: plan.hops.iter().map(sink).collect(),
             attended,
+            posted: false,
             batteries: plan.devices.iter().map(|device| device.battery.map(Battery::new).map(Box::new)).collect(),
             replication,
         };
