@@ -5,6 +5,7 @@ mod console;
 mod control;
 mod formats;
 mod live;
+mod manual;
 mod process_bus;
 mod report;
 mod run;
