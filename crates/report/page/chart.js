@@ -31,7 +31,7 @@ function chart({ height = 230, data, x, y, series, limits = [], marks = [], desc
     const widest = (_, labels) => 14 + Math.max(20, ...(labels ?? []).map((label) => textWidth(label ?? "")));
     const zoomed = (_, min, max) => (min === data[0][0] && max === data[0].at(-1)) || data[0].length < 2 ? x.range : [min, max];
     const plot = new uPlot({
-      width, height, padding: [14, 22, 0, 0], legend: { show: false }, cursor: { y: false, points: { size: 7 } },
+      width, height, padding: [Math.max(14, 14 * limits.filter((limit) => limit.y == null).length), 22, 0, 0], legend: { show: false }, cursor: { y: false, points: { size: 7 } },
       scales: { x: { time: false, range: zoomed }, y: { distr: y.log ? 3 : 1, range: () => y.range } },
       axes: [{ ...axis(x), space: 84, size: 28 }, { ...axis(y), size: widest, ...(y.log && { filter: (_, at) => at }) }],
       series: [{}, ...series.map(line)],
@@ -59,12 +59,12 @@ function overlay(u, series, limits, marks) {
   series.forEach(({ low, colour }, position) => {
     if (!low) return;
     const [first, last] = u.series[0].idxs;
-    const size = px * Math.max(2, Math.min(6, width / px / (last - first + 1) / 1.5));
+    const size = px * Math.max(3, Math.min(6, width / px / (last - first + 1) / 1.5));
     ctx.fillStyle = cssValue(colour);
     for (let at = first; at <= last; at++) {
       const [x, high] = [toX(u.data[0][at]), toY(u.data[position + 1][at])];
       ctx.globalAlpha = 0.3;
-      ctx.fillRect(x - size / 3, high, size / 1.5, toY(low[at]) - high);
+      ctx.fillRect(x - size / 4, high, size / 2, toY(low[at]) - high);
       ctx.globalAlpha = 1;
       ctx.beginPath();
       ctx.arc(x, high, size / 2, 0, 2 * Math.PI);
@@ -87,12 +87,13 @@ function overlay(u, series, limits, marks) {
   limits.forEach(({ x, y, colour, label }, position) => {
     ctx.strokeStyle = ctx.fillStyle = cssValue(colour);
     ctx.beginPath();
-    ctx.moveTo(...(y == null ? [toX(x), top] : [left, toY(y)]));
+    ctx.moveTo(...(y == null ? [toX(x), top - (12 + 14 * position) * px] : [left, toY(y)]));
     ctx.lineTo(...(y == null ? [toX(x), top + height] : [left + width, toY(y)]));
     ctx.stroke();
     // Limits may lie close together, so their labels take turns.
     ctx.textAlign = y != null && position % 2 ? "left" : "right";
-    if (y == null) ctx.fillText(label, toX(x) - 4 * px, top + (14 + 15 * position) * px);
+    if (y == null && toX(x) < left + width / 3) ctx.textAlign = "left";
+    if (y == null) ctx.fillText(label, toX(x) + (ctx.textAlign === "left" ? 4 : -4) * px, top - (1 + 14 * position) * px);
     else ctx.fillText(label, position % 2 ? left + 4 * px : left + width, toY(y) - 2 * px);
   });
   ctx.restore();

@@ -42,7 +42,7 @@ function loopTable(loops) {
     textColumn("Loop", (loop) => loop.name + (loop.diverged ? " (diverged)" : "")),
     limited("Longest latency", "max_latency", (loop) => loop.latency_s?.max, time, (limits) => limits.max_latency_s),
     limited("Longest gap", "max_gap", (loop) => loop.max_gap_s, time, (limits) => limits.max_gap_s),
-    limited("Overshoot", "max_overshoot", (loop) => loop.overshoot, (share) => (share > 100 ? `${number(100 * share)} %` : percent(share)), (limits) => limits.max_overshoot),
+    limited("Overshoot", "max_overshoot", (loop) => loop.overshoot, percent, (limits) => limits.max_overshoot),
     limited("Settling time", "max_settling_time", (loop) => loop.settling_time_s, (value, loop) => (loop.settled === false ? "never" : time(value)), (limits) => limits.max_settling_time_s),
     limited("Greatest error", "max_error", (loop) => loop.max_error, number, (limits) => limits.max_error),
     numberColumn("IAE", (loop) => loop.iae, number),

@@ -20,10 +20,10 @@ function deadlineMeter({ deadline, max, bound, verdict, guarantee }) {
 
 const boundColumn = (bound) => ({
   ...numberColumn("Bound", (row) => bound(row).bound_s ?? Infinity),
-  cell: (row) => bound(row).bound_s == null ? h("span", { class: "absent", title: bound(row).reason }, "none") : time(bound(row).bound_s),
+  cell: (row) => bound(row).bound_s == null ? h("span", { class: "absent", title: prose(bound(row).reason) }, "none") : time(bound(row).bound_s),
 });
 
-function flowsSection({ run, bounds }, rows, chosen) {
+function flowsSection({ run, bounds, failures }, rows, chosen) {
   const unsubscribed = run?.unsubscribed ?? [];
   const loadOnly = unsubscribed.length > 0 && note(`Load only, with no subscriber: ${names(unsubscribed.map((flow) => flow.name), 200)}.`);
   if (!rows.length) return loadOnly && section("flows", "Flows", card(null, loadOnly));
@@ -45,7 +45,7 @@ function flowsSection({ run, bounds }, rows, chosen) {
     judged && run && verdictColumn("Run", (row) => row.verdict),
     judged && bounds && verdictColumn("Worst case", (row) => row.guarantee),
   ];
-  return section("flows", "Flows", card(null,
+  return section("flows", failures ? "With nothing failed" : "Flows", card(null,
     table(columns, rows, { chosen, noun: "path" }),
     note(`One row for each flow and receiver, the ${judged ? "closest to its deadline" : "slowest"} first.`,
       judged && ` A full bar is the deadline${run && bounds ? ", and the tick is the bound" : ""}.`, hint("Click a row to look into it.")),
@@ -53,7 +53,7 @@ function flowsSection({ run, bounds }, rows, chosen) {
 }
 
 const fact = (name, value, remark) =>
-  h("div", { class: "fact" }, h("dt", {}, name), h("dd", {}, value, remark && h("small", {}, remark)));
+  h("div", { class: "fact" }, h("dt", {}, name), h("dd", {}, value, remark && h("small", {}, breakable(remark))));
 const facts = (...each) => h("dl", { class: "facts" }, each);
 
 function flowFacts({ seen, from }) {
@@ -64,7 +64,7 @@ function flowFacts({ seen, from }) {
     fact("Received", `${whole(seen.received)} of ${whole(seen.sent)}`, seen.in_flight > 0 && `${whole(seen.in_flight)} in flight`),
     seen.losses && fact("Lost", whole(seen.lost), Object.entries(seen.losses).map(([cause, frames]) => `${cause}: ${whole(frames)}`).join(", ")),
     delay && [fact("Least", time(delay.min)), fact("Mean", time(delay.mean), interval),
-      fact("99.9 % within", time(delay.p999)), fact("Greatest", time(delay.max))],
+      seen.received >= 1000 && fact("99.9 % within", time(delay.p999)), fact("Greatest", time(delay.max))],
     seen.longest_miss != null && fact("Missed in a row", count(seen.longest_miss, "sample")),
     goose?.events > 0 && fact("Event to first copy", time(goose.first_copy_s), `${whole(goose.events_heard)} of ${count(goose.events, "event")} heard`),
     goose?.silences > 0 && fact("Silences past time to live", whole(goose.silences), `up to ${time(goose.longest_silence_s)}`));

@@ -22,11 +22,13 @@ function timeTicks(ticks) {
 
 const grouped = new Intl.NumberFormat("en");
 const whole = (value) => (value == null ? DASH : grouped.format(value));
-const percent = (share) => (share == null ? DASH : `${(share * 100).toFixed(1)}\u00a0%`);
+const percent = (share) => (share == null ? DASH : `${share > 100 ? number(share * 100) : (share * 100).toFixed(1)}\u00a0%`);
 const bytes = (value) => (value == null ? DASH : `${whole(value)}\u00a0B`);
 const joules = (value) => `${number(value)}\u00a0J`;
 const count = (value, noun, plural = `${noun}s`) => `${whole(value)} ${value === 1 ? noun : plural}`;
 const words = (name) => name.replaceAll("_", " ");
+/** A sentence of the command's, which quotes names as a terminal would. */
+const prose = (text) => text.replace(/`([^`]*)`/g, "“$1”");
 const arrow = (from, to) => (to == null ? from : `${from} → ${to}`);
 
 function number(value) {

@@ -11,7 +11,7 @@ function stageTimeline(stages, deadline, explain, below = () => null) {
   const stays = [];
   for (const stage of stages) stays.at(-1)?.[0].at === stage.at ? stays.at(-1).push(stage) : stays.push([stage]);
   const bar = (stage) => ({
-    ...stage, colour: stageColour(stage.stage), label: words(stage.stage),
+    ...stage, colour: stageColour(stage.stage), word: words(stage.stage),
     tip: () => [`${words(stage.stage)}: ${time(stage.duration_s)}`, arrow(stage.at, stage.towards), explain(stage)],
   });
   const lanes = stays.flatMap((stay) => [{ name: stay[0].at, bars: stay.map(bar) }, below(stay)]).filter(Boolean);
@@ -56,15 +56,15 @@ function journey({ run, recording, network }, row) {
 
 /** The bound of a flow or task, stage by stage. */
 function boundStory({ bounds }, bound) {
-  if (bound.bound_s == null) return h("p", {}, h("strong", {}, "There is no bound: "), `${bound.reason}.`);
-  const share = ({ name, count, duration_s }) => `${count > 1 ? `${whole(count)} × ` : ""}${name} (${time(duration_s)})`;
+  if (bound.bound_s == null) return h("p", {}, h("strong", {}, "There is no bound: "), `${prose(bound.reason)}.`);
+  const share = ({ name, count, duration_s }) => `${count > 1 ? `${whole(count)}\u00a0×\u00a0` : ""}${name} (${time(duration_s)})`;
   function explain({ queue: position }) {
     const queue = bounds.queues[position];
     if (!queue) return "";
     const shares = queue.interference.map(share).join(", ") + (queue.others ? ` and ${whole(queue.others)} more (${time(queue.others_s)})` : "");
     return [queue.blocking && `blocked by ${share(queue.blocking)}`, shares && `${queue.name} is shared by ${shares}`].filter(Boolean).join("; ");
   }
-  const stages = inTurn(bound.stages.map((stage) => ({ ...stage, towards: bounds.queues[stage.queue]?.to })));
+  const stages = inTurn(bound.stages.filter((stage) => stage.duration_s).map((stage) => ({ ...stage, towards: bounds.queues[stage.queue]?.to })));
   return [
     h("p", {}, "Whatever the offsets, it takes at most ", h("strong", {}, time(bound.bound_s)), ".",
       bound.witness_s != null && ` A search has produced ${time(bound.witness_s)}, so the true worst case lies between the two.`),

@@ -16,11 +16,17 @@ function explore(neighbours, start) {
   return { depth, parent, order };
 }
 
-/** Rings round the middle of the longest path, with an equal angle for each leaf. */
-function radial(neighbours) {
-  const across = explore(neighbours, explore(neighbours, 0).order.at(-1));
+/** The middle of the longest path among the devices that `start` can reach. */
+function centreOf(neighbours, start) {
+  const across = explore(neighbours, explore(neighbours, start).order.at(-1));
   let centre = across.order.at(-1);
   for (let steps = across.depth[centre] >> 1; steps > 0; steps--) centre = across.parent[centre];
+  return centre;
+}
+
+/** Rings round the centre, with an equal angle for each leaf. */
+function radial(neighbours) {
+  const centre = centreOf(neighbours, 0);
   const { depth, parent, order } = explore(neighbours, centre);
   const [leaves, start, used] = [0, 0, 0].map(() => new Float64Array(neighbours.length));
   for (const device of order.toReversed()) {
@@ -32,7 +38,7 @@ function radial(neighbours) {
     used[parent[device]] += leaves[device];
   }
   return neighbours.map((_, device) => {
-    const [angle, radius] = [(2 * Math.PI * (start[device] + leaves[device] / 2)) / leaves[centre], depth[device] ** 0.6];
+    const [angle, radius] = [Math.PI * (1 + (2 * start[device] + leaves[device] - (leaves[centre] < 3)) / leaves[centre]), depth[device] ** 0.6];
     return [radius * Math.cos(angle), radius * Math.sin(angle)];
   });
 }
@@ -63,21 +69,29 @@ function relax(points, distances, firstStep, random) {
   return { points, stress };
 }
 
-/** Turns the longest axis level, and fits the points to the unit square. */
+/** Turns the longest axis level. */
 function level(points) {
   const [mx, my] = [0, 1].map((axis) => sum(points, (point) => point[axis]) / points.length);
   const angle = Math.atan2(2 * sum(points, ([x, y]) => (x - mx) * (y - my)), sum(points, ([x, y]) => (x - mx) ** 2 - (y - my) ** 2)) / 2;
-  const turned = points.map(([x, y]) => [x * Math.cos(angle) + y * Math.sin(angle), y * Math.cos(angle) - x * Math.sin(angle)]);
-  const low = [0, 1].map((axis) => least(turned.map((point) => point[axis])));
-  const size = [0, 1].map((axis) => greatest(turned.map((point) => point[axis])) - low[axis]);
-  const isFlat = (axis) => size[axis] <= size[0] / 12;
-  return turned.map((point) => point.map((value, axis) => (isFlat(axis) ? 0.5 : (value - low[axis]) / size[axis])));
+  return points.map(([x, y]) => [x * Math.cos(angle) + y * Math.sin(angle), y * Math.cos(angle) - x * Math.sin(angle)]);
 }
 
-/** A place in the unit square for each of `size` devices. */
-function layOut(size, links) {
+/** Stretches the points over the unit square, unless they lie in a line. */
+function fit(points) {
+  const low = [0, 1].map((axis) => least(points.map((point) => point[axis])));
+  const size = [0, 1].map((axis) => greatest(points.map((point) => point[axis])) - low[axis]);
+  const isFlat = (axis) => size[axis] <= Math.max(...size) / 12;
+  return points.map((point) => point.map((value, axis) => (isFlat(axis) ? 0.5 : (value - low[axis]) / size[axis])));
+}
+
+/** A place in the unit square for each device. */
+function layOut(devices, links) {
+  const size = devices.length;
   const neighbours = Array.from({ length: size }, () => []);
   for (const { ends: [a, b] } of links) neighbours[a].push(b), neighbours[b].push(a);
+  const mirrored = twoLans(devices, neighbours);
+  if (mirrored) return mirrored;
+
   // Separate networks are laid out as if they hung from one more device.
   const [seen, parts] = [new Set(), []];
   for (let device = 0; device < size; device++) {
@@ -90,13 +104,14 @@ function layOut(size, links) {
   if (parts.length > 1) parts.forEach((part) => neighbours[part].push(size)), neighbours.push(parts);
 
   let points = radial(neighbours);
-  if (size <= (isForest ? MOST_RELAXED_TREE : MOST_RELAXED)) {
+  const isStar = isForest && neighbours.some((others) => others.length === size - 1);
+  if (!isStar && size <= (isForest ? MOST_RELAXED_TREE : MOST_RELAXED)) {
     let seed = 1;
     const random = () => (seed = (seed * 48271) % 2147483647) / 2147483647;
     const distances = neighbours.map((_, device) => explore(neighbours, device).depth);
     const firstStep = isForest ? 1 : greatest(distances[0]) ** 2 * 4;
     const attempt = () => relax(points.map((point) => point.map((value) => value + random() / 50)), distances, firstStep, random);
-    points = least(Array.from({ length: size > 150 ? 1 : 5 }, attempt), ({ stress }) => stress).points;
+    points = level(least(Array.from({ length: size > 150 ? 1 : 5 }, attempt), ({ stress }) => stress).points);
   }
-  return level(points.slice(0, size));
+  return fit(points.slice(0, size));
 }

@@ -22,7 +22,7 @@ function networkSection({ network, run }, chosen) {
     topology(network, paint, lit),
     legend(steps.map((text, level) => swatch(`level-${level}`, text, "line")),
       chosen.get() && swatch("halo", following(chosen, (row) => `path of ${row.label}`)), roleKeys(network)),
-    note(`Each half of a link has the colour of the ${run ? "load offered by" : "most load that can come from"} the device at that end.`,
+    note(`Each half of a link has the colour of the ${run ? "load offered by" : "most load that can come, in the long run, from"} the device at that end.`,
       hint("Double-click or Ctrl-scroll to zoom, and drag to move."))));
 }
 

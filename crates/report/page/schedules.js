@@ -1,26 +1,30 @@
 // Who had each bus, hub and processor, and when.
 
-const OPENING_BARS = 90;
+/** An excerpt opens on about this many typical bars' lengths of time. */
+const OPENING_BARS = 60;
 
 function excerptTimeline(schedule, { stretches, focus_s: focus }, flows) {
   const bars = stretches.map(([lane, kind, flow, from, length]) => {
-    const [name, isJob] = [flows[flow] ?? schedule.lanes[lane], kind === "job" || kind === "missed"];
+    const thin = kind === "missed" || stageColour(kind) === "waiting";
     return {
-      lane, kind, from: from / 1e9, until: (from + length) / 1e9, colour: stageColour(kind), label: flows[flow], thin: isJob,
-      tip: () => [name, `${kind === "missed" ? "job that missed its deadline" : words(kind)}: ${time(length / 1e9)}`, `from ${instant(from / 1e9)}`],
+      lane, kind, thin, from: from / 1e9, until: (from + length) / 1e9, colour: stageColour(kind), label: !thin && flows[flow],
+      tip: () => [flows[flow] ?? schedule.lanes[lane], `${kind === "missed" ? "job that missed its deadline" : words(kind)}: ${time(length / 1e9)}`, `from ${instant(from / 1e9)}`],
     };
   });
   const byLane = Map.groupBy(bars.toSorted((a, b) => b.thin - a.thin), (bar) => bar.lane);
   const lanes = [...byLane.keys()].sort((a, b) => a - b).map((lane) => ({ name: schedule.lanes[lane], bars: byLane.get(lane) }));
-  // A job or wait may have begun long before the excerpt, of which only the time since its first end is complete.
-  const start = (focus == null ? least(bars.map((bar) => bar.from)) : bars[0].until);
-  const whole = [start, Math.max(start + 1e-9, greatest(bars.map((bar) => bar.until)))];
-  const centre = focus == null ? 0 : bars.findLastIndex((bar) => bar.until <= focus + 1e-9);
-  const first = Math.max(0, Math.min(centre - Math.round(0.75 * OPENING_BARS), bars.length - OPENING_BARS));
-  const opening = [first ? bars[first].until : start, bars[first + OPENING_BARS]?.until ?? whole[1]];
+  // Where bars before the excerpt were left out, it is whole only from its first end on.
+  const start = schedule.excerpts.at(-1).stretches[0].every((value, at) => value === stretches[0][at]) ? least(bars.map((bar) => bar.from)) : bars[0].until;
+  const end = Math.max(start + 1e-9, bars.at(-1).until);
+
+  const lengths = bars.filter((bar) => stageColour(bar.kind) === "sending").map((bar) => bar.until - bar.from).sort((a, b) => a - b);
+  const worst = bars.filter((bar) => bar.until <= focus + 1e-9).slice(-4).map((bar) => focus - bar.from);
+  const usual = OPENING_BARS * (lengths[lengths.length >> 1] ?? end);
+  const span = Math.min(end - start, 2 * usual, Math.max(usual, ...worst.map((length) => 1.5 * length)));
+  const from = Math.max(start, Math.min((focus ?? 0) - 0.75 * span, end - span));
   return [
-    timeline(lanes, whole, { opening: opening[1] > opening[0] ? opening : whole }),
-    legend(stageKeys(bars.map((bar) => bar.kind))),
+    timeline(lanes, [start, end], { opening: span > 0 ? [from, from + span] : undefined, limit: focus ?? -1 }),
+    legend(stageKeys(bars.map((bar) => bar.kind)), focus != null && swatch("fail", "the slowest ends", "dashed")),
   ];
 }
 
@@ -35,7 +39,7 @@ function schedulesSection({ recording, network }) {
     return card(title,
       h("div", { class: "tools" }, chooser(title, group.map(label), (at) => chosen.set(group[at]))),
       following(chosen, ({ schedule, excerpt }) => excerptTimeline(schedule, excerpt, network.flows)),
-      note(title === "Processors" ? "A thin line runs from a job's arrival to its end." : "One lane for each station that sent.",
+      note(title === "Processors" ? "A thin line runs from a job's arrival to its end." : "One lane for each station that sent. A thin line is a frame that waits.",
         hint("Drag to zoom, double-click to see the whole excerpt.")));
   }));
 }

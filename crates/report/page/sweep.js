@@ -83,7 +83,7 @@ function plotsSection(sweep) {
     const view = () => {
       const open = others.filter((key) => fixed.get()[key] < 0);
       const shown = [...cases.keys()].filter((at) => others.every((key) => open.includes(key) || cases[at].labels[key] === values[key][fixed.get()[key]]));
-      const lines = [...Map.groupBy(shown, (at) => open.map((key) => `${keys[key]} = ${cases[at].labels[key]}`).join(", "))]
+      const lines = [...Map.groupBy(shown, (at) => open.map((key) => (keys[key] === "scenario" ? "" : `${keys[key]} = `) + cases[at].labels[key]).join(", "))]
         .map(([name, each]) => ({ name, cases: new Map(each.map((at) => [cases[at].labels[x], at])) }));
       const axis = keyAxis(keys[x], values[x]);
       const drawn = PLOTS.map((plot) => sweepPlot(plot, subject.get(), lines, axis, cases)).filter(Boolean);
@@ -115,11 +115,11 @@ function sweepSections(sweep) {
     cases.length > 0 && plotsSection(sweep),
     cases.length > 0 && section("cases", "Cases", card(null, table([
       ...keyColumns,
-      verdictColumn("Verdict", (row) => row.verdict),
-      textColumn("Most urgent", (row) => row.cause ?? (row.flow == null ? DASH : arrow(row.flow, row.to))),
+      tally.none !== total && verdictColumn("Verdict", (row) => row.verdict),
+      textColumn("Most urgent", (row) => (row.cause && prose(row.cause)) ?? (row.flow == null ? DASH : arrow(row.flow, row.to))),
       numberColumn("Mean", (row) => row.delay_mean_s, time),
       numberColumn("Max", (row) => row.delay_max_s, time),
-      numberColumn("Deadline", (row) => row.deadline_s, time),
+      cases.some((row) => row.deadline_s != null) && numberColumn("Deadline", (row) => row.deadline_s, time),
       faultColumn("Late", (row) => row.late),
       faultColumn("Lost", (row) => row.lost),
       cases.some((row) => row.collisions) && numberColumn("Collisions", (row) => row.collisions),

@@ -3,7 +3,9 @@
 const PRINTED_ROWS = 2000;
 const collator = new Intl.Collator("en", { numeric: true });
 
-const textColumn = (title, value) => ({ title, value, kind: "text" });
+/** Lets a long name break after its slashes. */
+const breakable = (text) => text.split(/(?<=\/)/).map((part, at) => [at > 0 && h("wbr"), part]);
+const textColumn = (title, value) => ({ title, value, kind: "text", cell: (row) => breakable(value(row)) });
 const numberColumn = (title, value, format = whole) => ({ title, value, kind: "number", cell: (row) => format(value(row)) });
 /** A count that should be zero. */
 const faultColumn = (title, value) =>

@@ -20,7 +20,7 @@ function roundTicks(from, until, most) {
   return Array.from({ length: Math.floor(until / step + 1e-9) - first + 1 }, (_, at) => (first + at) * step);
 }
 
-/** `lanes` are { name, minor, bars }, and bars { from, until, colour, label, thin, tip }. `limit` is a deadline. */
+/** `lanes` are { name, minor, bars }, and bars { from, until, colour, label or word, thin, tip }. `limit` gets a line. */
 function timeline(lanes, whole, { limit, opening = whole } = {}) {
   const AXIS = 24;
   let [bottom, shown] = [4, opening];
@@ -31,10 +31,10 @@ function timeline(lanes, whole, { limit, opening = whole } = {}) {
     const [[from, until], span] = [shown, width - left - 26];
     const toX = (at) => left + span * Math.max(0, Math.min(1, (at - from) / (until - from)));
 
-    function bar({ from: start, until: end, colour, label, thin, tip }, top, minor) {
+    function bar({ from: start, until: end, colour, label, word, thin, tip }, top, minor) {
       const [x, length] = [toX(start), Math.max(1, toX(end) - toX(start) - 0.5)];
       const [y, height] = thin ? [top + 12, 6] : minor ? [top, 19] : [top + 4, 22];
-      const text = label && length > 24 && shortened(label, length - 6);
+      const text = length > 24 && (label ? shortened(label, length - 6) : word && textWidth(word) < length - 4 && word);
       return telling(svg("g", { class: `bar ${colour}` },
         svg("rect", { x, y, width: length, height, rx: Math.min(3, length / 3), fill: `var(--${colour})` }),
         text && svg("text", { x: x + length / 2, y: y + height / 2 + 4 }, text)), tip);

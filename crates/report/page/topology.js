@@ -9,7 +9,7 @@ const MOST_LABELS = 160;
  */
 function topology(network, paint, lit) {
   const { devices, links } = network;
-  network.places ??= layOut(devices.length, links);
+  network.places ??= layOut(devices, links);
   const height = Math.round(Math.min(560, 150 + 52 * Math.sqrt(devices.length)));
   const scale = Math.max(0.3, Math.min(1, 9 / Math.sqrt(devices.length)));
   const ranked = [...devices.keys()].sort((a, b) => (devices[a].role === "node") - (devices[b].role === "node"));
@@ -97,7 +97,8 @@ function placeLabels({ devices, links }, places, first, ranked, [width, height],
     const sides = [0, 4, 2, 6, 1, 3, 5, 7].map((eighth) => {
       const angle = (eighth * Math.PI) / 4;
       const [dx, dy] = [Math.round(Math.cos(angle)), Math.round(Math.sin(angle))];
-      const crowding = Math.max(-0.3, ...angles[at].slice(0, 64).map((other) => Math.cos(other - angle))) + (dx ? 0 : 0.15);
+      // In the row between two LANs, a name to the side would stand between two nodes.
+      const crowding = devices[at].lans ? Math.abs(dx) + dy / 10 : Math.max(-0.3, ...angles[at].slice(0, 64).map((other) => Math.cos(other - angle))) + (dx && dy ? 0.05 : dx ? 0 : 0.1);
       return { crowding, box: [x + Math.cos(angle) * gap + ((dx - 1) * length) / 2, y + Math.sin(angle) * gap + (dy - 1) * 7, length, 14] };
     });
     const side = sides.sort((a, b) => a.crowding - b.crowding).find(({ box }) => isFree(box));

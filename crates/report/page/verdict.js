@@ -28,23 +28,24 @@ function runFinding({ run }, rows, tasks, lead) {
   ].filter(Boolean).join(" "));
 }
 
-function boundFinding({ run, bounds, no_bounds }, rows, tasks) {
-  if (!bounds) return no_bounds && finding("doubt", "no bound", "Worst case.", `${capitalised(no_bounds)}.`);
+function boundFinding({ run, bounds, no_bounds, failures }, rows, tasks) {
+  const lead = failures ? "Worst case with nothing failed." : "Worst case.";
+  if (!bounds) return no_bounds && finding("doubt", "no bound", lead, `${capitalised(no_bounds)}.`);
   const judged = [...rows, ...tasks].filter((each) => each.guarantee !== "none");
   const failing = judged.filter((each) => each.guarantee === "fail");
   const unbounded = failing.filter((each) => each.bound.bound_s == null);
   const past = failing.filter((each) => each.bound.bound_s != null);
   const named = (list) => names(distinct(list.map((each) => each.name)), 3);
-  if (bounds.verdict === "none") return !run && finding("none", "no verdict", "Worst case.", "No flow or task has a deadline.");
+  if (bounds.verdict === "none") return !run && finding("none", "no verdict", lead, "No flow or task has a deadline.");
   if (bounds.verdict === "pass") {
-    return finding("pass", "pass", "Worst case.", `Whatever the offsets, no ${tasks.length ? "frame or job" : "frame"} can miss its deadline.`,
+    return finding("pass", "pass", lead, `Whatever the offsets, no ${tasks.length ? "frame or job" : "frame"} can miss its deadline.`,
       run?.loops && " The limits of control loops are not part of this.");
   }
-  return finding(run?.verdict === "pass" ? "doubt" : "fail", "fail", "Worst case.",
+  return finding(run?.verdict === "pass" ? "doubt" : "fail", "fail", lead,
     run?.verdict === "pass" && h("strong", {}, "The run passed, but the bound does not. "),
     `${whole(failing.length)} of ${count(judged.length, "deadline")} cannot be guaranteed.`,
     past.length > 0 && ` The bound is past the deadline for ${named(past)}.`,
-    unbounded.length > 0 && ` There is no bound for ${named(unbounded)}; for the first, ${unbounded[0].bound.reason}.`);
+    unbounded.length > 0 && ` There is no bound for ${named(unbounded)}${unbounded.length > 1 ? "; for the first," : ":"} ${prose(unbounded[0].bound.reason)}.`);
 }
 
 function failuresFinding({ failures: { verdict, partial, cases, at_s }, run }) {
@@ -58,17 +59,19 @@ function failuresFinding({ failures: { verdict, partial, cases, at_s }, run }) {
 
 function keyFigures({ run, network }, rows, tasks) {
   const [tight, tightBound] = [least(rows, (row) => row.margin), least(rows, (row) => row.boundMargin)];
-  const slowest = greatest(rows, (row) => row.max ?? row.bound?.bound_s);
+  const slowest = greatest(rows, (row) => (run ? row.max : row.bound.bound_s));
   const media = network.devices.filter((device) => device.load != null);
   const directions = network.links.filter((link) => !link.ends.some((end) => network.devices[end].load != null))
     .flatMap(({ ends, load }) => [0, 1].map((end) => ({ load: load[end], name: arrow(network.devices[ends[end]].name, network.devices[ends[1 - end]].name) })));
   const busiest = greatest([...media, ...directions, ...(run?.processors ?? []).map((it) => ({ ...it, load: it.utilisation }))], (it) => it.load);
+  const loop = greatest(run?.loops ?? [], (each) => each.overshoot);
   const marked = (text, isBad) => h("span", { class: isBad && "bad" }, text);
   const [lost, missed] = [run && sum(rows, (row) => row.seen.lost), run && sum(tasks, (task) => task.seen.missed)];
   const figures = [
     tight && fact("Least margin, observed", marked(time(tight.margin), tight.margin < 0), tight.label),
     tightBound && fact("Least margin to a bound", marked(time(tightBound.boundMargin), tightBound.boundMargin < 0), tightBound.label),
-    slowest && fact(slowest.max == null ? "Greatest bound" : "Greatest delay", time(slowest.max ?? slowest.bound.bound_s), slowest.label),
+    slowest && fact(run ? "Greatest delay" : "Greatest bound", time(slowest.max ?? slowest.bound.bound_s), slowest.label),
+    loop && fact("Greatest overshoot", marked(percent(loop.overshoot), loop.diverged || loop.broken.includes("max_overshoot")), loop.name),
     busiest && fact("Greatest load", marked(percent(busiest.load), busiest.load > 1), busiest.name),
     run && rows.length > 0 && fact("Frames lost", marked(whole(lost), lost), `of ${whole(sum(rows, (row) => row.seen.sent))} on ${count(rows.length, "path")}`),
     run && tasks.length > 0 && fact("Jobs missed", marked(whole(missed), missed), `of ${whole(sum(tasks, (task) => task.seen.jobs))} in ${count(tasks.length, "task")}`),
@@ -84,10 +87,10 @@ function verdictSection(report, rows, tasks) {
     h("div", { class: "card findings" },
       sweep ? sweepFinding(sweep) : [
         failures && failuresFinding(report),
-        run && runFinding(report, rows, tasks, failures ? "With nothing failed." : "Simulation."),
+        run && runFinding(report, rows, tasks, failures ? "Simulation with nothing failed." : "Simulation."),
         boundFinding(report, rows, tasks),
       ],
       assumptions > 0 && h("p", { class: "assuming" }, "This holds under ",
         button(count(assumptions, "assumption"), () => goTo("scenario")), ", listed with the scenario."),
-      !sweep && keyFigures(report, rows, tasks)));
+      !sweep && !failures && keyFigures(report, rows, tasks)));
 }

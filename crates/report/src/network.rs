@@ -5,6 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use serde::Serialize;
 use wiretime::bounds::Bounds;
 use wiretime::scenario::plan::{Before, DeviceId, Id, PortId, RowId, numbered};
+use wiretime::scenario::tables::Redundancy;
 use wiretime::{Plan, Results};
 
 #[derive(Serialize)]
@@ -26,6 +27,9 @@ struct Device<'a> {
     /// That of a shared medium.
     #[serde(skip_serializing_if = "Option::is_none")]
     load: Option<f32>,
+    /// Under PRP, where its links to LAN A and LAN B lead.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    lans: Option<[usize; 2]>,
 }
 
 #[derive(Serialize)]
@@ -48,6 +52,10 @@ impl<'a> Network<'a> {
             role: device.role.word(),
             protocol: buses.get(&id).map(|bus| bus.protocol.word()),
             load: loads.medium(id),
+            lans: match device.redundancy {
+                Some((Redundancy::Prp, ports)) => Some(ports.map(|port| plan.beyond(port).index())),
+                _ => None,
+            },
         });
         let (mut links, mut link_of) = (Vec::new(), vec![0; plan.ports.len()]);
         for (id, port) in numbered::<PortId, _>(&plan.ports).filter(|(id, port)| *id < port.peer) {

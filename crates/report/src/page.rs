@@ -10,7 +10,7 @@ macro_rules! joined {
 const STYLES: &str = joined!("../vendor/uplot/uPlot.min.css", "theme.css", "page.css", "figures.css", "print.css");
 #[rustfmt::skip]
 const SCRIPTS: &str = joined!(
-    "dom.js", "format.js", "table.js", "chart.js", "timeline.js", "layout.js", "topology.js",
+    "dom.js", "format.js", "table.js", "chart.js", "timeline.js", "layout.js", "lans.js", "topology.js",
     "verdict.js", "network.js", "flows.js", "delays.js", "journey.js", "control.js", "schedules.js",
     "failures.js", "sweep.js", "scenario.js", "main.js"
 );
@@ -40,4 +40,9 @@ pub fn inline(html: &str) -> String {
 
 fn escaped(text: &str) -> String {
     text.replace('&', "&amp;").replace('<', "&lt;").replace('"', "&quot;")
+}
+
+#[test]
+fn an_inline_report_cannot_leave_its_attribute() {
+    assert!(inline(r#""></iframe>&lt;"#).ends_with(r#" srcdoc="&quot;>&lt;/iframe>&amp;lt;"></iframe>"#));
 }

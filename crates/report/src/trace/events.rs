@@ -37,7 +37,7 @@ impl fmt::Display for Microseconds {
 }
 
 impl Events {
-    /// Groups and lanes are numbered from `first_id`.
+    /// Groups and lanes are numbered in twos from `first_id`, which leaves the other numbers to another writer.
     pub fn new(first_id: u32) -> Self {
         Events { text: Vec::new(), groups: BTreeMap::new(), tracks: BTreeMap::new(), next_id: first_id }
     }
@@ -48,7 +48,7 @@ impl Events {
             return Ok(Lane { group: id, id });
         }
         let lane = Lane { group: self.next_id, id: self.next_id };
-        self.next_id += 1;
+        self.next_id += 2;
         self.groups.insert(group, lane.id);
         self.write(lane, format_args!(r#""ph":"M""#), "process_name", json!({ "name": group.name(plan) }))?;
         Ok(lane)
@@ -62,7 +62,7 @@ impl Events {
             return Ok(*lane);
         }
         let lane = Lane { group: self.group(plan, group)?.group, id: self.next_id };
-        self.next_id += 1;
+        self.next_id += 2;
         self.tracks.entry((group, track)).or_default().push((lane, span.end));
         self.write(lane, format_args!(r#""ph":"M""#), "thread_name", json!({ "name": track.name(plan) }))?;
         Ok(lane)

@@ -53,8 +53,8 @@ impl<W: Write> Trace<W> {
         Ok(Trace {
             output,
             written: 0,
-            network: NetworkTrace::new(plan, Events::new(1_000_000), selection),
-            tasks: Events::new(10),
+            network: NetworkTrace::new(plan, Events::new(2), selection),
+            tasks: Events::new(3),
             signals: Events::new(1),
             stretches: Stretches::default(),
             latest_values: vec![f64::NAN; plan.control.signals.len()],

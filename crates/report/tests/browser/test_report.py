@@ -62,7 +62,7 @@ def test_the_journey_shows_each_stage_beside_the_frame_ahead(report):
         ["bay → relay", "queue", "90.96 µs", "100.96 µs", "behind file"],
         ["bay → relay", "transmission", "10 µs", "110.96 µs", ""],
     ]
-    ahead, wait = (page.locator(f"{journey} .bar.{kind} rect") for kind in ("other", "waiting"))
+    ahead, wait = (page.locator(f"{journey} .bar.{kind}") for kind in ("other", "waiting"))
     ahead.hover()
     expect(page.locator("#tooltip")).to_have_text("fileon the wire for 120 µs")
     ends = [box["x"] + box["width"] for box in (ahead.bounding_box(), wait.bounding_box())]
@@ -121,6 +121,19 @@ def test_links_are_coloured_by_the_load_from_each_end(report):
     assert sorted(halves) == ["var(--level-0)", "var(--level-4)"], "10.96 us of every 16, and nothing back"
 
 
+def test_prp_has_its_nodes_between_the_lans_and_both_paths_lit(report):
+    scenario = """
+        duration = "1ms"
+        switch = { a.ports = ["mu", "relay"], b.ports = ["mu", "relay"] }
+        node = { mu.redundancy = "prp", relay.redundancy = "prp" }
+        flow.sv = { from = "mu", to = "relay", size = "117B", period = "250us" }
+    """
+    page, _ = report("run", "s.toml", scenario=scenario)
+    height = {label.text_content(): label.bounding_box()["y"] for label in page.locator(".labels .lit").all()}
+    assert height["a"] + 50 < height["mu"] == height["relay"] < height["b"] - 50
+    assert page.locator(".halo").get_attribute("d").count("M") == 2 * 4
+
+
 def test_a_hub_shows_collisions_and_backoff(report):
     page, results = report("run", "example:process-bus-hub", "--set", "count.unit=3", "--duration", "50ms")
     name, to = page.locator("#flow h3").first.inner_text().split(" → ")
@@ -156,14 +169,15 @@ def test_a_failure_is_chosen_in_the_table_or_the_picture(report):
     broken = "#failures .card:has-text('Without')"
     page.locator("#failures tbody tr", has_text="pc").first.click()
     assert [row[:4] for row in rows(page, broken)] == [["file", "relay", "cut", "1"]]
-    page.locator(".device.switch").click(force=True)
+    page.get_by_role("navigation").get_by_role("button", name="Failures").click()
+    page.mouse.click(*page.locator(".device.switch").evaluate("it => (({x, y}) => [x, y])(it.getBoundingClientRect())"))
     assert [row[:4] for row in rows(page, broken)] == [["sv", "relay", "cut", "40"], ["file", "relay", "cut", "1"]]
 
 
 def test_a_sweep_plots_each_figure_against_a_chosen_key(report):
     sizes, rates = "flow.sv.size=117B,242B,367B", "ethernet.rate=100Mbit/s,1Gbit/s"
     page, _ = report("sweep", "s.toml", "--vary", rates, "--vary", sizes, scenario=BLOCKED)
-    expect(page.locator(".finding")).to_contain_text("6 cases: 6 passed")
+    expect(page.locator(".finding")).to_contain_text("6 cases: 5 passed, 1 failed")
     assert len(rows(page, "#cases")) == 6
     least = page.locator(".plot:has-text('Least delay') .u-over")
     page.get_by_label("Show").select_option(label="flow sv → relay")
@@ -173,7 +187,7 @@ def test_a_sweep_plots_each_figure_against_a_chosen_key(report):
     page.get_by_label("Against").select_option(label="ethernet.rate")
     page.get_by_label("flow.sv.size", exact=True).select_option(label="367B")
     least.hover(position={"x": 30, "y": 30})
-    expect(page.locator("#tooltip")).to_have_text("ethernet.rate = 100Mbit/sLeast delay: 60 µs")
+    expect(page.locator("#tooltip")).to_have_text("ethernet.rate = 100Mbit/sLeast delay: 60 µs (case fails)")
 
 
 def test_the_saved_scenario_repeats_the_run(report, wiretime, tmp_path):
@@ -260,7 +274,7 @@ def test_a_hundred_bays_fit_in_five_megabytes(report, root, tmp_path, monkeypatc
 
     page, _ = report("run", "s.toml", scenario=substation(100, 0.03).scenario())
     assert (tmp_path / "report.html").stat().st_size < 5e6
-    assert page.locator(".device").count() == 602
+    assert page.locator(".topology .device").count() == 602
     few = page.locator(".labels text").count()
     page.locator(".topology").dblclick(position={"x": 600, "y": 40})
     page.locator(".topology").dblclick(position={"x": 600, "y": 40})
