@@ -14,43 +14,71 @@ const numberAxis = (range, label, format = number) => ({ range, label, ticks: (t
 
 /**
  * `series` are { colour, dash, dots, stepped, low, rings }. With `low` it is stems from there up, and `rings` picks out points.
- * `limits` are { x or y, colour, label }, `marks` are places on the x axis, and `describe` gives a point's tooltip.
+ * `limits` are { x or y, colour, label, onLeft }, `marks` are places on the x axis, and `describe` gives a point's tooltip.
  */
 function chart({ height = 230, data, x, y, series, limits = [], marks = [], describe }) {
   return figure(height, (element, width) => {
     const [font, faint, grid] = [smallFont(), cssValue("muted"), cssValue("grid")];
     const axis = ({ ticks, label, splits }) => ({
-      font, labelFont: font, label, labelSize: label && 18, stroke: faint, splits,
-      grid: { stroke: grid, width: 1 }, ticks: { show: false }, values: (_, at) => ticks(at),
+      font,
+      labelFont: font,
+      label,
+      labelSize: label && 18,
+      stroke: faint,
+      splits,
+      grid: { stroke: grid, width: 1 },
+      ticks: { show: false },
+      values: (_, at) => ticks(at),
     });
     const line = ({ colour, dash, dots, stepped, low }) => ({
-      stroke: cssValue(colour), width: 1.6, dash, spanGaps: !dots,
+      stroke: cssValue(colour),
+      width: 1.6,
+      dash,
       points: { show: Boolean(dots), size: 6, fill: cssValue(colour) },
-      ...(low && { paths: () => null }), ...(stepped && { paths: uPlot.paths.stepped({ align: stepped }) }),
+      ...(low && { paths: () => null }),
+      ...(stepped && { paths: uPlot.paths.stepped({ align: stepped }) }),
     });
     const widest = (_, labels) => 14 + Math.max(20, ...(labels ?? []).map((label) => textWidth(label ?? "")));
-    const zoomed = (_, min, max) => (min === data[0][0] && max === data[0].at(-1)) || data[0].length < 2 ? x.range : [min, max];
-    const plot = new uPlot({
-      width, height, padding: [Math.max(14, 14 * limits.filter((limit) => limit.y == null).length), 22, 0, 0], legend: { show: false }, cursor: { y: false, points: { size: 7 } },
-      scales: { x: { time: false, range: zoomed }, y: { distr: y.log ? 3 : 1, range: () => y.range } },
-      axes: [{ ...axis(x), space: 84, size: 28 }, { ...axis(y), size: widest, ...(y.log && { filter: (_, at) => at }) }],
-      series: [{}, ...series.map(line)],
-      hooks: {
-        draw: [(u) => overlay(u, series, limits, marks)],
-        setCursor: [(u) => {
-          const { idx, left, top } = u.cursor;
-          const box = u.over.getBoundingClientRect();
-          if (u.over.matches(":hover")) tell(idx != null && left >= 0 && describe(idx), box.left + left, box.top + top);
-        }],
+    const zoomed = (_, min, max) =>
+      (min === data[0][0] && max === data[0].at(-1)) || data[0].length < 2 ? x.range : [min, max];
+    const plot = new uPlot(
+      {
+        width,
+        height,
+        padding: [Math.max(14, 14 * limits.filter((limit) => limit.y == null).length), 22, 0, 0],
+        legend: { show: false },
+        cursor: { y: false, points: { size: 7 } },
+        scales: { x: { time: false, range: zoomed }, y: { distr: y.log ? 3 : 1, range: () => y.range } },
+        axes: [
+          { ...axis(x), space: 84, size: 28 },
+          { ...axis(y), size: widest, ...(y.log && { filter: (_, at) => at }) },
+        ],
+        series: [{}, ...series.map(line)],
+        hooks: {
+          draw: [(u) => overlay(u, series, limits, marks)],
+          setCursor: [
+            (u) => {
+              const { idx, left, top } = u.cursor;
+              const box = u.over.getBoundingClientRect();
+              if (u.over.matches(":hover"))
+                tell(idx != null && left >= 0 && describe(idx), box.left + left, box.top + top);
+            },
+          ],
+        },
       },
-    }, data, element);
+      data,
+      element,
+    );
     plot.over.addEventListener("pointerleave", () => tell());
     return () => plot.destroy();
   });
 }
 
 function overlay(u, series, limits, marks) {
-  const { ctx, bbox: { left, top, width, height } } = u;
+  const {
+    ctx,
+    bbox: { left, top, width, height },
+  } = u;
   const [px, toX, toY] = [uPlot.pxRatio, (x) => u.valToPos(x, "x", true), (y) => u.valToPos(y, "y", true)];
   ctx.save();
   ctx.beginPath();
@@ -73,28 +101,30 @@ function overlay(u, series, limits, marks) {
   });
   ctx.strokeStyle = ctx.fillStyle = cssValue("fail");
   ctx.lineWidth = 1.5 * px;
-  series.forEach(({ rings = [] }, position) => rings.forEach((isRinged, at) => {
-    if (!isRinged || u.data[position + 1][at] == null) return;
-    ctx.beginPath();
-    ctx.arc(toX(u.data[0][at]), toY(u.data[position + 1][at]), (rings.length > 40 ? 2 : 6) * px, 0, 2 * Math.PI);
-    ctx.stroke();
-  }));
+  series.forEach(({ rings = [] }, position) =>
+    rings.forEach((isRinged, at) => {
+      if (!isRinged || u.data[position + 1][at] == null) return;
+      ctx.beginPath();
+      ctx.arc(toX(u.data[0][at]), toY(u.data[position + 1][at]), (rings.length > 40 ? 2 : 6) * px, 0, 2 * Math.PI);
+      ctx.stroke();
+    }),
+  );
   for (const mark of marks) ctx.fillRect(toX(mark) - px, top + height - 9 * px, 2 * px, 9 * px);
   ctx.font = `${11.5 * px}px ${cssValue("font")}`;
   ctx.textBaseline = "bottom";
   ctx.lineWidth = px;
   ctx.setLineDash([5 * px, 4 * px]);
-  limits.forEach(({ x, y, colour, label }, position) => {
+  limits.forEach(({ x, y, colour, label, onLeft }, position) => {
     ctx.strokeStyle = ctx.fillStyle = cssValue(colour);
     ctx.beginPath();
     ctx.moveTo(...(y == null ? [toX(x), top - (12 + 14 * position) * px] : [left, toY(y)]));
     ctx.lineTo(...(y == null ? [toX(x), top + height] : [left + width, toY(y)]));
     ctx.stroke();
     // Limits may lie close together, so their labels take turns.
-    ctx.textAlign = y != null && position % 2 ? "left" : "right";
-    if (y == null && toX(x) < left + width / 3) ctx.textAlign = "left";
-    if (y == null) ctx.fillText(label, toX(x) + (ctx.textAlign === "left" ? 4 : -4) * px, top - (1 + 14 * position) * px);
-    else ctx.fillText(label, position % 2 ? left + 4 * px : left + width, toY(y) - 2 * px);
+    const isLeft = y == null ? toX(x) < left + width / 3 : onLeft || position % 2;
+    ctx.textAlign = isLeft ? "left" : "right";
+    if (y == null) ctx.fillText(label, toX(x) + (isLeft ? 4 : -4) * px, top - (1 + 14 * position) * px);
+    else ctx.fillText(label, isLeft ? left + 4 * px : left + width, toY(y) - 2 * px);
   });
   ctx.restore();
 }

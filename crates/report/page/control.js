@@ -1,54 +1,124 @@
 // Tasks, control loops and their signals.
 
-const FIRST_SIGNAL_CHARTS = 4;
+const CHARTS_PER_PAGE = 4;
 
 function signalChart(signals, duration) {
   const data = uPlot.join(signals.map(({ steps, values }) => [unpackTimes(steps), values]));
   const values = signals.flatMap((signal) => signal.values);
   const [low, high] = [least(values) ?? 0, greatest(values) ?? 0];
   const room = (high - low || Math.abs(high) || 1) * 0.08;
-  return h("div", { class: "signal" },
+  return h(
+    "div",
+    { class: "signal" },
     legend(signals.map((signal, at) => swatch(seriesColour(at), signal.name, "line"))),
     chart({
-      height: 200, data, x: timeAxis([0, duration]), y: numberAxis([low - room, high + room]),
+      height: 200,
+      data,
+      x: timeAxis([0, duration]),
+      y: numberAxis([low - room, high + room]),
       series: signals.map((_, at) => ({ colour: seriesColour(at) })),
-      describe: (at) => [instant(data[0][at]), ...signals.map((signal, column) =>
-        `${signal.name} = ${number(data[column + 1].findLast((value, row) => row <= at && value !== undefined))}`)],
-    }));
+      describe: (at) => [
+        instant(data[0][at]),
+        ...signals.map(
+          (signal, column) =>
+            `${signal.name} = ${number(data[column + 1].findLast((value, row) => row <= at && value !== undefined))}`,
+        ),
+      ],
+    }),
+  );
 }
 
 /** Each loop's output with its reference, and then every other signal alone. */
 function signalCharts({ run, recording }) {
   const byName = new Map(recording.signals.map((signal) => [signal.name, signal]));
-  const looped = (run.loops ?? []).map((loop) => [loop.output, loop.reference].map((name) => byName.get(name)).filter(Boolean));
+  const looped = (run.loops ?? []).map((loop) =>
+    [loop.output, loop.reference].map((name) => byName.get(name)).filter(Boolean),
+  );
   const inLoops = new Set(looped.flat());
   const groups = [...looped, ...recording.signals.filter((signal) => !inLoops.has(signal)).map((signal) => [signal])];
   const page = choice(0);
-  const pages = Array.from({ length: Math.ceil(groups.length / FIRST_SIGNAL_CHARTS) }, (_, at) =>
-    groups.slice(at * FIRST_SIGNAL_CHARTS, (at + 1) * FIRST_SIGNAL_CHARTS));
-  return card("Signals",
-    pages.length > 1 && h("div", { class: "tools" }, chooser("Signals", pages.map((each) => each.map(([{ name }]) => name).join(", ")), page.set)),
-    following(page, (at) => h("div", { class: "pair" }, pages[at].map((group) => signalChart(group, run.duration_s)))),
-    note(run.replications > 1 && "First run only. ", "Every peak is kept.", hint(ZOOM_HINT)));
+  const pages = Array.from({ length: Math.ceil(groups.length / CHARTS_PER_PAGE) }, (_, at) =>
+    groups.slice(at * CHARTS_PER_PAGE, (at + 1) * CHARTS_PER_PAGE),
+  );
+  return card(
+    "Signals",
+    pages.length > 1 &&
+      h(
+        "div",
+        { class: "tools" },
+        chooser(
+          "Signals",
+          pages.map((each) => each.map(([{ name }]) => name).join(", ")),
+          page.set,
+        ),
+      ),
+    following(page, (at) =>
+      h(
+        "div",
+        { class: "pair" },
+        pages[at].map((group) => signalChart(group, run.duration_s)),
+      ),
+    ),
+    note(run.replications > 1 && "First run only. ", "Every peak is kept.", hint(ZOOM_HINT)),
+  );
 }
 
 function loopTable(loops) {
   const limited = (title, key, value, format, limit) => ({
     ...numberColumn(title, value),
-    cell: (loop) => [h("span", { class: loop.broken.includes(key) && "bad" }, format(value(loop), loop)),
-      limit(loop.limits) != null && h("small", {}, `limit ${format(limit(loop.limits), {})}`)],
+    cell: (loop) => [
+      h("span", { class: loop.broken.includes(key) && "bad" }, format(value(loop), loop)),
+      limit(loop.limits) != null && h("small", {}, `limit ${format(limit(loop.limits), {})}`),
+    ],
   });
-  return card("Loops", table([
-    textColumn("Loop", (loop) => loop.name + (loop.diverged ? " (diverged)" : "")),
-    limited("Longest latency", "max_latency", (loop) => loop.latency_s?.max, time, (limits) => limits.max_latency_s),
-    limited("Longest gap", "max_gap", (loop) => loop.max_gap_s, time, (limits) => limits.max_gap_s),
-    limited("Overshoot", "max_overshoot", (loop) => loop.overshoot, percent, (limits) => limits.max_overshoot),
-    limited("Settling time", "max_settling_time", (loop) => loop.settling_time_s, (value, loop) => (loop.settled === false ? "never" : time(value)), (limits) => limits.max_settling_time_s),
-    limited("Greatest error", "max_error", (loop) => loop.max_error, number, (limits) => limits.max_error),
-    numberColumn("IAE", (loop) => loop.iae, number),
-    numberColumn("ISE", (loop) => loop.ise, number),
-    verdictColumn("Run", (loop) => loop.verdict),
-  ], loops, { noun: "loop" }));
+  return card(
+    "Loops",
+    table(
+      [
+        textColumn("Loop", (loop) => loop.name + (loop.diverged ? " (diverged)" : "")),
+        limited(
+          "Longest latency",
+          "max_latency",
+          (loop) => loop.latency_s?.max,
+          time,
+          (limits) => limits.max_latency_s,
+        ),
+        limited(
+          "Longest gap",
+          "max_gap",
+          (loop) => loop.max_gap_s,
+          time,
+          (limits) => limits.max_gap_s,
+        ),
+        limited(
+          "Overshoot",
+          "max_overshoot",
+          (loop) => loop.overshoot,
+          percent,
+          (limits) => limits.max_overshoot,
+        ),
+        limited(
+          "Settling time",
+          "max_settling_time",
+          (loop) => loop.settling_time_s,
+          (value, loop) => (loop.settled === false ? "never" : time(value)),
+          (limits) => limits.max_settling_time_s,
+        ),
+        limited(
+          "Greatest error",
+          "max_error",
+          (loop) => loop.max_error,
+          number,
+          (limits) => limits.max_error,
+        ),
+        numberColumn("IAE", (loop) => loop.iae, number),
+        numberColumn("ISE", (loop) => loop.ise, number),
+        verdictColumn("Run", (loop) => loop.verdict),
+      ],
+      loops,
+      { noun: "loop" },
+    ),
+  );
 }
 
 /** One for each task, with what the run and the analysis found. */
@@ -62,27 +132,47 @@ function taskRows({ run, bounds, tasks = [] }) {
 
 function taskCard(report, rows) {
   const { run, bounds } = report;
-  const chosen = choice(rows.find((row) => row.verdict === "fail") ?? rows.find((row) => row.guarantee === "fail") ?? rows[0]);
+  const chosen = choice(
+    rows.find((row) => row.verdict === "fail") ?? rows.find((row) => row.guarantee === "fail") ?? rows[0],
+  );
   const story = ({ name, seen, bound, max }) => [
     h("h4", { class: "name" }, name),
-    seen?.worst && h("p", {}, `The slowest job arrived at ${instant(seen.worst.arrived_s)} and took `, h("strong", {}, time(max)), ": ",
-      ["executed", "preempted", "blocked", "queued"].filter((part) => seen.worst[`${part}_s`])
-        .map((part) => `${part} for ${time(seen.worst[`${part}_s`])}`).join(", ") || "no time", "."),
+    seen?.worst &&
+      h(
+        "p",
+        {},
+        `The slowest job arrived at ${instant(seen.worst.arrived_s)} and took `,
+        h("strong", {}, time(max)),
+        ": ",
+        ["executed", "preempted", "blocked", "queued"]
+          .filter((part) => seen.worst[`${part}_s`])
+          .map((part) => `${part} for ${time(seen.worst[`${part}_s`])}`)
+          .join(", ") || "no time",
+        ".",
+      ),
     bound && boundStory(report, bound),
   ];
-  return card("Tasks", table([
-    textColumn("Task", (row) => row.name),
-    textColumn("On", (row) => row.on),
-    run && numberColumn("Jobs", (row) => row.seen.jobs),
-    run && faultColumn("Missed", (row) => row.seen.missed),
-    run && loadColumn("Load", (row) => row.seen.utilisation),
-    run && numberColumn("Observed max", (row) => row.max, time),
-    bounds && boundColumn((row) => row.bound),
-    numberColumn("Deadline", (row) => row.deadline, time),
-    { title: "", kind: "number", cell: deadlineMeter },
-    run && verdictColumn("Run", (row) => row.verdict),
-    bounds && verdictColumn("Worst case", (row) => row.guarantee),
-  ], rows, { chosen, noun: "task" }), following(chosen, story));
+  return card(
+    "Tasks",
+    table(
+      [
+        textColumn("Task", (row) => row.name),
+        textColumn("On", (row) => row.on),
+        run && numberColumn("Jobs", (row) => row.seen.jobs),
+        run && faultColumn("Missed", (row) => row.seen.missed),
+        run && loadColumn("Load", (row) => row.seen.utilisation),
+        run && numberColumn("Observed max", (row) => row.max, time),
+        bounds && boundColumn((row) => row.bound),
+        numberColumn("Deadline", (row) => row.deadline, time),
+        { title: "", kind: "number", cell: deadlineMeter },
+        run && verdictColumn("Run", (row) => row.verdict),
+        bounds && verdictColumn("Worst case", (row) => row.guarantee),
+      ],
+      rows,
+      { chosen, noun: "task" },
+    ),
+    following(chosen, story),
+  );
 }
 
 function controlSection(report, tasks) {

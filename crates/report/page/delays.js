@@ -12,19 +12,35 @@ function delayCharts({ run, recording }, row) {
 
 function delayOverTime({ delays, losses }, run, limits, top) {
   const times = unpackTimes(delays.steps);
-  const low = delays.low ?? delays.high;
-  return h("div", { id: "over-time" }, h("h4", {}, "Delay over time"),
+  const [high, low] = [delays.high, delays.low ?? delays.high].map((values) =>
+    values.map((nanoseconds) => nanoseconds / 1e9),
+  );
+  return h(
+    "div",
+    { id: "over-time" },
+    h("h4", {}, "Delay over time"),
     chart({
-      data: [times, delays.high],
+      data: [times, high],
       x: timeAxis([0, run.duration_s]),
       y: timeAxis([0, top]),
       series: [{ colour: "sending", low }],
       limits: limits.map((limit) => ({ ...limit, y: limit.value })),
       marks: unpackTimes(losses),
-      describe: (at) => [time(delays.high[at]), `arrived at ${instant(times[at])}`, low[at] < delays.high[at] && `least in this stretch: ${time(low[at])}`],
+      describe: (at) => [
+        time(high[at]),
+        `arrived at ${instant(times[at])}`,
+        low[at] < high[at] && `least in this stretch: ${time(low[at])}`,
+      ],
     }),
-    note(delays.low ? "Each dot is the slowest frame of its stretch, and its stem reaches down to the fastest." : "Each dot is a frame.",
-      losses.length > 0 && " Red ticks are losses.", run.replications > 1 && " First run only.", hint(ZOOM_HINT)));
+    note(
+      delays.low
+        ? "Each dot is the slowest frame of its stretch, and its stem reaches down to the fastest."
+        : "Each dot is a frame.",
+      losses.length > 0 && " Red ticks are losses.",
+      run.replications > 1 && " First run only.",
+      hint(ZOOM_HINT),
+    ),
+  );
 }
 
 function delayTail({ tail, seen }, limits, top) {
@@ -33,14 +49,25 @@ function delayTail({ tail, seen }, limits, top) {
   const splits = () => Array.from({ length: decades + 1 }, (_, at) => 10 ** (at - decades));
   const oneIn = (share) => (share > 0.9 ? "all" : `1 in ${whole(Math.round(1 / share))}`);
   const floor = 10 ** -decades;
-  return h("div", { id: "tail" }, h("h4", {}, "Distribution"),
+  return h(
+    "div",
+    { id: "tail" },
+    h("h4", {}, "Distribution"),
     chart({
-      data: [[0, ...tail.delays, seen.delay_s.max * (1 + 1e-6)], [1, ...shares, floor]],
+      data: [
+        [0, ...tail.delays, seen.delay_s.max * (1 + 1e-6)],
+        [1, ...shares, floor],
+      ],
       x: timeAxis([0, top]),
       y: { ...numberAxis([floor, 1], null, oneIn), log: true, splits },
       series: [{ colour: "sending", stepped: -1 }],
       limits: limits.map((limit) => ({ ...limit, x: limit.value })),
-      describe: (at) => tail.frames[at - 1] && [`${time(tail.delays[at - 1])} or more`, `${whole(tail.frames[at - 1])} of ${count(seen.received, "frame")}`],
+      describe: (at) =>
+        tail.frames[at - 1] && [
+          `${time(tail.delays[at - 1])} or more`,
+          `${whole(tail.frames[at - 1])} of ${count(seen.received, "frame")}`,
+        ],
     }),
-    note("The share of the frames that took at least this long, on a log scale."));
+    note("The share of the frames that took at least this long, on a log scale."),
+  );
 }

@@ -11,7 +11,8 @@ function fill(element, attributes, children) {
 /** Replaces an element's children. Lists are flattened, and null, false and "" are left out. */
 function replace(element, ...children) {
   element.replaceChildren();
-  for (const child of children.flat(Infinity)) if (child != null && child !== false && child !== "") element.append(child);
+  for (const child of children.flat(Infinity))
+    if (child != null && child !== false && child !== "") element.append(child);
   return element;
 }
 
@@ -108,7 +109,10 @@ const tooltip = document.body.appendChild(h("div", { id: "tooltip", role: "toolt
 function tell(lines, x, y) {
   tooltip.hidden = !lines;
   if (!lines) return;
-  replace(tooltip, lines.map((line) => line && h("div", {}, line)));
+  replace(
+    tooltip,
+    lines.map((line) => line && h("div", {}, line)),
+  );
   tooltip.style.left = `${Math.max(4, Math.min(x + 14, innerWidth - tooltip.offsetWidth - 20))}px`;
   tooltip.style.top = `${Math.max(4, Math.min(y + 16, innerHeight - tooltip.offsetHeight - 4))}px`;
 }

@@ -5,8 +5,9 @@ function failuresSection({ failures, network }) {
   const { cases } = failures;
   if (!cases.length) return null;
   const chosen = choice(cases[0]);
-  const [ofLink, ofDevice] = [true, false].map((isLink) =>
-    new Map(cases.filter((each) => (each.kind === "link") === isLink).map((each) => [each.name, each])));
+  const [ofLink, ofDevice] = [true, false].map(
+    (isLink) => new Map(cases.filter((each) => (each.kind === "link") === isLink).map((each) => [each.name, each])),
+  );
   const caseOf = (it) => (it.ends ? ofLink : ofDevice).get(it.name);
   const colour = (each) => (each.verdict === "fail" ? "level-5" : each.broken.length ? "level-3" : "level-2");
   const paint = {
@@ -17,36 +18,73 @@ function failuresSection({ failures, network }) {
   };
   const lit = choice();
   chosen.follow((each) => {
-    const down = [...links.keys()].filter((at) => [links[at], ...links[at].ends.map((end) => devices[end])].some((it) => caseOf(it) === each));
-    lit.set({ links: down, devices: distinct([...devices.keys()].filter((at) => caseOf(devices[at]) === each).concat(down.slice(0, 20).flatMap((at) => links[at].ends))) });
+    const down = [...links.keys()].filter((at) =>
+      [links[at], ...links[at].ends.map((end) => devices[end])].some((it) => caseOf(it) === each),
+    );
+    lit.set({
+      links: down,
+      devices: distinct(
+        [...devices.keys()]
+          .filter((at) => caseOf(devices[at]) === each)
+          .concat(down.slice(0, 20).flatMap((at) => links[at].ends)),
+      ),
+    });
   });
   const inARow = (each) => greatest(each.broken.map((row) => row.longest_miss));
-  return section("failures", "Failures",
-    card(null, topology(network, paint, lit),
-      legend(swatch("level-5", "a deadline is missed without it", "line"), swatch("level-3", "other flows break", "line"),
-        swatch("level-2", "nothing breaks", "line"), swatch("halo", "chosen"), roleKeys(network))),
-    card("Single failures, worst first", table([
-      textColumn("What fails", (each) => each.name),
-      textColumn("Kind", (each) => each.kind),
-      faultColumn("Flows broken", (each) => each.broken_flows),
-      faultColumn("Lost", (each) => sum(each.broken, (row) => row.lost)),
-      faultColumn("Late", (each) => sum(each.broken, (row) => row.late)),
-      cases.some((each) => inARow(each) != null) && numberColumn("Samples in a row", inARow),
-      numberColumn("Least margin of the rest", (each) => each.least_margin_s, time),
-      verdictColumn("Verdict", (each) => each.verdict),
-    ], cases, { chosen, noun: "failure" }), note(hint("Click a row, a link or a switch to see what breaks."))),
-    following(chosen, brokenFlows));
+  return section(
+    "failures",
+    "Failures",
+    card(
+      null,
+      topology(network, paint, lit),
+      legend(
+        swatch("level-5", "a deadline is missed without it", "line"),
+        swatch("level-3", "other flows break", "line"),
+        swatch("level-2", "nothing breaks", "line"),
+        swatch("halo", "chosen"),
+        roleKeys(network),
+      ),
+    ),
+    card(
+      "Single failures, worst first",
+      table(
+        [
+          textColumn("What fails", (each) => each.name),
+          textColumn("Kind", (each) => each.kind),
+          faultColumn("Flows broken", (each) => each.broken_flows),
+          faultColumn("Lost", (each) => sum(each.broken, (row) => row.lost)),
+          faultColumn("Late", (each) => sum(each.broken, (row) => row.late)),
+          cases.some((each) => inARow(each) != null) && numberColumn("Samples in a row", inARow),
+          numberColumn("Least margin of the rest", (each) => each.least_margin_s, time),
+          verdictColumn("Verdict", (each) => each.verdict),
+        ],
+        cases,
+        { chosen, noun: "failure" },
+      ),
+      note(hint("Click a row, a link or a switch to see what breaks.")),
+    ),
+    following(chosen, brokenFlows),
+  );
 }
 
 function brokenFlows({ kind, name, broken }) {
-  return card(["Without ", kind, " ", h("span", { class: "name" }, name)], !broken.length ? note("No flow breaks.") : table([
-    textColumn("Flow", (row) => row.name),
-    textColumn("To", (row) => row.to),
-    textColumn("Route", (row) => (row.cut ? "cut" : "still there")),
-    faultColumn("Lost", (row) => row.lost),
-    faultColumn("Late", (row) => row.late),
-    numberColumn("Samples in a row", (row) => row.longest_miss),
-    numberColumn("Event to first copy", (row) => row.first_copy_s, time),
-    numberColumn("Deadline", (row) => row.deadline_s, time),
-  ], broken, { noun: "path" }));
+  return card(
+    ["Without ", kind, " ", h("span", { class: "name" }, name)],
+    !broken.length
+      ? note("No flow breaks.")
+      : table(
+          [
+            textColumn("Flow", (row) => row.name),
+            textColumn("To", (row) => row.to),
+            textColumn("Route", (row) => (row.cut ? "cut" : "still there")),
+            faultColumn("Lost", (row) => row.lost),
+            faultColumn("Late", (row) => row.late),
+            numberColumn("Samples in a row", (row) => row.longest_miss),
+            numberColumn("Event to first copy", (row) => row.first_copy_s, time),
+            numberColumn("Deadline", (row) => row.deadline_s, time),
+          ],
+          broken,
+          { noun: "path" },
+        ),
+  );
 }

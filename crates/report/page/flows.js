@@ -7,7 +7,19 @@ function flowRows({ run, bounds, flows = [] }) {
     const { name, from, to, deadline_s: deadline } = seen ?? bound;
     const spare = (delay) => (deadline == null || delay == null ? null : deadline - delay);
     const max = seen?.delay_s?.max;
-    return { ...flow, name, from, to, deadline, seen, bound, max, margin: spare(max), boundMargin: spare(bound?.bound_s), label: arrow(name, to) };
+    return {
+      ...flow,
+      name,
+      from,
+      to,
+      deadline,
+      seen,
+      bound,
+      max,
+      margin: spare(max),
+      boundMargin: spare(bound?.bound_s),
+      label: arrow(name, to),
+    };
   });
 }
 
@@ -20,12 +32,22 @@ function deadlineMeter({ deadline, max, bound, verdict, guarantee }) {
 
 const boundColumn = (bound) => ({
   ...numberColumn("Bound", (row) => bound(row).bound_s ?? Infinity),
-  cell: (row) => bound(row).bound_s == null ? h("span", { class: "absent", title: prose(bound(row).reason) }, "none") : time(bound(row).bound_s),
+  cell: (row) =>
+    bound(row).bound_s == null
+      ? h("span", { class: "absent", title: prose(bound(row).reason) }, "none")
+      : time(bound(row).bound_s),
 });
 
 function flowsSection({ run, bounds, failures }, rows, chosen) {
   const unsubscribed = run?.unsubscribed ?? [];
-  const loadOnly = unsubscribed.length > 0 && note(`Load only, with no subscriber: ${names(unsubscribed.map((flow) => flow.name), 200)}.`);
+  const loadOnly =
+    unsubscribed.length > 0 &&
+    note(
+      `Load only, with no subscriber: ${names(
+        unsubscribed.map((flow) => flow.name),
+        200,
+      )}.`,
+    );
   if (!rows.length) return loadOnly && section("flows", "Flows", card(null, loadOnly));
   const judged = rows.some((row) => row.deadline != null);
   const columns = [
@@ -45,11 +67,20 @@ function flowsSection({ run, bounds, failures }, rows, chosen) {
     judged && run && verdictColumn("Run", (row) => row.verdict),
     judged && bounds && verdictColumn("Worst case", (row) => row.guarantee),
   ];
-  return section("flows", failures ? "With nothing failed" : "Flows", card(null,
-    table(columns, rows, { chosen, noun: "path" }),
-    note(`One row for each flow and receiver, the ${judged ? "closest to its deadline" : "slowest"} first.`,
-      judged && ` A full bar is the deadline${run && bounds ? ", and the tick is the bound" : ""}.`, hint("Click a row to look into it.")),
-    loadOnly));
+  return section(
+    "flows",
+    failures ? "With nothing failed" : "Flows",
+    card(
+      null,
+      table(columns, rows, { chosen, noun: "path" }),
+      note(
+        `One row for each flow and receiver, the ${judged ? "closest to its deadline" : "slowest"} first.`,
+        judged && ` A full bar is the deadline${run && bounds ? ", and the tick is the bound" : ""}.`,
+        hint("Click a row to look into it."),
+      ),
+      loadOnly,
+    ),
+  );
 }
 
 const fact = (name, value, remark) =>
@@ -61,19 +92,52 @@ function flowFacts({ seen, from }) {
   const interval = delay?.mean_ci95 && `± ${time((delay.mean_ci95[1] - delay.mean_ci95[0]) / 2)} (95 %)`;
   return facts(
     fact("Sender", from),
-    fact("Received", `${whole(seen.received)} of ${whole(seen.sent)}`, seen.in_flight > 0 && `${whole(seen.in_flight)} in flight`),
-    seen.losses && fact("Lost", whole(seen.lost), Object.entries(seen.losses).map(([cause, frames]) => `${cause}: ${whole(frames)}`).join(", ")),
-    delay && [fact("Least", time(delay.min)), fact("Mean", time(delay.mean), interval),
-      seen.received >= 1000 && fact("99.9 % within", time(delay.p999)), fact("Greatest", time(delay.max))],
+    fact(
+      "Received",
+      `${whole(seen.received)} of ${whole(seen.sent)}`,
+      seen.in_flight > 0 && `${whole(seen.in_flight)} in flight`,
+    ),
+    seen.losses &&
+      fact(
+        "Lost",
+        whole(seen.lost),
+        Object.entries(seen.losses)
+          .map(([cause, frames]) => `${cause}: ${whole(frames)}`)
+          .join(", "),
+      ),
+    delay && [
+      fact("Least", time(delay.min)),
+      fact("Mean", time(delay.mean), interval),
+      seen.received >= 1000 && fact("99.9 % within", time(delay.p999)),
+      fact("Greatest", time(delay.max)),
+    ],
     seen.longest_miss != null && fact("Missed in a row", count(seen.longest_miss, "sample")),
-    goose?.events > 0 && fact("Event to first copy", time(goose.first_copy_s), `${whole(goose.events_heard)} of ${count(goose.events, "event")} heard`),
-    goose?.silences > 0 && fact("Silences past time to live", whole(goose.silences), `up to ${time(goose.longest_silence_s)}`));
+    goose?.events > 0 &&
+      fact(
+        "Event to first copy",
+        time(goose.first_copy_s),
+        `${whole(goose.events_heard)} of ${count(goose.events, "event")} heard`,
+      ),
+    goose?.silences > 0 &&
+      fact("Silences past time to live", whole(goose.silences), `up to ${time(goose.longest_silence_s)}`),
+  );
 }
 
 function chosenFlowSection(report, chosen) {
-  return chosen.get() && section("flow", "Chosen flow", following(chosen, (row) => [
-    card([h("span", { class: "name" }, row.label)], row.seen && flowFacts(row), row.seen ? delayCharts(report, row) : boundStory(report, row.bound)),
-    row.seen?.worst && card("The worst frame's journey", journey(report, row)),
-    row.seen && row.bound && card("The worst that can happen", boundStory(report, row.bound)),
-  ]));
+  return (
+    chosen.get() &&
+    section(
+      "flow",
+      "Chosen flow",
+      following(chosen, (row) => [
+        card(
+          [h("span", { class: "name" }, row.label)],
+          row.seen && flowFacts(row),
+          row.seen ? delayCharts(report, row) : boundStory(report, row.bound),
+        ),
+        row.seen?.worst && card("The worst frame's journey", journey(report, row)),
+        row.seen && row.bound && card("The worst that can happen", boundStory(report, row.bound)),
+      ]),
+    )
+  );
 }

@@ -1,7 +1,12 @@
 // Numbers and names as text. Times are seconds.
 
 const DASH = "–";
-const TIME_UNITS = [[1, "s"], [1e-3, "ms"], [1e-6, "µs"], [1e-9, "ns"]];
+const TIME_UNITS = [
+  [1, "s"],
+  [1e-3, "ms"],
+  [1e-6, "µs"],
+  [1e-9, "ns"],
+];
 const timeUnit = (seconds) => TIME_UNITS.find(([unit]) => Math.abs(seconds) >= unit || !seconds) ?? TIME_UNITS[3];
 const decimals = (value, places) => String(Number(value.toFixed(places))).replace("-", "−");
 
@@ -12,7 +17,8 @@ function time(seconds) {
 }
 
 /** A moment of the run, to the nanosecond. */
-const instant = (seconds) => `${decimals(seconds / timeUnit(seconds)[0], 6 + 3 * (seconds >= 1))}\u00a0${timeUnit(seconds)[1]}`;
+const instant = (seconds) =>
+  `${decimals(seconds / timeUnit(seconds)[0], 6 + 3 * (seconds >= 1))}\u00a0${timeUnit(seconds)[1]}`;
 
 /** Labels for the ticks of a time axis, all in one unit. */
 function timeTicks(ticks) {
@@ -22,7 +28,8 @@ function timeTicks(ticks) {
 
 const grouped = new Intl.NumberFormat("en");
 const whole = (value) => (value == null ? DASH : grouped.format(value));
-const percent = (share) => (share == null ? DASH : `${share > 100 ? number(share * 100) : (share * 100).toFixed(1)}\u00a0%`);
+const percent = (share) =>
+  share == null ? DASH : `${share > 100 ? number(share * 100) : (share * 100).toFixed(1)}\u00a0%`;
 const bytes = (value) => (value == null ? DASH : `${whole(value)}\u00a0B`);
 const joules = (value) => `${number(value)}\u00a0J`;
 const count = (value, noun, plural = `${noun}s`) => `${whole(value)} ${value === 1 ? noun : plural}`;
@@ -34,11 +41,18 @@ const arrow = (from, to) => (to == null ? from : `${from} → ${to}`);
 function number(value) {
   if (value == null) return DASH;
   const extreme = value !== 0 && (Math.abs(value) >= 1e6 || Math.abs(value) < 1e-4);
-  return (extreme ? Number(value.toPrecision(3)).toExponential() : String(Number(value.toPrecision(4)))).replace(/^-/, "−");
+  return (extreme ? Number(value.toPrecision(3)).toExponential() : String(Number(value.toPrecision(4)))).replace(
+    /^-/,
+    "−",
+  );
 }
 
 function rate(bitsPerSecond) {
-  const [unit, prefix] = [[1e9, "G"], [1e6, "M"], [1e3, "k"]].find(([unit]) => bitsPerSecond >= unit) ?? [1, ""];
+  const [unit, prefix] = [
+    [1e9, "G"],
+    [1e6, "M"],
+    [1e3, "k"],
+  ].find(([unit]) => bitsPerSecond >= unit) ?? [1, ""];
   return `${decimals(bitsPerSecond / unit, 3)}\u00a0${prefix}bit/s`;
 }
 

@@ -9,24 +9,40 @@ function inTurn(stages) {
 /** One lane for each stay at a device, and below it the lane that `below` gives for its stages, if any. */
 function stageTimeline(stages, deadline, explain, below = () => null) {
   const stays = [];
-  for (const stage of stages) stays.at(-1)?.[0].at === stage.at ? stays.at(-1).push(stage) : stays.push([stage]);
+  for (const stage of stages) {
+    if (stays.at(-1)?.[0].at !== stage.at) stays.push([]);
+    stays.at(-1).push(stage);
+  }
   const bar = (stage) => ({
-    ...stage, colour: stageColour(stage.stage), word: words(stage.stage),
+    ...stage,
+    colour: stageColour(stage.stage),
+    word: words(stage.stage),
     tip: () => [`${words(stage.stage)}: ${time(stage.duration_s)}`, arrow(stage.at, stage.towards), explain(stage)],
   });
   const lanes = stays.flatMap((stay) => [{ name: stay[0].at, bars: stay.map(bar) }, below(stay)]).filter(Boolean);
   const total = stages.at(-1).until;
   return [
     timeline(lanes, [0, total], { limit: deadline ?? -1 }),
-    legend(stageKeys(stages.map((stage) => stage.stage)), lanes.some((lane) => lane.minor) && swatch("other", "frames that went first"),
-      deadline != null && deadline <= total && swatch("fail", "deadline", "dashed")),
-    table([
-      textColumn("At", (stage) => arrow(stage.at, stage.towards)),
-      { ...textColumn("Stage", (stage) => stage.stage), kind: "short", cell: (stage) => swatch(stageColour(stage.stage), words(stage.stage)) },
-      numberColumn("Time", (stage) => stage.duration_s, time),
-      numberColumn("So far", (stage) => stage.until, time),
-      { ...textColumn("", explain), kind: "remark" },
-    ], stages, { sortable: false, pageSize: 14, noun: "stage" }),
+    legend(
+      stageKeys(stages.map((stage) => stage.stage)),
+      lanes.some((lane) => lane.minor) && swatch("other", "frames that went first"),
+      deadline != null && deadline <= total && swatch("fail", "deadline", "dashed"),
+    ),
+    table(
+      [
+        textColumn("At", (stage) => arrow(stage.at, stage.towards)),
+        {
+          ...textColumn("Stage", (stage) => stage.stage),
+          kind: "short",
+          cell: (stage) => swatch(stageColour(stage.stage), words(stage.stage)),
+        },
+        numberColumn("Time", (stage) => stage.duration_s, time),
+        numberColumn("So far", (stage) => stage.until, time),
+        { ...textColumn("", explain), kind: "remark" },
+      ],
+      stages,
+      { sortable: false, pageSize: 14, noun: "stage" },
+    ),
   ];
 }
 
@@ -38,18 +54,33 @@ function journey({ run, recording, network }, row) {
   const others = (worst.replication === 0 && recording?.rows[row.position].ahead) || [];
   function below(stay) {
     const ahead = others.filter(([position]) => stay.some((stage) => stage.position === position));
-    const bars = [...new Map(ahead.map(([, ...frame]) => [String(frame), frame])).values()].map(([flow, from, length]) => ({
-      from: from / 1e9, until: (from + length) / 1e9, colour: "other", label: network.flows[flow],
-      tip: () => [network.flows[flow], `on the wire for ${time(length / 1e9)}`],
-    }));
-    return bars.length > 0 && { name: "ahead of it", minor: true, bars };
+    const bars = [...new Map(ahead.map(([, ...frame]) => [String(frame), frame])).values()].map(
+      ([flow, from, length]) => ({
+        from: from / 1e9,
+        until: (from + length) / 1e9,
+        colour: "other",
+        label: network.flows[flow],
+        tip: () => [network.flows[flow], `on the wire for ${time(length / 1e9)}`],
+      }),
+    );
+    const isAll = bars.length >= sum(stay, (stage) => stage.frames_ahead ?? 0);
+    return bars.length > 0 && { name: isAll ? "ahead of it" : `last ${bars.length} ahead`, minor: true, bars };
   }
-  const waited = sum(worst.stages.filter(({ stage }) => ["waiting", "backoff", "fail"].includes(stageColour(stage))), (stage) => stage.duration_s);
+  const waited = sum(
+    worst.stages.filter(({ stage }) => ["waiting", "backoff", "fail"].includes(stageColour(stage))),
+    (stage) => stage.duration_s,
+  );
   const collisions = worst.stages.filter(({ stage }) => stage === "collision").length;
   return [
-    h("p", {}, `Frame ${whole(worst.seq)}${run.replications > 1 ? ` of run ${worst.replication + 1}` : ""} was released at ${instant(worst.released_s)} and took `,
-      h("strong", {}, time(row.max)), waited ? `, of which it was held up for ${time(waited)}` : ", and never had to wait",
-      collisions > 0 && `, with ${count(collisions, "collision")}`, "."),
+    h(
+      "p",
+      {},
+      `Frame ${whole(worst.seq)}${run.replications > 1 ? ` of run ${worst.replication + 1}` : ""} was released at ${instant(worst.released_s)} and took `,
+      h("strong", {}, time(row.max)),
+      waited ? `, of which it was held up for ${time(waited)}` : ", and never had to wait",
+      collisions > 0 && `, with ${count(collisions, "collision")}`,
+      ".",
+    ),
     stageTimeline(inTurn(worst.stages), row.deadline, behind, below),
   ];
 }
@@ -57,17 +88,33 @@ function journey({ run, recording, network }, row) {
 /** The bound of a flow or task, stage by stage. */
 function boundStory({ bounds }, bound) {
   if (bound.bound_s == null) return h("p", {}, h("strong", {}, "There is no bound: "), `${prose(bound.reason)}.`);
-  const share = ({ name, count, duration_s }) => `${count > 1 ? `${whole(count)}\u00a0×\u00a0` : ""}${name} (${time(duration_s)})`;
+  const share = ({ name, count, duration_s }) =>
+    `${count > 1 ? `${whole(count)}\u00a0×\u00a0` : ""}${name} (${time(duration_s)})`;
   function explain({ queue: position }) {
     const queue = bounds.queues[position];
     if (!queue) return "";
-    const shares = queue.interference.map(share).join(", ") + (queue.others ? ` and ${whole(queue.others)} more (${time(queue.others_s)})` : "");
-    return [queue.blocking && `blocked by ${share(queue.blocking)}`, shares && `${queue.name} is shared by ${shares}`].filter(Boolean).join("; ");
+    const shares =
+      queue.interference.map(share).join(", ") +
+      (queue.others ? ` and ${whole(queue.others)} more (${time(queue.others_s)})` : "");
+    return [queue.blocking && `blocked by ${share(queue.blocking)}`, shares && `${queue.name} is shared by ${shares}`]
+      .filter(Boolean)
+      .join("; ");
   }
-  const stages = inTurn(bound.stages.filter((stage) => stage.duration_s).map((stage) => ({ ...stage, towards: bounds.queues[stage.queue]?.to })));
+  const stages = inTurn(
+    bound.stages
+      .filter((stage) => stage.duration_s)
+      .map((stage) => ({ ...stage, towards: bounds.queues[stage.queue]?.to })),
+  );
   return [
-    h("p", {}, "Whatever the offsets, it takes at most ", h("strong", {}, time(bound.bound_s)), ".",
-      bound.witness_s != null && ` A search has produced ${time(bound.witness_s)}, so the true worst case lies between the two.`),
+    h(
+      "p",
+      {},
+      "Whatever the offsets, it takes at most ",
+      h("strong", {}, time(bound.bound_s)),
+      ".",
+      bound.witness_s != null &&
+        ` A search has produced ${time(bound.witness_s)}, so the true worst case lies between the two.`,
+    ),
     stages.length > 0 && stageTimeline(stages, bound.deadline_s, explain),
   ];
 }

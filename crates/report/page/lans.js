@@ -3,7 +3,9 @@
 /** The tree of the LAN behind each device's link on one side, from its centre. `null` if there is more than one LAN. */
 function lanTree(devices, neighbours, side) {
   const doubled = devices.filter((device) => device.lans);
-  const within = neighbours.map((others, at) => (devices[at].lans ? [] : others.filter((other) => !devices[other].lans)));
+  const within = neighbours.map((others, at) =>
+    devices[at].lans ? [] : others.filter((other) => !devices[other].lans),
+  );
   const { depth, parent, order } = explore(within, centreOf(within, doubled[0].lans[side]));
   if (doubled.some(({ lans }) => depth[lans[side]] < 0 || depth[lans[1 - side]] >= 0)) return null;
   const children = devices.map(() => []);
@@ -17,7 +19,13 @@ function leavesOf({ order, children }) {
   while (pending.length) {
     const device = pending.pop();
     const branches = children[device].filter((child) => children[child].length);
-    const inTurn = branches.toSpliced(branches.length >> 1, 0, children[device].filter((child) => !children[child].length)).flat();
+    const inTurn = branches
+      .toSpliced(
+        branches.length >> 1,
+        0,
+        children[device].filter((child) => !children[child].length),
+      )
+      .flat();
     if (inTurn.length) inTurn.reverse().forEach((child) => pending.push(child));
     else leaves.push(device);
   }
@@ -26,7 +34,9 @@ function leavesOf({ order, children }) {
 
 /** `null` unless the network is two LANs, with little else behind its RedBoxes. */
 function twoLans(devices, neighbours) {
-  const trees = devices.some((device) => device.lans) ? [0, 1].map((side) => lanTree(devices, neighbours, side)) : [null];
+  const trees = devices.some((device) => device.lans)
+    ? [0, 1].map((side) => lanTree(devices, neighbours, side))
+    : [null];
   if (trees.includes(null)) return null;
   const row = leavesOf(trees[0]);
   const insertAfter = (other, device) => row.splice(row.indexOf(other) + 1, 0, device);

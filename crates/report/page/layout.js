@@ -10,7 +10,10 @@ function explore(neighbours, start) {
   depth[start] = 0;
   for (const device of order) {
     for (const next of neighbours[device]) {
-      if (depth[next] < 0) [depth[next], parent[next]] = [depth[device] + 1, device], order.push(next);
+      if (depth[next] >= 0) continue;
+      depth[next] = depth[device] + 1;
+      parent[next] = device;
+      order.push(next);
     }
   }
   return { depth, parent, order };
@@ -38,7 +41,10 @@ function radial(neighbours) {
     used[parent[device]] += leaves[device];
   }
   return neighbours.map((_, device) => {
-    const [angle, radius] = [Math.PI * (1 + (2 * start[device] + leaves[device] - (leaves[centre] < 3)) / leaves[centre]), depth[device] ** 0.6];
+    const [angle, radius] = [
+      Math.PI * (1 + (2 * start[device] + leaves[device] - (leaves[centre] < 3)) / leaves[centre]),
+      depth[device] ** 0.6,
+    ];
     return [radius * Math.cos(angle), radius * Math.sin(angle)];
   });
 }
@@ -59,10 +65,19 @@ function relax(points, distances, firstStep, random) {
     const step = firstStep * (0.02 / firstStep) ** (round / (rounds - 1));
     stress = 0;
     for (const pair of pairs) {
-      const a = (pair / size) | 0, b = pair % size, p = points[a], q = points[b], wanted = distances[a][b];
-      const dx = p[0] - q[0], dy = p[1] - q[1], length = Math.sqrt(dx * dx + dy * dy) || 1e-9;
+      const a = Math.floor(pair / size);
+      const b = pair % size;
+      const p = points[a];
+      const q = points[b];
+      const wanted = distances[a][b];
+      const dx = p[0] - q[0];
+      const dy = p[1] - q[1];
+      const length = Math.sqrt(dx * dx + dy * dy) || 1e-9;
       const move = (Math.min(1, step / (wanted * wanted)) * (length - wanted)) / (2 * length);
-      p[0] -= move * dx, p[1] -= move * dy, q[0] += move * dx, q[1] += move * dy;
+      p[0] -= move * dx;
+      p[1] -= move * dy;
+      q[0] += move * dx;
+      q[1] += move * dy;
       stress += (length / wanted - 1) ** 2;
     }
   }
@@ -72,7 +87,11 @@ function relax(points, distances, firstStep, random) {
 /** Turns the longest axis level. */
 function level(points) {
   const [mx, my] = [0, 1].map((axis) => sum(points, (point) => point[axis]) / points.length);
-  const angle = Math.atan2(2 * sum(points, ([x, y]) => (x - mx) * (y - my)), sum(points, ([x, y]) => (x - mx) ** 2 - (y - my) ** 2)) / 2;
+  const angle =
+    Math.atan2(
+      2 * sum(points, ([x, y]) => (x - mx) * (y - my)),
+      sum(points, ([x, y]) => (x - mx) ** 2 - (y - my) ** 2),
+    ) / 2;
   return points.map(([x, y]) => [x * Math.cos(angle) + y * Math.sin(angle), y * Math.cos(angle) - x * Math.sin(angle)]);
 }
 
@@ -88,7 +107,10 @@ function fit(points) {
 function layOut(devices, links) {
   const size = devices.length;
   const neighbours = Array.from({ length: size }, () => []);
-  for (const { ends: [a, b] } of links) neighbours[a].push(b), neighbours[b].push(a);
+  for (const [a, b] of links.map((link) => link.ends)) {
+    neighbours[a].push(b);
+    neighbours[b].push(a);
+  }
   const mirrored = twoLans(devices, neighbours);
   if (mirrored) return mirrored;
 
@@ -101,7 +123,10 @@ function layOut(devices, links) {
     parts.push(greatest(order, (each) => neighbours[each].length));
   }
   const isForest = links.length === size - parts.length;
-  if (parts.length > 1) parts.forEach((part) => neighbours[part].push(size)), neighbours.push(parts);
+  if (parts.length > 1) {
+    parts.forEach((part) => neighbours[part].push(size));
+    neighbours.push(parts);
+  }
 
   let points = radial(neighbours);
   const isStar = isForest && neighbours.some((others) => others.length === size - 1);
@@ -110,7 +135,13 @@ function layOut(devices, links) {
     const random = () => (seed = (seed * 48271) % 2147483647) / 2147483647;
     const distances = neighbours.map((_, device) => explore(neighbours, device).depth);
     const firstStep = isForest ? 1 : greatest(distances[0]) ** 2 * 4;
-    const attempt = () => relax(points.map((point) => point.map((value) => value + random() / 50)), distances, firstStep, random);
+    const attempt = () =>
+      relax(
+        points.map((point) => point.map((value) => value + random() / 50)),
+        distances,
+        firstStep,
+        random,
+      );
     points = level(least(Array.from({ length: size > 150 ? 1 : 5 }, attempt), ({ stress }) => stress).points);
   }
   return fit(points.slice(0, size));

@@ -5,12 +5,29 @@ const goTo = (id) => document.getElementById(id).scrollIntoView();
 function navigation(sections, rows, chosen) {
   const step = (by) => chosen.set(rows.at((rows.indexOf(chosen.get()) + by) % rows.length));
   const theme = () => setTheme(document.documentElement.dataset.theme === "dark" ? "light" : "dark");
-  return h("nav", {}, h("div", {},
-    h("span", { class: "brand" }, "wiretime"),
-    h("span", { class: "places" }, sections.map(({ id, dataset }) => button(dataset.title, () => goTo(id)))),
-    rows.length > 1 && h("span", { class: "stepper" },
-      button("‹", () => step(-1), "Previous flow"), following(chosen, (row) => row.label), button("›", () => step(1), "Next flow")),
-    button("◐", theme, "Light or dark")));
+  return h(
+    "nav",
+    {},
+    h(
+      "div",
+      {},
+      h("span", { class: "brand" }, "wiretime"),
+      h(
+        "span",
+        { class: "places" },
+        sections.map(({ id, dataset }) => button(dataset.title, () => goTo(id))),
+      ),
+      rows.length > 1 &&
+        h(
+          "span",
+          { class: "stepper" },
+          button("‹", () => step(-1), "Previous flow"),
+          following(chosen, (row) => row.label),
+          button("›", () => step(1), "Next flow"),
+        ),
+      button("◐", theme, "Light or dark"),
+    ),
+  );
 }
 
 function setTheme(theme) {
@@ -49,7 +66,9 @@ const sections = [
   schedulesSection(report),
   loadSection(report),
   scenarioSection(report.inputs),
-].flat().filter(Boolean);
+]
+  .flat()
+  .filter(Boolean);
 
 const dark = matchMedia("(prefers-color-scheme: dark)");
 const followSystem = () => isPrinting() || setTheme(dark.matches ? "dark" : "light");

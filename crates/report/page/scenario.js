@@ -4,23 +4,56 @@ const SHOWN_CHARACTERS = 200_000;
 
 function scenarioCard({ name, file, text, settings, duration_s, seed }, version) {
   const save = () => h("a", { href: URL.createObjectURL(new Blob([text])), download: file }).click();
-  return card(null,
-    h("div", { class: "tools" },
-      facts(fact("Read from", name), seed && [fact("Duration", time(duration_s)), fact("Seed", seed)], fact("Version", `wiretime ${version}`)),
-      h("span", { class: "screen" }, button(`Save ${file}`, save))),
-    settings.length > 0 && h("p", {}, "Changed on the way: ", settings.map((setting) => [h("code", {}, setting), " "])),
-    h("details", {}, h("summary", {}, `${file}, ${count(text.trimEnd().split("\n").length, "line")}`),
+  return card(
+    null,
+    h(
+      "div",
+      { class: "tools" },
+      facts(
+        fact("Read from", name),
+        seed && [fact("Duration", time(duration_s)), fact("Seed", seed)],
+        fact("Version", `wiretime ${version}`),
+      ),
+      h("span", { class: "screen" }, button(`Save ${file}`, save)),
+    ),
+    settings.length > 0 &&
+      h(
+        "p",
+        {},
+        "Changed on the way: ",
+        settings.map((setting) => [h("code", {}, setting), " "]),
+      ),
+    h(
+      "details",
+      {},
+      h("summary", {}, `${file}, ${count(text.trimEnd().split("\n").length, "line")}`),
       h("pre", {}, text.slice(0, SHOWN_CHARACTERS)),
-      text.length > SHOWN_CHARACTERS && note("This is its beginning. The saved file has all of it.")));
+      text.length > SHOWN_CHARACTERS && note("This is its beginning. The saved file has all of it."),
+    ),
+  );
 }
 
 function scenarioSection({ scenarios, assumptions, notes, version, command }) {
-  const list = (title, items) => items.length > 0 && card(title, h("ul", {}, items.map((item) => h("li", {}, item))));
-  return section("scenario", "Scenario",
+  const list = (title, items) =>
+    items.length > 0 &&
+    card(
+      title,
+      h(
+        "ul",
+        {},
+        items.map((item) => h("li", {}, item)),
+      ),
+    );
+  return section(
+    "scenario",
+    "Scenario",
     list("Assumptions", assumptions),
     list("Notes", notes),
-    card("To repeat this",
+    card(
+      "To repeat this",
       h("p", {}, "What follows has every change in it, and needs no other file. Save it, and run:"),
-      h("p", {}, h("code", { id: "command" }, command))),
-    scenarios.map((scenario) => scenarioCard(scenario, version)));
+      h("p", {}, h("code", { id: "command" }, command)),
+    ),
+    scenarios.map((scenario) => scenarioCard(scenario, version)),
+  );
 }

@@ -7,18 +7,41 @@ function excerptTimeline(schedule, { stretches, focus_s: focus }, flows) {
   const bars = stretches.map(([lane, kind, flow, from, length]) => {
     const thin = kind === "missed" || stageColour(kind) === "waiting";
     return {
-      lane, kind, thin, from: from / 1e9, until: (from + length) / 1e9, colour: stageColour(kind), label: !thin && flows[flow],
-      tip: () => [flows[flow] ?? schedule.lanes[lane], `${kind === "missed" ? "job that missed its deadline" : words(kind)}: ${time(length / 1e9)}`, `from ${instant(from / 1e9)}`],
+      lane,
+      kind,
+      thin,
+      from: from / 1e9,
+      until: (from + length) / 1e9,
+      colour: stageColour(kind),
+      label: !thin && flows[flow],
+      tip: () => [
+        flows[flow] ?? schedule.lanes[lane],
+        `${kind === "missed" ? "job that missed its deadline" : words(kind)}: ${time(length / 1e9)}`,
+        `from ${instant(from / 1e9)}`,
+      ],
     };
   });
-  const byLane = Map.groupBy(bars.toSorted((a, b) => b.thin - a.thin), (bar) => bar.lane);
-  const lanes = [...byLane.keys()].sort((a, b) => a - b).map((lane) => ({ name: schedule.lanes[lane], bars: byLane.get(lane) }));
+  const byLane = Map.groupBy(
+    bars.toSorted((a, b) => b.thin - a.thin),
+    (bar) => bar.lane,
+  );
+  const lanes = [...byLane.keys()]
+    .sort((a, b) => a - b)
+    .map((lane) => ({ name: schedule.lanes[lane], bars: byLane.get(lane) }));
   // Where bars before the excerpt were left out, it is whole only from its first end on.
-  const start = schedule.excerpts.at(-1).stretches[0].every((value, at) => value === stretches[0][at]) ? least(bars.map((bar) => bar.from)) : bars[0].until;
+  const start = schedule.excerpts.at(-1).stretches[0].every((value, at) => value === stretches[0][at])
+    ? least(bars.map((bar) => bar.from))
+    : bars[0].until;
   const end = Math.max(start + 1e-9, bars.at(-1).until);
 
-  const lengths = bars.filter((bar) => stageColour(bar.kind) === "sending").map((bar) => bar.until - bar.from).sort((a, b) => a - b);
-  const worst = bars.filter((bar) => bar.until <= focus + 1e-9).slice(-4).map((bar) => focus - bar.from);
+  const lengths = bars
+    .filter((bar) => stageColour(bar.kind) === "sending")
+    .map((bar) => bar.until - bar.from)
+    .sort((a, b) => a - b);
+  const worst = bars
+    .filter((bar) => bar.until <= focus + 1e-9)
+    .slice(-4)
+    .map((bar) => focus - bar.from);
   const usual = OPENING_BARS * (lengths[lengths.length >> 1] ?? end);
   const span = Math.min(end - start, 2 * usual, Math.max(usual, ...worst.map((length) => 1.5 * length)));
   const from = Math.max(start, Math.min((focus ?? 0) - 0.75 * span, end - span));
@@ -29,17 +52,35 @@ function excerptTimeline(schedule, { stretches, focus_s: focus }, flows) {
 }
 
 function schedulesSection({ recording, network }) {
-  const views = (recording?.schedules ?? []).flatMap((schedule) => schedule.excerpts.map((excerpt) => ({ schedule, excerpt })));
+  const views = (recording?.schedules ?? []).flatMap((schedule) =>
+    schedule.excerpts.map((excerpt) => ({ schedule, excerpt })),
+  );
   if (!views.length) return null;
   const label = ({ schedule: { name, kind }, excerpt }) =>
     `${name}: ${excerpt.focus_s == null ? "start of the run" : `around the slowest ${kind === "processor" ? "job" : "frame"}`}`;
-  const groups = Map.groupBy(views, ({ schedule }) => (schedule.kind === "processor" ? "Processors" : "Buses and hubs"));
-  return section("schedules", "Schedules", [...groups].map(([title, group]) => {
-    const chosen = choice(group[0]);
-    return card(title,
-      h("div", { class: "tools" }, chooser(title, group.map(label), (at) => chosen.set(group[at]))),
-      following(chosen, ({ schedule, excerpt }) => excerptTimeline(schedule, excerpt, network.flows)),
-      note(title === "Processors" ? "A thin line runs from a job's arrival to its end." : "One lane for each station that sent. A thin line is a frame that waits.",
-        hint("Drag to zoom, double-click to see the whole excerpt.")));
-  }));
+  const groups = Map.groupBy(views, ({ schedule }) =>
+    schedule.kind === "processor" ? "Processors" : "Buses and hubs",
+  );
+  return section(
+    "schedules",
+    "Schedules",
+    [...groups].map(([title, group]) => {
+      const chosen = choice(group[0]);
+      return card(
+        title,
+        h(
+          "div",
+          { class: "tools" },
+          chooser(title, group.map(label), (at) => chosen.set(group[at])),
+        ),
+        following(chosen, ({ schedule, excerpt }) => excerptTimeline(schedule, excerpt, network.flows)),
+        note(
+          title === "Processors"
+            ? "A thin line runs from a job's arrival to its end."
+            : "One lane for each station that sent. A thin line is a frame that waits.",
+          hint("Drag to zoom, double-click to see the whole excerpt."),
+        ),
+      );
+    }),
+  );
 }

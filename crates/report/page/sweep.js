@@ -1,24 +1,48 @@
 // The cases of a sweep, and plots of their figures against the varied keys.
 
-const CASE_ENDS = [["pass", "passed"], ["fail", "failed"], ["none", "had no deadline to meet"], ["error", "could not run"]];
+const CASE_ENDS = [
+  ["pass", "passed"],
+  ["fail", "failed"],
+  ["none", "had no deadline to meet"],
+  ["error", "could not run"],
+];
 
 /** The figures that a subject may have: the title of the plot, how a value is written, and whether a deadline applies. */
 const PLOTS = [
-  ["max", "Greatest delay", time, true], ["mean", "Mean delay", time], ["min", "Least delay", time],
+  ["max", "Greatest delay", time, true],
+  ["mean", "Mean delay", time],
+  ["min", "Least delay", time],
   ["response", "Longest response", time, true],
-  ["overshoot", "Overshoot", (share) => (share == null ? DASH : `${number(100 * share)} %`)], ["settling", "Settling time", time],
-  ["iae", "Integrated error (IAE)", number], ["latency", "Longest latency", time],
-  ["load", "Greatest load", (share) => `${number(100 * share)} %`], ["late", "Frames late", whole], ["lost", "Frames lost", whole],
-  ["missed", "Jobs missed", whole], ["collisions", "Collisions", whole],
+  ["overshoot", "Overshoot", (share) => (share == null ? DASH : `${number(100 * share)} %`)],
+  ["settling", "Settling time", time],
+  ["iae", "Integrated error (IAE)", number],
+  ["latency", "Longest latency", time],
+  ["load", "Greatest load", (share) => `${number(100 * share)} %`],
+  ["late", "Frames late", whole],
+  ["lost", "Frames lost", whole],
+  ["missed", "Jobs missed", whole],
+  ["collisions", "Collisions", whole],
 ];
 
 function sweepFinding({ verdict, partial, tally, replications, limits, keys }) {
   const ends = CASE_ENDS.filter(([end]) => tally[end]).map(([end, text]) => `${whole(tally[end])} ${text}`);
-  return finding(verdict, verdictWord(verdict), limits.length ? `Limit of ${keys.at(-1)}.` : "Sweep.",
+  return finding(
+    verdict,
+    verdictWord(verdict),
+    limits.length ? `Limit of ${keys.at(-1)}.` : "Sweep.",
     partial && "Partial: stopped early, so cases are missing. ",
+    limits.length > 1 &&
+      `Found in ${whole(limits.filter(({ limit }) => limit != null).length)} of ${whole(limits.length)} searches. `,
     limits.length === 1 && `${capitalised(limits[0].finding)}. `,
-    count(sum(Object.values(tally), (cases) => cases), "case"), replications > 1 && ` of ${whole(replications)} runs each`,
-    ends.length > 0 && `: ${ends.join(", ")}`, ".", tally.pass > 0 && " A pass speaks of these runs only.");
+    count(
+      sum(Object.values(tally), (cases) => cases),
+      "case",
+    ),
+    replications > 1 && ` of ${whole(replications)} runs each`,
+    ends.length > 0 && `: ${ends.join(", ")}`,
+    ".",
+    tally.pass > 0 && " A pass speaks of these runs only.",
+  );
 }
 
 /** Numbers, or quantities in one unit, stand at their values. Anything else stands in order, evenly spaced. */
@@ -31,36 +55,83 @@ function keyAxis(key, labels) {
   const hasRoom = xs.length <= 12 && xs.every((x, at) => !at || x - xs[at - 1] > room);
   const labelled = !isNumeric || hasRoom;
   const splits = () => xs.filter((_, at) => at % Math.ceil(xs.length / 12) === 0);
-  const tick = (x) => (labelled ? shortened(points[xs.indexOf(x)].label, 400 / splits().length + 20) : `${number(x)}${parts[0][2]}`);
-  return { points, axis: { ...numberAxis([xs[0] - room, xs.at(-1) + room], key, tick), splits: labelled ? splits : undefined } };
+  const tick = (x) =>
+    labelled ? shortened(points[xs.indexOf(x)].label, 400 / splits().length + 20) : `${number(x)}${parts[0][2]}`;
+  return {
+    points,
+    axis: { ...numberAxis([xs[0] - room, xs.at(-1) + room], key, tick), splits: labelled ? splits : undefined },
+  };
 }
 
 function sweepPlot([figure, title, format, hasDeadline], { figures }, lines, { points, axis }, cases) {
-  const columns = lines.map((line) => points.map(({ label }) => figures[figure]?.[line.cases.get(label)] ?? null));
+  // A line runs on where there was no case, and breaks where a case has no such figure.
+  const columns = lines.map((line) =>
+    points.map(({ label }) => (line.cases.has(label) ? (figures[figure]?.[line.cases.get(label)] ?? null) : undefined)),
+  );
   const values = columns.flat().filter((value) => value != null);
   if (!values.some(Boolean)) return null;
-  const deadlines = distinct(lines.flatMap((line) => [...line.cases.values()].map((at) => figures.deadline?.[at]))).filter(Boolean);
+  const deadlines = distinct(
+    lines.flatMap((line) => [...line.cases.values()].map((at) => figures.deadline?.[at])),
+  ).filter(Boolean);
   const deadline = hasDeadline && deadlines.length === 1 ? deadlines[0] : null;
-  const [limits, top] = scaleWith(greatest(values), [{ value: deadline, y: deadline, colour: "fail", label: `deadline ${time(deadline)}` }]);
+  const [limits, top] = scaleWith(greatest(values), [
+    { value: deadline, y: deadline, onLeft: true, colour: "fail", label: `deadline ${time(deadline)}` },
+  ]);
   const [low, high] = [Math.floor(Math.log10(least(values))), Math.ceil(Math.log10(top))];
-  const log = least(values) > 0 && top / least(values) > 50;
-  const decades = Array.from({ length: log ? high - low + 1 : 0 }, (_, at) => 10 ** (low + at)).filter((_, at, all) => at % Math.ceil(all.length / 8) === 0);
-  const linear = format === time ? timeAxis([0, top]) : numberAxis([0, top], null, (tick) => (format === whole && tick % 1 ? "" : format(tick)));
+  const log = figure !== "load" && least(values) > 0 && top / least(values) > 50;
+  const decades = Array.from({ length: log ? high - low + 1 : 0 }, (_, at) => 10 ** (low + at)).filter(
+    (_, at, all) => at % Math.ceil(all.length / 8) === 0,
+  );
+  const linear =
+    format === time
+      ? timeAxis([0, top])
+      : numberAxis([0, top], null, (tick) => (format === whole && tick % 1 ? "" : format(tick)));
   const failed = (line, at) => cases[line.cases.get(points[at].label)]?.verdict === "fail";
-  return h("div", { class: "plot" }, h("h4", {}, title, log && h("span", { class: "note" }, " (log scale)")), chart({
-    height: 250, data: [points.map(({ x }) => x), ...columns], x: axis, limits,
-    y: log ? { ...numberAxis([10 ** low, 10 ** high], null, format), log, splits: () => decades } : linear,
-    series: lines.map((line, at) => ({ colour: seriesColour(at), dots: points.length <= 40, rings: points.map((_, point) => failed(line, point)) })),
-    describe: (at) => [`${axis.label} = ${points[at].label}`, ...lines.slice(0, 12).map((line, column) => columns[column][at] != null &&
-      `${line.name || title}: ${format(columns[column][at])}${failed(line, at) ? " (case fails)" : ""}`)],
-  }));
+  return h(
+    "div",
+    { class: "plot" },
+    h("h4", {}, title, log && h("span", { class: "note" }, " (log scale)")),
+    chart({
+      height: 250,
+      data: [points.map(({ x }) => x), ...columns],
+      x: axis,
+      limits,
+      y: log ? { ...numberAxis([10 ** low, 10 ** high], null, format), log, splits: () => decades } : linear,
+      series: lines.map((line, at) => ({
+        colour: seriesColour(at),
+        dots: points.length <= 40,
+        rings: points.map((_, point) => failed(line, point)),
+      })),
+      describe: (at) => [
+        `${axis.label} = ${points[at].label}`,
+        ...lines
+          .slice(0, 12)
+          .map(
+            (line, column) =>
+              columns[column][at] != null &&
+              `${line.name || title}: ${format(columns[column][at])}${failed(line, at) ? " (case fails)" : ""}`,
+          ),
+      ],
+    }),
+  );
 }
 
 /** The subjects to plot, with one that stands for the most urgent flow and the totals of each case. */
 function sweepSubjects({ cases, subjects }) {
-  const from = { max: "delay_max_s", mean: "delay_mean_s", deadline: "deadline_s", late: "late", lost: "lost", collisions: "collisions", load: "utilisation" };
-  const figures = Object.fromEntries(Object.entries(from).map(([figure, key]) => [figure, cases.map((each) => each[key])]));
-  for (const { figures } of subjects) figures.late &&= figures.late.map((late, at) => (late == null ? null : late + figures.overdue[at]));
+  const from = {
+    max: "delay_max_s",
+    mean: "delay_mean_s",
+    deadline: "deadline_s",
+    late: "late",
+    lost: "lost",
+    collisions: "collisions",
+    load: "utilisation",
+  };
+  const figures = Object.fromEntries(
+    Object.entries(from).map(([figure, key]) => [figure, cases.map((each) => each[key])]),
+  );
+  for (const { figures } of subjects)
+    figures.late &&= figures.late.map((late, at) => (late == null ? null : late + figures.overdue[at]));
   const named = subjects.map((subject) => ({ ...subject, name: `${subject.kind} ${subject.name}` }));
   const all = { name: "each case's most urgent flow, and its totals", figures };
   const firstFlow = named.findIndex((subject) => subject.kind === "flow");
@@ -69,39 +140,73 @@ function sweepSubjects({ cases, subjects }) {
 
 function plotsSection(sweep) {
   const { keys, cases } = sweep;
-  const [subjects, values] = [sweepSubjects(sweep), keys.map((_, key) => distinct(cases.map((each) => each.labels[key])))];
+  const [subjects, values] = [
+    sweepSubjects(sweep),
+    keys.map((_, key) => distinct(cases.map((each) => each.labels[key]))),
+  ];
   const subject = choice(subjects[0]);
-  const along = choice(sweep.limits.length ? keys.length - 1 : greatest([...keys.keys()].reverse(), (key) => values[key].length));
+  const along = choice(
+    sweep.limits.length ? keys.length - 1 : greatest([...keys.keys()].reverse(), (key) => values[key].length),
+  );
   const control = (label, names, chosen, onchoose) =>
     h("label", {}, label, Object.assign(chooser(label, names, onchoose), { selectedIndex: chosen }));
 
   function plots(x) {
     // Every other key gives a line for each of its values, as long as the lines can be told apart.
     let lineCount = 1;
-    const fixed = choice(keys.map((_, key) => (key === x || (lineCount *= values[key].length) <= SERIES_COLOURS ? -1 : 0)));
+    const fixed = choice(
+      keys.map((_, key) => (key === x || (lineCount *= values[key].length) <= SERIES_COLOURS ? -1 : 0)),
+    );
     const others = [...keys.keys()].filter((key) => key !== x);
     const view = () => {
       const open = others.filter((key) => fixed.get()[key] < 0);
-      const shown = [...cases.keys()].filter((at) => others.every((key) => open.includes(key) || cases[at].labels[key] === values[key][fixed.get()[key]]));
-      const lines = [...Map.groupBy(shown, (at) => open.map((key) => (keys[key] === "scenario" ? "" : `${keys[key]} = `) + cases[at].labels[key]).join(", "))]
-        .map(([name, each]) => ({ name, cases: new Map(each.map((at) => [cases[at].labels[x], at])) }));
+      const shown = [...cases.keys()].filter((at) =>
+        others.every((key) => open.includes(key) || cases[at].labels[key] === values[key][fixed.get()[key]]),
+      );
+      const lines = [
+        ...Map.groupBy(shown, (at) =>
+          open.map((key) => (keys[key] === "scenario" ? "" : `${keys[key]} = `) + cases[at].labels[key]).join(", "),
+        ),
+      ].map(([name, each]) => ({ name, cases: new Map(each.map((at) => [cases[at].labels[x], at])) }));
       const axis = keyAxis(keys[x], values[x]);
       const drawn = PLOTS.map((plot) => sweepPlot(plot, subject.get(), lines, axis, cases)).filter(Boolean);
       return [
-        legend(open.length > 0 && lines.map((line, at) => swatch(seriesColour(at), line.name, "line")), sweep.tally.fail > 0 && swatch("fail", "the case fails", "round hollow")),
+        legend(
+          open.length > 0 && lines.map((line, at) => swatch(seriesColour(at), line.name, "line")),
+          sweep.tally.fail > 0 && swatch("fail", "the case fails", "round hollow"),
+        ),
         drawn.length ? h("div", { class: "pair" }, drawn) : note("These cases have nothing to plot."),
       ];
     };
-    const refresh = () => fixed.set(fixed.get());
+    const show = (at) => {
+      subject.set(subjects[at]);
+      fixed.set(fixed.get());
+    };
     return [
-      h("div", { class: "controls" },
-        control("Show", subjects.map(({ name }) => name), subjects.indexOf(subject.get()), (at) => (subject.set(subjects[at]), refresh())),
+      h(
+        "div",
+        { class: "controls" },
+        control(
+          "Show",
+          subjects.map(({ name }) => name),
+          subjects.indexOf(subject.get()),
+          show,
+        ),
         keys.length > 1 && control("Against", keys, x, along.set),
-        others.map((key) => control(keys[key], ["a line for each", ...values[key]], fixed.get()[key] + 1, (at) => fixed.set(fixed.get().with(key, at - 1))))),
+        others.map((key) =>
+          control(keys[key], ["a line for each", ...values[key]], fixed.get()[key] + 1, (at) =>
+            fixed.set(fixed.get().with(key, at - 1)),
+          ),
+        ),
+      ),
       following(fixed, view),
     ];
   }
-  return section("plots", "Plots", card(null, following(along, plots), note("A figure that is zero in every case has no plot.")));
+  return section(
+    "plots",
+    "Plots",
+    card(null, following(along, plots), note("A figure that is zero in every case has no plot.")),
+  );
 }
 
 function sweepSections(sweep) {
@@ -109,22 +214,55 @@ function sweepSections(sweep) {
   const keyColumns = keys.map((key, at) => textColumn(key, (row) => row.labels[at]));
   const total = sum(Object.values(tally), (each) => each);
   return [
-    limits.length > 0 && section("limits", "Limits", card(null,
-      table([...keyColumns.slice(0, -1), textColumn(`Limit of ${keys.at(-1)}`, (row) => row.limit ?? DASH), textColumn("Found", (row) => row.finding)], limits, { noun: "limit" }),
-      note(sweep.search_assumes))),
+    limits.length > 0 &&
+      section(
+        "limits",
+        "Limits",
+        card(
+          null,
+          table(
+            [
+              ...keyColumns.slice(0, -1),
+              textColumn(`Limit of ${keys.at(-1)}`, (row) => row.limit ?? DASH),
+              textColumn("Found", (row) => row.finding),
+            ],
+            limits,
+            { noun: "limit" },
+          ),
+          note(sweep.search_assumes),
+        ),
+      ),
     cases.length > 0 && plotsSection(sweep),
-    cases.length > 0 && section("cases", "Cases", card(null, table([
-      ...keyColumns,
-      tally.none !== total && verdictColumn("Verdict", (row) => row.verdict),
-      textColumn("Most urgent", (row) => (row.cause && prose(row.cause)) ?? (row.flow == null ? DASH : arrow(row.flow, row.to))),
-      numberColumn("Mean", (row) => row.delay_mean_s, time),
-      numberColumn("Max", (row) => row.delay_max_s, time),
-      cases.some((row) => row.deadline_s != null) && numberColumn("Deadline", (row) => row.deadline_s, time),
-      faultColumn("Late", (row) => row.late),
-      faultColumn("Lost", (row) => row.lost),
-      cases.some((row) => row.collisions) && numberColumn("Collisions", (row) => row.collisions),
-      loadColumn("Greatest load", (row) => row.utilisation),
-    ], cases, { pageSize: 15, noun: "case" }),
-    cases.length < total && note(`This page has ${whole(cases.length)} of the ${whole(total)} cases, those that failed first. --csv writes them all.`))),
+    cases.length > 0 &&
+      section(
+        "cases",
+        "Cases",
+        card(
+          null,
+          table(
+            [
+              ...keyColumns,
+              tally.none !== total && verdictColumn("Verdict", (row) => row.verdict),
+              textColumn(
+                "Most urgent",
+                (row) => (row.cause && prose(row.cause)) ?? (row.flow == null ? DASH : arrow(row.flow, row.to)),
+              ),
+              numberColumn("Mean", (row) => row.delay_mean_s, time),
+              numberColumn("Max", (row) => row.delay_max_s, time),
+              cases.some((row) => row.deadline_s != null) && numberColumn("Deadline", (row) => row.deadline_s, time),
+              faultColumn("Late", (row) => row.late),
+              faultColumn("Lost", (row) => row.lost),
+              cases.some((row) => row.collisions) && numberColumn("Collisions", (row) => row.collisions),
+              loadColumn("Greatest load", (row) => row.utilisation),
+            ],
+            cases,
+            { pageSize: 15, noun: "case" },
+          ),
+          cases.length < total &&
+            note(
+              `This page has ${whole(cases.length)} of the ${whole(total)} cases, those that failed first. --csv writes them all.`,
+            ),
+        ),
+      ),
   ];
 }

@@ -1,10 +1,24 @@
 // Lanes of bars along a time axis.
 
-const STAGE_COLOURS = new Map(Object.entries({
-  transmission: "sending", execution: "sending", running: "sending", fabric: "sending", propagation: "travel",
-  latency: "device", send_delay: "device", receive_delay: "device", reaction: "device", sensing: "device",
-  switching: "device", collision: "fail", retry: "fail", missed: "fail", backoff: "backoff",
-}));
+const STAGE_COLOURS = new Map(
+  Object.entries({
+    transmission: "sending",
+    execution: "sending",
+    running: "sending",
+    fabric: "sending",
+    propagation: "travel",
+    latency: "device",
+    send_delay: "device",
+    receive_delay: "device",
+    reaction: "device",
+    sensing: "device",
+    switching: "device",
+    collision: "fail",
+    retry: "fail",
+    missed: "fail",
+    backoff: "backoff",
+  }),
+);
 /** Any other stage is a wait. */
 const stageColour = (stage) => STAGE_COLOURS.get(stage) ?? "waiting";
 
@@ -35,35 +49,52 @@ function timeline(lanes, whole, { limit, opening = whole } = {}) {
       const [x, length] = [toX(start), Math.max(1, toX(end) - toX(start) - 0.5)];
       const [y, height] = thin ? [top + 12, 6] : minor ? [top, 19] : [top + 4, 22];
       const text = length > 24 && (label ? shortened(label, length - 6) : word && textWidth(word) < length - 4 && word);
-      return telling(svg("g", { class: `bar ${colour}` },
-        svg("rect", { x, y, width: length, height, rx: Math.min(3, length / 3), fill: `var(--${colour})` }),
-        text && svg("text", { x: x + length / 2, y: y + height / 2 + 4 }, text)), tip);
+      return telling(
+        svg(
+          "g",
+          { class: `bar ${colour}` },
+          svg("rect", { x, y, width: length, height, rx: Math.min(3, length / 3), fill: `var(--${colour})` }),
+          text && svg("text", { x: x + length / 2, y: y + height / 2 + 4 }, text),
+        ),
+        tip,
+      );
     }
 
     const ticks = roundTicks(from, until, span / 90);
     const labels = timeTicks(ticks);
     const brush = svg("rect", { class: "brush", height: bottom });
-    const picture = svg("svg", { class: "timeline", width, height: bottom + AXIS },
+    const picture = svg(
+      "svg",
+      { class: "timeline", width, height: bottom + AXIS },
       ticks.map((tick, at) => [
         svg("line", { class: "grid", x1: toX(tick), x2: toX(tick), y2: bottom }),
         svg("text", { class: "tick", x: toX(tick), y: bottom + 16 }, labels[at]),
       ]),
       lanes.map(({ name, minor, bars }, at) => [
-        telling(svg("text", { class: minor ? "lane minor" : "lane", x: left - 10, y: tops[at] + (minor ? 13 : 19) },
-          shortened(name, left - 12)), () => [name]),
+        telling(
+          svg(
+            "text",
+            { class: minor ? "lane minor" : "lane", x: left - 10, y: tops[at] + (minor ? 13 : 19) },
+            shortened(name, left - 12),
+          ),
+          () => [name],
+        ),
         bars.filter((each) => each.until > from && each.from < until).map((each) => bar(each, tops[at], minor)),
       ]),
       limit >= from && limit <= until && svg("line", { class: "limit", x1: toX(limit), x2: toX(limit), y2: bottom }),
-      brush);
+      brush,
+    );
 
-    const timeAt = (event) => from + ((until - from) * (event.clientX - picture.getBoundingClientRect().left - left)) / span;
+    const timeAt = (event) =>
+      from + ((until - from) * (event.clientX - picture.getBoundingClientRect().left - left)) / span;
     const zoom = (to) => {
       shown = to;
       tell();
       draw(element, width);
     };
     let anchor = null;
-    const brushed = (event) => [anchor, timeAt(event)].map((at) => Math.max(from, Math.min(until, at))).sort((a, b) => a - b);
+    const brushed = (event) =>
+      [anchor, timeAt(event)].map((at) => Math.max(from, Math.min(until, at))).sort((a, b) => a - b);
     picture.onpointerdown = (event) => (anchor = timeAt(event));
     picture.onpointermove = (event) => {
       if (anchor == null || !event.buttons) return;

@@ -1,6 +1,12 @@
 // The picture of the network.
 
-const SHAPES = new Map([["node", "round"], ["switch", "square"], ["redbox", "square hollow"], ["hub", "round hollow"], ["bus", "round hollow"]]);
+const SHAPES = new Map([
+  ["node", "round"],
+  ["switch", "square"],
+  ["redbox", "square hollow"],
+  ["hub", "round hollow"],
+  ["bus", "round hollow"],
+]);
 const MOST_LABELS = 160;
 
 /**
@@ -22,27 +28,73 @@ function topology(network, paint, lit) {
     const bends = middles(links, places);
     const halves = (link, at) => link.ends.map((end) => `M${places[end]}L${bends[at]}`);
     const [halo, labels] = [svg("path", { class: "halo" }), svg("g", { class: "labels" })];
-    const drawing = svg("g", { style: `--scale:${scale}` },
+    const drawing = svg(
+      "g",
+      { style: `--scale:${scale}` },
       halo,
-      links.map((link, at) => telling(
-        svg("g", { class: `link${link.blocked ? " blocked" : ""}`, onclick: () => paint.click?.(link) },
-          halves(link, at).map((d, end) => svg("path", { d, stroke: `var(--${paint.link(link, end)})` }))),
-        () => [link.name ?? link.ends.map((end) => devices[end].name).join(" – "), rate(link.rate),
-          link.blocked && "Blocked by the spanning tree", link.fails && "Down for part of the run", ...paint.tip(link)])),
-      devices.map((device, at) => telling(
-        svg("g", { class: `device ${device.role} ${SHAPES.get(device.role)}`, onclick: () => paint.click?.(device) },
-          ["rim", "body", "core"].map((part) =>
-            svg("path", { class: part, d: `M${places[at]}h.01`, stroke: part === "body" && `var(--${paint.device(device)})` }))),
-        () => [device.name, device.protocol ?? device.role, ...paint.tip(device)])));
-    const sheet = svg("svg", { class: "topology", width, height, role: "img", "aria-label": "The network" }, drawing, labels);
+      links.map((link, at) =>
+        telling(
+          svg(
+            "g",
+            { class: `link${link.blocked ? " blocked" : ""}`, onclick: () => paint.click?.(link) },
+            halves(link, at).map((d, end) => svg("path", { d, stroke: `var(--${paint.link(link, end)})` })),
+          ),
+          () => [
+            link.name ?? link.ends.map((end) => devices[end].name).join(" – "),
+            rate(link.rate),
+            link.blocked && "Blocked by the spanning tree",
+            link.fails && "Down for part of the run",
+            ...paint.tip(link),
+          ],
+        ),
+      ),
+      devices.map((device, at) =>
+        telling(
+          svg(
+            "g",
+            { class: `device ${device.role} ${SHAPES.get(device.role)}`, onclick: () => paint.click?.(device) },
+            ["rim", "body", "core"].map((part) =>
+              svg("path", {
+                class: part,
+                d: `M${places[at]}h.01`,
+                stroke: part === "body" && `var(--${paint.device(device)})`,
+              }),
+            ),
+          ),
+          () => [device.name, device.protocol ?? device.role, ...paint.tip(device)],
+        ),
+      ),
+    );
+    const sheet = svg(
+      "svg",
+      { class: "topology", width, height, role: "img", "aria-label": "The network" },
+      drawing,
+      labels,
+    );
 
     let [zoom, shift] = [1, [0, 0]];
     const onScreen = ([x, y]) => [x * zoom + shift[0], y * zoom + shift[1]];
     light = () => {
-      halo.setAttribute("d", lit.get().links.map((at) => halves(links[at], at).join("")).join(""));
+      halo.setAttribute(
+        "d",
+        lit
+          .get()
+          .links.map((at) => halves(links[at], at).join(""))
+          .join(""),
+      );
       drawing.setAttribute("transform", `translate(${shift}) scale(${zoom})`);
       drawing.style.setProperty("--scale", Math.min(1, scale * Math.sqrt(zoom)));
-      replace(labels, placeLabels(network, places.map(onScreen), lit.get().devices, ranked, [width, height], Math.min(1, scale * Math.sqrt(zoom))));
+      replace(
+        labels,
+        placeLabels(
+          network,
+          places.map(onScreen),
+          lit.get().devices,
+          ranked,
+          [width, height],
+          Math.min(1, scale * Math.sqrt(zoom)),
+        ),
+      );
     };
     zoomBy = (factor, [x, y] = [width / 2, height / 2]) => {
       const next = Math.max(1, Math.min(200, zoom * factor));
@@ -50,20 +102,32 @@ function topology(network, paint, lit) {
       zoom = next;
       light();
     };
-    const pointer = (event) => [event.clientX - sheet.getBoundingClientRect().left, event.clientY - sheet.getBoundingClientRect().top];
+    const pointer = (event) => [
+      event.clientX - sheet.getBoundingClientRect().left,
+      event.clientY - sheet.getBoundingClientRect().top,
+    ];
     sheet.ondblclick = (event) => zoomBy(2, pointer(event));
     sheet.onwheel = (event) => {
-      if (event.ctrlKey) event.preventDefault(), zoomBy(event.deltaY < 0 ? 1.25 : 0.8, pointer(event));
+      if (!event.ctrlKey) return;
+      event.preventDefault();
+      zoomBy(event.deltaY < 0 ? 1.25 : 0.8, pointer(event));
     };
     sheet.onpointermove = (event) => {
-      if (event.buttons === 1 && zoom > 1) (shift = [shift[0] + event.movementX, shift[1] + event.movementY]), light();
+      if (event.buttons !== 1 || zoom === 1) return;
+      shift = [shift[0] + event.movementX, shift[1] + event.movementY];
+      light();
     };
     replace(element, sheet);
     light();
   });
   lit.follow(() => light());
-  const controls = h("div", { class: "zoom screen" },
-    button("+", () => zoomBy(2), "Zoom in"), button("−", () => zoomBy(0.5), "Zoom out"), button("Fit", () => zoomBy(0)));
+  const controls = h(
+    "div",
+    { class: "zoom screen" },
+    button("+", () => zoomBy(2), "Zoom in"),
+    button("−", () => zoomBy(0.5), "Zoom out"),
+    button("Fit", () => zoomBy(0)),
+  );
   return h("div", { class: "map" }, picture, controls);
 }
 
@@ -84,28 +148,54 @@ function placeLabels({ devices, links }, places, first, ranked, [width, height],
   const visible = ranked.filter(inView);
   const angles = devices.map(() => []);
   for (const { ends } of links) {
-    for (const [a, b] of [ends, ends.toReversed()]) angles[a].push(Math.atan2(places[b][1] - places[a][1], places[b][0] - places[a][0]));
+    for (const [a, b] of [ends, ends.toReversed()])
+      angles[a].push(Math.atan2(places[b][1] - places[a][1], places[b][0] - places[a][0]));
   }
   const isCrowded = visible.length > MOST_LABELS;
   const taken = isCrowded ? [] : visible.map((at) => [places[at][0] - 5, places[at][1] - 5, 10, 10]);
   const isFree = ([x, y, w, h]) =>
-    x >= 0 && x + w <= width && y >= 0 && y + h <= height && !taken.some(([a, b, c, d]) => x < a + c && a < x + w && y < b + d && b < y + h);
-  const others = isCrowded ? visible.filter((at) => angles[at].length > 12 || devices[at].role !== "node" && visible.length < 2 * MOST_LABELS) : visible;
-  return distinct([...first.filter(inView), ...others]).slice(0, MOST_LABELS).map((at) => {
-    const [text, [x, y]] = [shortened(devices[at].name, 190), places[at]];
-    const [length, gap] = [textWidth(text) + 4, 3 + scale * (devices[at].role === "node" ? 5 : 10)];
-    const sides = [0, 4, 2, 6, 1, 3, 5, 7].map((eighth) => {
-      const angle = (eighth * Math.PI) / 4;
-      const [dx, dy] = [Math.round(Math.cos(angle)), Math.round(Math.sin(angle))];
-      // In the row between two LANs, a name to the side would stand between two nodes.
-      const crowding = devices[at].lans ? Math.abs(dx) + dy / 10 : Math.max(-0.3, ...angles[at].slice(0, 64).map((other) => Math.cos(other - angle))) + (dx && dy ? 0.05 : dx ? 0 : 0.1);
-      return { crowding, box: [x + Math.cos(angle) * gap + ((dx - 1) * length) / 2, y + Math.sin(angle) * gap + (dy - 1) * 7, length, 14] };
+    x >= 0 &&
+    x + w <= width &&
+    y >= 0 &&
+    y + h <= height &&
+    !taken.some(([a, b, c, d]) => x < a + c && a < x + w && y < b + d && b < y + h);
+  const others = isCrowded
+    ? visible.filter(
+        (at) => angles[at].length > 12 || (devices[at].role !== "node" && visible.length < 2 * MOST_LABELS),
+      )
+    : visible;
+  return distinct([...first.filter(inView), ...others])
+    .slice(0, MOST_LABELS)
+    .map((at) => {
+      const [text, [x, y]] = [shortened(devices[at].name, 190), places[at]];
+      const [length, gap] = [textWidth(text) + 4, 3 + scale * (devices[at].role === "node" ? 5 : 10)];
+      const sides = [0, 4, 2, 6, 1, 3, 5, 7].map((eighth) => {
+        const angle = (eighth * Math.PI) / 4;
+        const [dx, dy] = [Math.round(Math.cos(angle)), Math.round(Math.sin(angle))];
+        // In the row between two LANs, a name to the side would stand between two nodes.
+        const crowding = devices[at].lans
+          ? Math.abs(dx) + dy / 10
+          : Math.max(-0.3, ...angles[at].slice(0, 64).map((other) => Math.cos(other - angle))) +
+            (dx && dy ? 0.05 : dx ? 0 : 0.1);
+        return {
+          crowding,
+          box: [
+            x + Math.cos(angle) * gap + ((dx - 1) * length) / 2,
+            y + Math.sin(angle) * gap + (dy - 1) * 7,
+            length,
+            14,
+          ],
+        };
+      });
+      const side = sides.sort((a, b) => a.crowding - b.crowding).find(({ box }) => isFree(box));
+      if (!side) return null;
+      taken.push(side.box);
+      return svg(
+        "text",
+        { class: first.includes(at) && "lit", x: side.box[0] + length / 2, y: side.box[1] + 11 },
+        text,
+      );
     });
-    const side = sides.sort((a, b) => a.crowding - b.crowding).find(({ box }) => isFree(box));
-    if (!side) return null;
-    taken.push(side.box);
-    return svg("text", { class: first.includes(at) && "lit", x: side.box[0] + length / 2, y: side.box[1] + 11 }, text);
-  });
 }
 
 const roleKeys = ({ devices, links }) => [

@@ -11,21 +11,36 @@ function runFinding({ run }, rows, tasks, lead) {
   const judged = rows.filter((row) => row.deadline != null);
   const total = (key) => sum(judged, (row) => row.seen[key]);
   const failing = (list) => list.filter((each) => each.verdict === "fail");
-  const untested = distinct(judged.filter(({ seen }) => seen.received + seen.lost + seen.overdue === 0).map((row) => row.name));
+  const untested = distinct(
+    judged.filter(({ seen }) => seen.received + seen.lost + seen.overdue === 0).map((row) => row.name),
+  );
   const diverged = (run.plants ?? []).filter((plant) => plant.diverged_at_s != null);
-  const named = (list) => names(list.map((each) => each.name), 4);
-  return finding(run.verdict, verdictWord(run.verdict), lead, [
-    run.partial && `Partial: stopped early, after ${scope(run)}.`,
-    run.reason && `${capitalised(run.reason)}.`,
-    failing(rows).length && `${whole(failing(rows).length)} of ${count(judged.length, "path")} failed in ${scope(run)}: ` +
-      `${count(total("late"), "frame")} late, ${whole(total("lost"))} lost, ${whole(total("overdue"))} in flight past the deadline.`,
-    failing(tasks).length && `Tasks that missed deadlines: ${named(failing(tasks))}.`,
-    failing(run.loops ?? []).length && `Loops that failed: ${named(failing(run.loops))}.`,
-    diverged.length && `Plants that diverged: ${named(diverged)}.`,
-    run.verdict === "pass" && `Every deadline${run.loops ? " and limit" : ""} was met in ${scope(run)}` +
-      `${total("received") ? `, over ${count(total("received"), "reception")}` : ""}. That speaks of ${run.replications > 1 ? "these runs" : "this run"} only.`,
-    untested.length && !run.partial && `Not tested, as no frame of theirs arrived or was due: ${names(untested, 5)}.`,
-  ].filter(Boolean).join(" "));
+  const named = (list) =>
+    names(
+      list.map((each) => each.name),
+      4,
+    );
+  return finding(
+    run.verdict,
+    verdictWord(run.verdict),
+    lead,
+    [
+      run.partial && `Partial: stopped early, after ${scope(run)}.`,
+      run.reason && `${capitalised(run.reason)}.`,
+      failing(rows).length &&
+        `${whole(failing(rows).length)} of ${count(judged.length, "path")} failed in ${scope(run)}: ` +
+          `${count(total("late"), "frame")} late, ${whole(total("lost"))} lost, ${whole(total("overdue"))} in flight past the deadline.`,
+      failing(tasks).length && `Tasks that missed deadlines: ${named(failing(tasks))}.`,
+      failing(run.loops ?? []).length && `Loops that failed: ${named(failing(run.loops))}.`,
+      diverged.length && `Plants that diverged: ${named(diverged)}.`,
+      run.verdict === "pass" &&
+        `Every deadline${run.loops ? " and limit" : ""} was met in ${scope(run)}` +
+          `${total("received") ? `, over ${count(total("received"), "reception")}` : ""}. That speaks of ${run.replications > 1 ? "these runs" : "this run"} only.`,
+      untested.length && !run.partial && `Not tested, as no frame of theirs arrived or was due: ${names(untested, 5)}.`,
+    ]
+      .filter(Boolean)
+      .join(" "),
+  );
 }
 
 function boundFinding({ run, bounds, no_bounds, failures }, rows, tasks) {
@@ -38,43 +53,90 @@ function boundFinding({ run, bounds, no_bounds, failures }, rows, tasks) {
   const named = (list) => names(distinct(list.map((each) => each.name)), 3);
   if (bounds.verdict === "none") return !run && finding("none", "no verdict", lead, "No flow or task has a deadline.");
   if (bounds.verdict === "pass") {
-    return finding("pass", "pass", lead, `Whatever the offsets, no ${tasks.length ? "frame or job" : "frame"} can miss its deadline.`,
-      run?.loops && " The limits of control loops are not part of this.");
+    return finding(
+      "pass",
+      "pass",
+      lead,
+      `Whatever the offsets, no ${tasks.length ? "frame or job" : "frame"} can miss its deadline.`,
+      run?.loops && " The limits of control loops are not part of this.",
+    );
   }
-  return finding(run?.verdict === "pass" ? "doubt" : "fail", "fail", lead,
+  return finding(
+    run?.verdict === "pass" ? "doubt" : "fail",
+    "fail",
+    lead,
     run?.verdict === "pass" && h("strong", {}, "The run passed, but the bound does not. "),
     `${whole(failing.length)} of ${count(judged.length, "deadline")} cannot be guaranteed.`,
     past.length > 0 && ` The bound is past the deadline for ${named(past)}.`,
-    unbounded.length > 0 && ` There is no bound for ${named(unbounded)}${unbounded.length > 1 ? "; for the first," : ":"} ${prose(unbounded[0].bound.reason)}.`);
+    unbounded.length > 0 &&
+      ` There is no bound for ${named(unbounded)}${unbounded.length > 1 ? "; for the first," : ":"} ${prose(unbounded[0].bound.reason)}.`,
+  );
 }
 
 function failuresFinding({ failures: { verdict, partial, cases, at_s }, run }) {
   const harmful = cases.filter((each) => each.broken.length);
-  return finding(verdict, verdictWord(verdict), "Single failures.",
+  return finding(
+    verdict,
+    verdictWord(verdict),
+    "Single failures.",
     partial && "Partial: stopped before every failure was tried. ",
     `${whole(harmful.length)} of ${whole(cases.length)} broke a flow, each lasting from ${time(at_s)} to ${time(run.duration_s)}.`,
-    harmful.length > 0 && ` The worst is ${harmful[0].kind} ${harmful[0].name}, which breaks ${count(harmful[0].broken_flows, "flow")}.`,
-    verdict === "pass" && " That speaks of these runs only.");
+    harmful.length > 0 &&
+      ` The worst is ${harmful[0].kind} ${harmful[0].name}, which breaks ${count(harmful[0].broken_flows, "flow")}.`,
+    verdict === "pass" && " That speaks of these runs only.",
+  );
 }
 
 function keyFigures({ run, network }, rows, tasks) {
   const [tight, tightBound] = [least(rows, (row) => row.margin), least(rows, (row) => row.boundMargin)];
   const slowest = greatest(rows, (row) => (run ? row.max : row.bound.bound_s));
   const media = network.devices.filter((device) => device.load != null);
-  const directions = network.links.filter((link) => !link.ends.some((end) => network.devices[end].load != null))
-    .flatMap(({ ends, load }) => [0, 1].map((end) => ({ load: load[end], name: arrow(network.devices[ends[end]].name, network.devices[ends[1 - end]].name) })));
-  const busiest = greatest([...media, ...directions, ...(run?.processors ?? []).map((it) => ({ ...it, load: it.utilisation }))], (it) => it.load);
+  const directions = network.links
+    .filter((link) => !link.ends.some((end) => network.devices[end].load != null))
+    .flatMap(({ ends, load }) =>
+      [0, 1].map((end) => ({
+        load: load[end],
+        name: arrow(network.devices[ends[end]].name, network.devices[ends[1 - end]].name),
+      })),
+    );
+  const busiest = greatest(
+    [...media, ...directions, ...(run?.processors ?? []).map((it) => ({ ...it, load: it.utilisation }))],
+    (it) => it.load,
+  );
   const loop = greatest(run?.loops ?? [], (each) => each.overshoot);
   const marked = (text, isBad) => h("span", { class: isBad && "bad" }, text);
   const [lost, missed] = [run && sum(rows, (row) => row.seen.lost), run && sum(tasks, (task) => task.seen.missed)];
   const figures = [
     tight && fact("Least margin, observed", marked(time(tight.margin), tight.margin < 0), tight.label),
-    tightBound && fact("Least margin to a bound", marked(time(tightBound.boundMargin), tightBound.boundMargin < 0), tightBound.label),
-    slowest && fact(run ? "Greatest delay" : "Greatest bound", time(slowest.max ?? slowest.bound.bound_s), slowest.label),
-    loop && fact("Greatest overshoot", marked(percent(loop.overshoot), loop.diverged || loop.broken.includes("max_overshoot")), loop.name),
+    tightBound &&
+      fact(
+        "Least margin to a bound",
+        marked(time(tightBound.boundMargin), tightBound.boundMargin < 0),
+        tightBound.label,
+      ),
+    slowest &&
+      fact(run ? "Greatest delay" : "Greatest bound", time(slowest.max ?? slowest.bound.bound_s), slowest.label),
+    loop &&
+      fact(
+        "Greatest overshoot",
+        marked(percent(loop.overshoot), loop.diverged || loop.broken.includes("max_overshoot")),
+        loop.name,
+      ),
     busiest && fact("Greatest load", marked(percent(busiest.load), busiest.load > 1), busiest.name),
-    run && rows.length > 0 && fact("Frames lost", marked(whole(lost), lost), `of ${whole(sum(rows, (row) => row.seen.sent))} on ${count(rows.length, "path")}`),
-    run && tasks.length > 0 && fact("Jobs missed", marked(whole(missed), missed), `of ${whole(sum(tasks, (task) => task.seen.jobs))} in ${count(tasks.length, "task")}`),
+    run &&
+      rows.length > 0 &&
+      fact(
+        "Frames lost",
+        marked(whole(lost), lost),
+        `of ${whole(sum(rows, (row) => row.seen.sent))} on ${count(rows.length, "path")}`,
+      ),
+    run &&
+      tasks.length > 0 &&
+      fact(
+        "Jobs missed",
+        marked(whole(missed), missed),
+        `of ${whole(sum(tasks, (task) => task.seen.jobs))} in ${count(tasks.length, "task")}`,
+      ),
   ].filter(Boolean);
   return figures.length > 0 && facts(figures);
 }
@@ -82,15 +144,29 @@ function keyFigures({ run, network }, rows, tasks) {
 function verdictSection(report, rows, tasks) {
   const { inputs, run, failures, sweep } = report;
   const assumptions = inputs.assumptions.length;
-  return h("header", { id: "verdict", "data-title": "Verdict" },
+  return h(
+    "header",
+    { id: "verdict", "data-title": "Verdict" },
     h("h1", {}, inputs.title),
-    h("div", { class: "card findings" },
-      sweep ? sweepFinding(sweep) : [
-        failures && failuresFinding(report),
-        run && runFinding(report, rows, tasks, failures ? "Simulation with nothing failed." : "Simulation."),
-        boundFinding(report, rows, tasks),
-      ],
-      assumptions > 0 && h("p", { class: "assuming" }, "This holds under ",
-        button(count(assumptions, "assumption"), () => goTo("scenario")), ", listed with the scenario."),
-      !sweep && !failures && keyFigures(report, rows, tasks)));
+    h(
+      "div",
+      { class: "card findings" },
+      sweep
+        ? sweepFinding(sweep)
+        : [
+            failures && failuresFinding(report),
+            run && runFinding(report, rows, tasks, failures ? "Simulation with nothing failed." : "Simulation."),
+            boundFinding(report, rows, tasks),
+          ],
+      assumptions > 0 &&
+        h(
+          "p",
+          { class: "assuming" },
+          "This holds under ",
+          button(count(assumptions, "assumption"), () => goTo("scenario")),
+          ", listed with the scenario.",
+        ),
+      !sweep && !failures && keyFigures(report, rows, tasks),
+    ),
+  );
 }

@@ -46,12 +46,25 @@ impl Scenario {
     }
 }
 
-/// A command line for a POSIX shell, with every argument taken as text.
+/// A command line, with every argument taken as text.
 pub fn command(arguments: impl IntoIterator<Item = String>, replications: u64) -> String {
-    let quoted = |argument: String| match argument.chars().all(|c| c.is_alphanumeric() || "-_./=:".contains(c)) {
-        true => argument,
-        false => format!("'{}'", argument.replace('\'', r"'\''")),
-    };
     let pooling = (replications > 1).then(|| format!("--replications={replications}"));
     arguments.into_iter().chain(pooling).map(quoted).fold("wiretime".into(), |line, next| line + " " + &next)
+}
+
+/// Double quotes, which Windows takes too, unless a POSIX shell would act on something within them.
+fn quoted(argument: String) -> String {
+    if argument.chars().all(|c| c.is_alphanumeric() || "-_./=:".contains(c)) {
+        argument
+    } else if argument.contains(['"', '$', '`', '\\', '!']) {
+        format!("'{}'", argument.replace('\'', r"'\''"))
+    } else {
+        format!("\"{argument}\"")
+    }
+}
+
+#[test]
+fn arguments_stay_text() {
+    let arguments = ["a.b=1..3", "a*=1,2; b", "title=$(id)'"].map(String::from);
+    assert_eq!(command(arguments, 1), r#"wiretime a.b=1..3 "a*=1,2; b" 'title=$(id)'\'''"#);
 }

@@ -22,12 +22,8 @@ fn data(folder: &Folder, arguments: &[&str]) -> Value {
     serde_json::from_str(rest.split_once("</script>").unwrap().0).unwrap()
 }
 
-fn numbers(list: &Value) -> Vec<f64> {
-    list.as_array().unwrap().iter().map(|number| number.as_f64().unwrap()).collect()
-}
-
-fn nanoseconds(list: &Value) -> Vec<u64> {
-    numbers(list).iter().map(|seconds| (seconds * 1e9).round() as u64).collect()
+fn numbers(list: &Value) -> Vec<u64> {
+    list.as_array().unwrap().iter().map(|number| number.as_u64().unwrap()).collect()
 }
 
 #[test]
@@ -37,9 +33,9 @@ fn a_lone_peak_survives_any_length_of_run_and_the_page_stops_growing() {
         let data = data(&folder, &["run", "s.toml", "--duration", duration]);
         let delays = &data["recording"]["rows"][0]["delays"];
         // 10 us on each of two links. The long frame holds the second until 60.86 + 0.12 + 0.12096 ms.
-        let peaks: Vec<u64> = nanoseconds(&delays["high"]).into_iter().filter(|&delay| delay != 20_000).collect();
+        let peaks: Vec<u64> = numbers(&delays["high"]).into_iter().filter(|&delay| delay != 20_000).collect();
         assert_eq!(peaks, [110_960]);
-        assert!(nanoseconds(&delays["low"]).iter().all(|&delay| delay == 20_000));
+        assert!(numbers(&delays["low"]).iter().all(|&delay| delay == 20_000));
         data.to_string().len()
     });
     assert!(sizes[1] < sizes[0] * 3 / 2, "{sizes:?}");
@@ -56,8 +52,8 @@ fn every_stretch_has_the_extremes_of_its_deliveries() {
     let delays: BTreeMap<u64, u64> = times.map(|[released, received]| (received, received - released)).collect();
     let kept = &data["recording"]["rows"][0]["delays"];
     let mut at = 0;
-    let times: Vec<u64> = numbers(&kept["steps"]).iter().map(|&step| (at += step as u64, at).1).collect();
-    let highs = nanoseconds(&kept["high"]);
+    let times: Vec<u64> = numbers(&kept["steps"]).iter().map(|&step| (at += step, at).1).collect();
+    let highs = numbers(&kept["high"]);
     assert!(delays.len() > 3 * highs.len() && highs.len() > 200, "{} of {}", highs.len(), delays.len());
     assert!(times.iter().zip(&highs).all(|(at, &high)| delays[at].abs_diff(high) <= 1));
     // Between two points that were kept, no frame was slower than both.
@@ -72,7 +68,7 @@ fn the_worst_frame_has_the_frame_that_held_it_up_and_the_tail_ends_with_it() {
     // The second stage is its wait. Flow 1 began 20 us before the release, and took 120 us.
     assert_eq!(data["recording"]["rows"][0]["ahead"], json!([[1, 1, -20_000, 120_000]]));
     let tail = &data["flows"][0]["tail"];
-    assert_eq!((&tail["frames"], nanoseconds(&tail["delays"])[1]), (&json!([400, 1]), 110_960));
+    assert_eq!((&tail["frames"], &tail["delays"][1]), (&json!([400, 1]), &json!(110.96e-6)));
     assert_eq!((&data["flows"][0]["verdict"], &data["flows"][0]["guarantee"]), (&json!("pass"), &json!("fail")));
 }
 

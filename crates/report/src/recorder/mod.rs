@@ -17,7 +17,7 @@ use self::ahead::{Lanes, Passing};
 use self::peaks::Peaks;
 pub(crate) use self::recording::Recording;
 use self::schedule::{Bar, Schedule};
-use crate::share_of;
+use crate::{nanoseconds, share_of};
 use crate::stretches::{self, Stretches};
 
 // What all the series of one kind may hold together.
@@ -44,6 +44,7 @@ pub struct Recorder {
 
 #[derive(Clone)]
 struct Row {
+    /// In nanoseconds.
     delays: Peaks,
     losses: Peaks,
     /// The number of the slowest frame, and those that went ahead of it.
@@ -79,7 +80,7 @@ impl Recorder {
     fn take(&mut self, plan: &Plan, record: &Record) {
         match *record {
             Record::Delivered { frame, row, at } => {
-                self.rows[row.index()].delays.add(at, (at - frame.released).as_secs_f64() as f32);
+                self.rows[row.index()].delays.add(at, nanoseconds(at - frame.released) as f32);
             }
             Record::Explained { frame, row, at, ref stages } => {
                 let (row, delay) = (&mut self.rows[row.index()], at - frame.released);

@@ -28,14 +28,14 @@ impl Extremes {
     }
 }
 
-/// Each stretch's greatest value, at its own time. Times are steps in nanoseconds from the one before.
+/// Each stretch's greatest value, a whole number, at its own time. Times are steps in nanoseconds from the one before.
 #[derive(Serialize)]
 pub struct Envelope {
     pub steps: Vec<u64>,
-    high: Vec<f32>,
+    high: Vec<u64>,
     /// Left out if every value is there.
     #[serde(skip_serializing_if = "Option::is_none")]
-    low: Option<Vec<f32>>,
+    low: Option<Vec<u64>>,
 }
 
 /// Both extremes of each stretch, in the order of time.
@@ -79,12 +79,12 @@ impl Peaks {
     }
 
     pub fn highs(&self) -> Envelope {
-        let (times, high): (Vec<_>, _) = self.stretches.iter().map(|stretch| stretch.high).unzip();
+        let (times, high): (Vec<_>, _) = self.stretches.iter().map(|it| (it.high.0, it.high.1 as u64)).unzip();
         Envelope { steps: steps(times), high, low: None }
     }
 
     pub fn envelope(&self) -> Envelope {
-        let low = (self.shift > 0).then(|| self.stretches.iter().map(|stretch| stretch.low.1).collect());
+        let low = (self.shift > 0).then(|| self.stretches.iter().map(|stretch| stretch.low.1 as u64).collect());
         Envelope { low, ..self.highs() }
     }
 
