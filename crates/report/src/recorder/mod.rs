@@ -17,8 +17,8 @@ use self::ahead::{Lanes, Passing};
 use self::peaks::Peaks;
 pub(crate) use self::recording::Recording;
 use self::schedule::{Bar, Schedule};
-use crate::{nanoseconds, share_of};
 use crate::stretches::{self, Stretches};
+use crate::{nanoseconds, share_of};
 
 // What all the series of one kind may hold together.
 const DELAY_STRETCHES: usize = 60_000;
