@@ -36,7 +36,7 @@ pub fn analyse(plan: &Plan, bus: &BusPlan, traffic: &[Traffic]) -> Outcome {
         Access::Radio(_) => return none("is a radio channel, where frames back off at random and can be lost"),
         Access::Switched(..) => return none("is an abstract switch, which is not analysed; a [switch] is"),
         Access::FlexRay(_) | Access::Profinet(_) => {
-            return none(&format!("is {}, which is not analysed", bus.protocol));
+            return none(&format!("uses {}, which is not analysed", bus.protocol));
         }
     };
     let mut held = vec![0u64; bus.stations.len()];
@@ -94,7 +94,7 @@ struct Stations<'a> {
 
 impl Stations<'_> {
     fn analyse<S: Service>(&self, service: impl Fn(usize) -> S) -> Outcome {
-        let mut outcome = Outcome { levels: Vec::new(), waits: vec![(0, NEVER); self.traffic.len()] };
+        let mut outcome = Outcome { waits: vec![(0, NEVER); self.traffic.len()], ..Outcome::default() };
         let mut by_station = vec![Vec::new(); self.bus.stations.len()];
         self.traffic.iter().enumerate().for_each(|(who, it)| by_station[it.message.sender].push(who));
         for (station, members) in by_station.iter().enumerate().filter(|(_, members)| !members.is_empty()) {

@@ -1,5 +1,9 @@
 //! Work as a piecewise linear function of time, in exact arithmetic: a tie decides who goes first.
 
+use std::borrow::Cow;
+use std::cmp::Reverse;
+use std::collections::BinaryHeap;
+
 use crate::{NEVER, Ps};
 
 /// Work is counted in millionths of a picosecond, so that a slope is a whole number.
@@ -12,7 +16,10 @@ struct Piece {
     slope: i64,
 }
 
+const NOTHING: Piece = Piece { from: 0, value: 0, slope: 0 };
+
 impl Piece {
+    #[inline]
     fn at(self, time: Ps) -> i128 {
         self.value + i128::from(self.slope) * i128::from(time - self.from)
     }
@@ -53,38 +60,48 @@ impl Curve {
         self.push(Piece { from: time, value, slope: 0 });
     }
 
+    #[inline(always)]
     fn push(&mut self, piece: Piece) {
         match self.0.last_mut() {
             Some(last) if last.from == piece.from => *last = piece,
             Some(last) if last.slope == piece.slope && last.at(piece.from) == piece.value => {}
-            None if piece.from > 0 => self.0.extend([Piece { from: 0, value: 0, slope: 0 }, piece]),
+            None if piece.from > 0 => self.0.extend([NOTHING, piece]),
             _ => self.0.push(piece),
         }
     }
 
+    fn all_pieces(&self) -> &[Piece] {
+        if self.0.is_empty() { &[NOTHING] } else { &self.0 }
+    }
+
     /// Each piece with its last instant, as far as `end`.
     fn pieces(&self, end: Ps) -> impl Iterator<Item = (Piece, Ps)> {
-        let pieces = if self.0.is_empty() { &[Piece { from: 0, value: 0, slope: 0 }] } else { &self.0[..] };
+        let pieces = self.all_pieces();
         let lasts = pieces[1..].iter().map(|next| next.from - 1).chain([NEVER]);
         pieces.iter().zip(lasts).take_while(move |(it, _)| it.from <= end).map(move |(&it, last)| (it, last.min(end)))
     }
 
     /// Calls `visit` for each stretch in which both curves are straight, with its last instant.
     fn beside(&self, other: &Curve, mut visit: impl FnMut(Piece, Piece, Ps)) {
-        let (mut ours, mut theirs) = (self.pieces(NEVER), other.pieces(NEVER));
-        let (mut one, mut two, mut from) = (ours.next(), theirs.next(), 0);
-        while let (Some((a, a_last)), Some((b, b_last))) = (one, two) {
-            let last = a_last.min(b_last);
-            visit(Piece { from, value: a.at(from), ..a }, Piece { from, value: b.at(from), ..b }, last);
-            one = if a_last == last { ours.next() } else { one };
-            two = if b_last == last { theirs.next() } else { two };
-            from = last.saturating_add(1);
+        let (mut ours, mut theirs, mut from) = (self.all_pieces(), other.all_pieces(), 0);
+        loop {
+            let [our_next, their_next] = [ours, theirs].map(|pieces| pieces.get(1).map_or(NEVER, |next| next.from));
+            let (a, b, next) = (ours[0], theirs[0], our_next.min(their_next));
+            visit(Piece { from, value: a.at(from), ..a }, Piece { from, value: b.at(from), ..b }, next - 1);
+            if next == NEVER {
+                return;
+            }
+            (ours, theirs, from) =
+                (&ours[usize::from(our_next == next)..], &theirs[usize::from(their_next == next)..], next);
         }
     }
 
     fn combined(&self, other: &Curve, sign: i64) -> Curve {
         if other.0.is_empty() {
             return self.clone();
+        }
+        if self.0.is_empty() && sign == 1 {
+            return other.clone();
         }
         let mut sum = Curve(Vec::with_capacity(self.0.len() + other.0.len()));
         self.beside(other, |a, b, _| {
@@ -102,17 +119,22 @@ impl Curve {
         self.combined(part, -1)
     }
 
+    /// Adds the simplest first, so that the most pieces are copied the fewest times.
     pub fn sum(curves: &[Curve]) -> Curve {
-        match curves {
-            [] => Curve::default(),
-            [only] => only.clone(),
-            _ => Curve::sum(&curves[..curves.len() / 2]).plus(&Curve::sum(&curves[curves.len() / 2..])),
+        let mut curves: Vec<Cow<Curve>> = curves.iter().filter(|it| !it.0.is_empty()).map(Cow::Borrowed).collect();
+        let mut simplest: BinaryHeap<_> =
+            curves.iter().enumerate().map(|(index, it)| Reverse((it.0.len(), index))).collect();
+        while let Some(Reverse((_, one))) = simplest.pop() {
+            let Some(Reverse((_, other))) = simplest.pop() else { return curves.swap_remove(one).into_owned() };
+            curves[one] = Cow::Owned(curves[one].plus(&curves[other]));
+            simplest.push(Reverse((curves[one].0.len(), one)));
         }
+        Curve::default()
     }
 
     /// The lower of the two, everywhere.
     pub fn least(&self, other: &Curve) -> Curve {
-        let mut least = Curve::default();
+        let mut least = Curve(Vec::with_capacity(self.0.len()));
         if self.0.is_empty() {
             return least;
         }

@@ -7,7 +7,7 @@ use wiretime_scenario::plan::{DeviceId, Id, RowId, numbered};
 
 use crate::graph::{LegId, Origin, Passage, Server};
 use crate::level::{Level, Portion};
-use crate::solve::{Latest, Solution};
+use crate::solve::Solution;
 use crate::{Bounds, FlowBound, Guarantee, NEVER, Ps, Queue, Share, Stage, TaskBound, WorstCase};
 
 pub fn results(solution: &Solution) -> Bounds {
@@ -38,6 +38,12 @@ pub fn results(solution: &Solution) -> Bounds {
         assumptions: plan.assumptions.clone(),
         notes,
         flows,
+        unsubscribed: plan
+            .flows
+            .iter()
+            .filter(|it| it.rows.is_empty() && !it.babble)
+            .map(|it| it.name.as_str().into())
+            .collect(),
         tasks,
         queues,
     }
@@ -149,8 +155,8 @@ impl Writer<'_> {
                     format!("its trigger `{}` has no bound: {reason}", flow.name)
                 });
             }
-            let mut way = Vec::new();
-            self.trace_back(latest, plan[row].to, &mut way);
+            let ways = solution.graph.rows[row.index()].iter().map(|&intake| self.way_back(intake));
+            let mut way = ways.max_by_key(|way| way.iter().map(|part| part.2).sum::<Ps>()).unwrap_or_default();
             way.push((flow.from, "reaction", trigger(row).map_or(0, |it| it.reaction.as_ps()), None));
             way.retain(|&(_, _, duration, queue)| duration > 0 || queue.is_some());
             stages.extend(way.into_iter().rev().map(|(at, stage, duration, queue)| {
@@ -161,42 +167,34 @@ impl Writer<'_> {
         Ok(stages)
     }
 
-    /// Adds the stages until a station has the frame, the last first.
-    fn trace_back(
-        &self,
-        latest: Latest,
-        station: DeviceId,
-        stages: &mut Vec<(DeviceId, &'static str, Ps, Option<usize>)>,
-    ) {
+    /// The stages until a station has the frame, the last first: device, stage, duration and queue.
+    fn way_back(&self, intake: u32) -> Vec<(DeviceId, &'static str, Ps, Option<usize>)> {
         let (solution, graph, plan) = (self.solution, &self.solution.graph, self.solution.plan);
-        stages.push((station, "receive_delay", plan[station].receive_delay.as_ps(), None));
-        let (mut id, mut onward): (LegId, Option<Server>) = (latest.copy.0, None);
-        loop {
-            let (leg, server) = (&graph[id], graph.server(id));
-            let (at, Passage { transmission, propagation, latency, .. }) =
-                (graph.device(server), graph.passage(id, onward));
+        let passed_from = |&id: &LegId| if let Origin::Passed(before) = graph[id].origin { Some(before) } else { None };
+        let mut legs: Vec<LegId> =
+            std::iter::successors(Some(solution.latest_intake(intake).copy.0), passed_from).collect();
+        legs.reverse();
+        let station = graph.intakes[intake as usize].device;
+        let mut stages = vec![(station, "receive_delay", plan[station].receive_delay.as_ps(), None)];
+        let mut onward = None;
+        for (&id, wait) in legs.iter().zip(solution.waits_along(&legs)).rev() {
+            let (server, Passage { transmission, propagation, latency, .. }) =
+                (graph.server(id), graph.passage(id, onward));
             let (waiting, moving) =
                 if let Server::Fabric(_) = server { ("fabric_queue", "fabric") } else { ("queue", "transmission") };
-            stages.push((onward.map_or(at, |next| graph.device(next)), "latency", latency, None));
-            stages.push((at, "propagation", propagation, None));
-            stages.push((at, moving, transmission, None));
-            let level = solution.level_of[id.server as usize][id.position as usize] as usize;
-            let wait = leg.start - solution.arrival(leg, server).0;
-            let queue = Some(self.first_queues[id.server as usize] + level);
-            stages.push((at, waiting, wait, queue));
-            let sender = match leg.origin {
-                Origin::Passed(before) => {
-                    (id, onward) = (before, Some(server));
-                    continue;
-                }
-                Origin::Release => plan[leg.flow].from,
-                Origin::Relayed(intake) => graph.intakes[intake as usize].device,
-            };
-            stages.push((sender, "send_delay", plan[sender].send_delay.as_ps(), None));
-            if let Origin::Relayed(intake) = leg.origin {
-                self.trace_back(solution.latest_intake(intake), sender, stages);
-            }
-            return;
+            let (at, level) = (graph.device(server), solution.level_of[id.server as usize][id.position as usize]);
+            stages.extend([
+                (onward.map_or(at, |next| graph.device(next)), "latency", latency, None),
+                (at, "propagation", propagation, None),
+                (at, moving, transmission, None),
+                (at, waiting, wait, Some(self.first_queues[id.server as usize] + level as usize)),
+            ]);
+            onward = Some(server);
         }
+        let relay = if let Origin::Relayed(intake) = graph[legs[0]].origin { Some(intake) } else { None };
+        let sender = relay.map_or(plan[graph[legs[0]].flow].from, |intake| graph.intakes[intake as usize].device);
+        stages.push((sender, "send_delay", plan[sender].send_delay.as_ps(), None));
+        stages.extend(relay.into_iter().flat_map(|intake| self.way_back(intake)));
+        stages
     }
 }

@@ -97,12 +97,14 @@ impl Level {
 
     pub fn share_out(&mut self, portions: impl IntoIterator<Item = Portion>) {
         for portion in portions.into_iter().filter(|portion| portion.time > 0) {
-            let place = self.portions.partition_point(|other| other.time >= portion.time);
-            self.portions.insert(place, portion);
-            if self.portions.len() > NAMED_SHARES {
-                let rest = self.portions.remove(NAMED_SHARES).time;
-                self.others = (self.others.0 + 1, self.others.1.saturating_add(rest));
-            }
+            let unnamed = match self.portions.get(NAMED_SHARES - 1) {
+                Some(least) if least.time >= portion.time => Some(portion),
+                _ => {
+                    self.portions.insert(self.portions.partition_point(|other| other.time >= portion.time), portion);
+                    (self.portions.len() > NAMED_SHARES).then(|| self.portions.remove(NAMED_SHARES))
+                }
+            };
+            self.others = unnamed.map_or(self.others, |it| (self.others.0 + 1, self.others.1.saturating_add(it.time)));
         }
     }
 }
@@ -113,11 +115,28 @@ pub struct Outcome {
     pub levels: Vec<Level>,
     /// For each stream, its place in `levels` and its longest wait.
     pub waits: Vec<(usize, Ps)>,
+    /// In the order of the streams.
+    pub unpassed: Vec<Unpassed>,
+    /// How many arrivals were followed at a port.
+    pub steps: usize,
+}
+
+/// A stream's longest wait at a port, leaving aside the more urgent frames that pass it there.
+#[derive(Clone, Copy, Debug)]
+pub struct Unpassed {
+    pub who: usize,
+    pub wait: Ps,
+    /// Those come at most this long before it starts.
+    pub busy: Ps,
 }
 
 impl Outcome {
     /// No stream has a bound.
     pub fn none(streams: usize, obstacle: Obstacle) -> Outcome {
-        Outcome { levels: vec![Level::blocked_by("all".into(), obstacle, f64::NAN)], waits: vec![(0, NEVER); streams] }
+        Outcome {
+            levels: vec![Level::blocked_by("all".into(), obstacle, f64::NAN)],
+            waits: vec![(0, NEVER); streams],
+            ..Outcome::default()
+        }
     }
 }

@@ -5,12 +5,12 @@ use wiretime_scenario::plan::{FlowId, Id, PortId, RowId};
 
 use crate::NEVER;
 use crate::graph::{LegId, Origin, Server};
-use crate::level::{Level, MOST_STEPS, Obstacle};
+use crate::level::{Level, Obstacle};
 use crate::solve::{Latest, Solution};
 
 /// How far causes are followed back, since they can go round in a circle.
 const DEEPEST: u32 = 24;
-const CIRCLE: &str = "delays that depend on each other in a circle grow without limit";
+const CIRCLE: &str = "delays that depend on each other in a circle keep growing";
 
 /// The first cause, and the flow or task that passes its effect on, if it is not the one in question.
 struct Cause {
@@ -185,7 +185,7 @@ fn explain(obstacle: &Obstacle, level: &Level, place: &str, culprit: impl Fn(usi
             Cause::own(format!("{place} is overloaded: {} and all that can go first need {load} of it", level.name))
         }
         Obstacle::Endless => Cause::own(format!(
-            "{place} can stay busy for longer than the analysis follows, up to {MOST_STEPS} arrivals (its load is {load})"
+            "{place} can stay busy for longer than the analysis follows, although its load is {load}"
         )),
     }
 }

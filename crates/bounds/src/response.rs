@@ -40,7 +40,8 @@ pub fn respond(name: String, who: usize, own: Stream, rivals: &[Rival], blocking
     };
     let mut level = Level { name, load, blocking, ..Level::default() };
     let portions = rivals.iter().map(|rival| rival.stream.portion(rival.who, end.saturating_sub(rival.too_late)));
-    level.share_out(portions.chain([Portion { who, count, time: count * own.cost }]));
+    level.share_out(portions);
+    level.portions.push(Portion { who, count, time: count * own.cost });
     (level, response)
 }
 

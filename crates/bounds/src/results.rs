@@ -20,6 +20,8 @@ pub struct Bounds {
     pub notes: Vec<String>,
     /// One for each flow and receiver, in the order of the plan's rows.
     pub flows: Vec<FlowBound>,
+    /// The flows that nobody receives, which only add load.
+    pub unsubscribed: Vec<Arc<str>>,
     /// One for each task and interrupt handler.
     pub tasks: Vec<TaskBound>,
     /// Every place where frames or jobs wait.
@@ -146,7 +148,7 @@ pub struct Queue {
     pub may_drop: bool,
     /// What is less urgent, but may just have begun.
     pub blocking: Option<Share>,
-    /// The ten flows or tasks that bring the most work in the worst case, the waiting frame among them. A wait is
+    /// The ten or so flows or tasks that bring the most work in the worst case, counting the waiting frame. A wait is
     /// shorter than all of it together, because some is done by the time that the frame comes.
     pub interference: Vec<Share>,
     /// How many more flows or tasks take part.

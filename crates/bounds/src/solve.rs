@@ -3,28 +3,32 @@
 //! Every figure starts at its least and only grows. When none does, each holds provided that all the others have
 //! held so far, and so none can be the first to be exceeded. That covers circular dependencies too.
 
-use std::collections::HashMap;
 use std::sync::Arc;
 
 use wiretime_scenario::Plan;
 use wiretime_scenario::control::Action;
-use wiretime_scenario::plan::{FlowId, GAP_BYTES, Id, PortId, RowId};
+use wiretime_scenario::plan::{FlowId, Id, PortId, RowId};
 
 use crate::arrivals::Arrivals;
 use crate::graph::{Graph, Leg, LegId, Origin, Server};
-use crate::level::{Level, Obstacle, Outcome, Stream};
-use crate::port::{Input, Outlet, Pace};
+use crate::level::{Level, Outcome, Stream, Unpassed};
+use crate::server::STEPS_PER_LEG;
 use crate::sources::Source;
 use crate::tasks::Tasks;
-use crate::{LONGEST, NEVER, Ps, bus, port};
+use crate::{LONGEST, NEVER, Ps, bus};
 
 /// From this sweep on, whatever still grows is rounded up, so that it does not creep.
 const PATIENT_SWEEPS: u32 = 25;
 /// Whatever grows after this many has no bound.
 const MOST_SWEEPS: u32 = 100;
+/// So has a spread that grows by this factor after the early sweeps, unless it was small. Following it takes long.
+const RUNAWAY_FACTOR: u64 = 20;
+const EARLY_SWEEPS: u32 = 3;
+const SMALL_SPREAD: Ps = 1_000_000_000;
+/// The arrivals that all ports together may follow, beyond those that each always may.
+const SPARE_STEPS: usize = 20_000_000;
 /// Arrivals with more parts come from a circle of causes.
 const MOST_PARTS: u32 = 1000;
-const LARGEST_FRAME_BYTES: u16 = 1528;
 
 /// When a station has a frame at the latest, counted from its release.
 #[derive(Clone, Copy, Debug, Default)]
@@ -45,8 +49,13 @@ pub struct Solution<'a> {
     pub levels: Vec<Vec<Level>>,
     /// By server and leg, the place in `levels`.
     pub level_of: Vec<Vec<u32>>,
+    /// By server.
+    pub unpassed: Vec<Vec<Unpassed>>,
     /// By server, the longest time from a frame's arrival until the server has dealt with it.
-    stays: Vec<Ps>,
+    pub stays: Vec<Ps>,
+    /// By server, the most that a start could be late after the first sweeps.
+    early_spreads: Vec<Ps>,
+    pub spare_steps: usize,
     sweep: u32,
 }
 
@@ -60,7 +69,10 @@ impl<'a> Solution<'a> {
             processors: plan.control.processors.iter().map(Tasks::new).collect(),
             levels: vec![Vec::new(); servers],
             level_of: vec![Vec::new(); servers],
+            unpassed: vec![Vec::new(); servers],
             stays: vec![0; servers],
+            early_spreads: vec![0; servers],
+            spare_steps: SPARE_STEPS,
             sweep: 0,
         };
         let needs = solution.needs();
@@ -226,11 +238,20 @@ impl<'a> Solution<'a> {
             let arrivals = &*self.sources[leg.flow.index()].frames;
             (leg, Stream { arrivals, jitter: since(leg.earliest, latest), cost: 0 })
         });
-        let Outcome { levels, waits } = self.analyse(server, streams);
+        let Outcome { levels, waits, unpassed, steps } = self.analyse(server, streams);
+        self.spare_steps = self.spare_steps.saturating_sub(steps.saturating_sub(STEPS_PER_LEG * legs.len()));
         let mut legs = std::mem::take(&mut self.graph.legs[index]);
         let (mut grew, mut stay) = (false, 0);
         for ((leg, (latest, lost_before)), &(level, wait)) in legs.iter_mut().zip(arrivals).zip(&waits) {
-            let start = self.grown(leg.earliest, leg.start, latest.saturating_add(wait));
+            let mut start = self.grown(leg.earliest, leg.start, latest.saturating_add(wait));
+            match since(leg.earliest, start) {
+                NEVER => {}
+                spread if self.sweep < EARLY_SWEEPS => {
+                    self.early_spreads[index] = self.early_spreads[index].max(spread)
+                }
+                spread if spread / RUNAWAY_FACTOR > self.early_spreads[index].max(SMALL_SPREAD) => start = NEVER,
+                _ => {}
+            }
             let lossy = leg.lossy || lost_before || levels[level].may_drop || self.is_fallible(leg, server);
             grew |= (start, lossy) != (leg.start, leg.lossy);
             (leg.start, leg.lossy) = (start, lossy);
@@ -239,104 +260,9 @@ impl<'a> Solution<'a> {
             }
         }
         stay = self.grown(0, self.stays[index], stay);
-        (self.graph.legs[index], self.levels[index]) = (legs, levels);
+        (self.graph.legs[index], self.levels[index], self.unpassed[index]) = (legs, levels, unpassed);
         self.level_of[index] = waits.iter().map(|&(level, _)| level as u32).collect();
         std::mem::replace(&mut self.stays[index], stay) != stay || grew
-    }
-
-    /// How closely the frames that leave a server can follow each other.
-    pub fn pace(&self, server: Server) -> Option<Pace> {
-        let plan = self.plan;
-        match server {
-            Server::Port(port) => Some(Pace { rate: plan[port].rate, overhead: plan.profile.lead_bytes() + GAP_BYTES }),
-            Server::Fabric(switch) => Some(Pace { rate: plan[switch].fabric?, overhead: 0 }),
-            Server::Hub(hub) => Some(Pace { rate: plan[hub].ports.iter().map(|it| plan[it].rate).max()?, overhead: 0 }),
-            Server::Bus(_) => None,
-        }
-    }
-
-    fn analyse<'s>(&'s self, server: Server, streams: impl ExactSizeIterator<Item = (&'s Leg, Stream<'s>)>) -> Outcome {
-        let plan = self.plan;
-        let (port, device) = match server {
-            Server::Port(port) => (Some(&plan[port]), &plan[plan[port].device]),
-            Server::Fabric(switch) => (None, &plan[switch]),
-            Server::Hub(_) => {
-                let nature = "is half duplex, where a frame can collide again and again and is then dropped";
-                return Outcome::none(streams.len(), Obstacle::Nature(nature.into()));
-            }
-            Server::Bus(bus) => {
-                let traffic = streams.map(|(leg, stream)| {
-                    let message = &plan.buses[bus].messages[self.graph.message(leg)];
-                    let stream = Stream { cost: message.duration.time().as_ps(), ..stream };
-                    let jitter = since(leg.earliest, leg.start).max(stream.jitter);
-                    bus::Traffic { stream, message, starts: Stream { jitter, ..stream } }
-                });
-                return bus::analyse(plan, &plan.buses[bus], &traffic.collect::<Vec<_>>());
-            }
-        };
-        let pace = self.pace(server).expect("ports and fabrics have a rate");
-        let (mut inputs, mut known, mut last) = (Vec::new(), HashMap::new(), None);
-        let traffic = streams.map(|(leg, stream)| {
-            let feed = self.feed(leg);
-            let input = last.filter(|&(same, _)| same == feed).map(|(_, input)| input).unwrap_or_else(|| {
-                *known.entry(feed).or_insert_with(|| {
-                    inputs.push(feed.map_or_else(Input::default, |feed| self.input(feed, server)));
-                    inputs.len() - 1
-                })
-            });
-            last = Some((feed, input));
-            port::Traffic {
-                stream: Stream { cost: pace.time(leg.bytes), ..stream },
-                queue: port.map_or(0, |port| port.queue_of(self.graph.priorities[leg.flow.index()]).into()),
-                input,
-                bytes: leg.bytes,
-                least_bytes: leg.bytes - self.graph.shortfalls[leg.flow.index()],
-                wanted: leg.place.hop().is_some(),
-            }
-        });
-        let traffic: Vec<port::Traffic> = traffic.collect();
-        let buffer = port.map_or_else(|| device.ports.iter().map(|port| plan[port].buffer).sum(), |port| port.buffer);
-        let fabric = device.fabric.filter(|_| port.is_some()).map(|rate| Pace { rate, overhead: 0 });
-        Outlet { port, pace, buffer, fabric, inputs: &inputs, traffic: &traffic }.analyse()
-    }
-
-    /// The link that brings a leg's frames, unless they are released here or may come by either of two.
-    fn feed(&self, leg: &Leg) -> Option<Feed> {
-        let (mut before, relayed) = match leg.origin {
-            Origin::Release => return None,
-            Origin::Passed(before) => (before, false),
-            Origin::Relayed(intake) => match self.graph.intakes[intake as usize].copies[..] {
-                [(before, _)] => (before, true),
-                _ => return None,
-            },
-        };
-        let mut fabric = None;
-        if let (Server::Fabric(_), Origin::Passed(link)) = (self.graph.server(before), self.graph[before].origin) {
-            (fabric, before) = (Some(before.server), link);
-        }
-        Some(Feed {
-            server: before.server,
-            fabric,
-            relayed,
-            growth: leg.bytes.saturating_sub(self.graph[before].bytes),
-        })
-    }
-
-    fn input(&self, feed: Feed, server: Server) -> Input {
-        let link = self.graph.servers[feed.server as usize];
-        let pace = self
-            .pace(link)
-            .and_then(|pace| Some(Pace { overhead: pace.overhead.checked_sub(feed.growth.into())?, ..pace }));
-        let mut input = Input { pace, slack: feed.fabric.map_or(0, |it| self.stays[it as usize]), cut_through: false };
-        if let (Server::Port(link), Some(pace)) = (link, pace) {
-            // An interrupted frame can end right after the express frames that passed it.
-            if self.plan[link].shaping.as_ref().is_some_and(|shaping| shaping.express != 0) {
-                input.slack = input.slack.saturating_add(pace.time(LARGEST_FRAME_BYTES));
-            }
-            input.cut_through =
-                !feed.relayed && matches!(server, Server::Port(port) if self.plan.cuts_through(link, port));
-        }
-        input
     }
 
     fn update_source(&mut self, id: FlowId) -> bool {
@@ -380,7 +306,7 @@ impl<'a> Solution<'a> {
                 grew = true;
             }
         }
-        let Outcome { levels, waits } = self.processors[index].analyse();
+        let Outcome { levels, waits, .. } = self.processors[index].analyse();
         for (task, (_, response)) in waits.into_iter().enumerate() {
             let response = self.grown(0, self.processors[index].responses[task], response);
             grew |= std::mem::replace(&mut self.processors[index].responses[task], response) != response;
@@ -390,18 +316,7 @@ impl<'a> Solution<'a> {
     }
 }
 
-/// The link by which frames come to a server.
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
-struct Feed {
-    server: u32,
-    /// The fabric between the two.
-    fabric: Option<u32>,
-    relayed: bool,
-    /// The bytes that a RedBox adds.
-    growth: u16,
-}
-
-fn since(earliest: Ps, latest: Ps) -> Ps {
+pub fn since(earliest: Ps, latest: Ps) -> Ps {
     if latest == NEVER { NEVER } else { latest - earliest }
 }
 

@@ -48,6 +48,13 @@ fn frames_that_share_a_link_queue_only_once() {
 }
 
 #[test]
+fn a_more_urgent_frame_passes_only_once() {
+    let flows =
+        flow("sv", "mu", "relay", SV) + &flow("trip", "mu", "relay", "size = '130B'; period = '1ms'; priority = 6");
+    assert_eq!(micros(&analyse(&(star("", &["mu", "relay"]) + &flows)), "sv"), 34.08, "12 + 2 x 11.04");
+}
+
+#[test]
 fn flooded_frames_delay_those_who_never_asked() {
     let flows = flow("sv", "mu", "relay", &format!("{SV}; kind = 'sv'")) + &flow("data", "pc", "printer", SV);
     let bound = |keys| micros(&analyse(&(star(keys, &["mu", "relay", "pc", "printer"]) + &flows)), "data");

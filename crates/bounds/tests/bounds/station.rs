@@ -25,6 +25,8 @@ fn hsr_takes_the_long_way_round_when_the_short_one_fails() {
         ring += &format!("[node.n{node}]\nredundancy = 'hsr'\nlatency = '3us'\n");
         ring += &format!("[link.l{node}]\nbetween = ['n{node}', 'n{}']\n", (node + 1) % 5);
     }
+    let heavy = |node| flow(node, node, "n0", "kind = 'sv'; size = '1230B'; period = '250us'");
+    assert_none(&analyse(&(ring.clone() + &heavy("n1") + &heavy("n2") + &heavy("n3"))), "n2", "need 120.6 %");
     ring += &flow("sv", "n0", "n1", SV);
     assert_eq!(micros(&analyse(&ring), "sv"), 11.52);
     assert_eq!(micros(&analyse(&(ring + "[fault.cut]\nlink = 'l0'\n")), "sv"), 55.08, "4 x 11.52 + 3 x 3");

@@ -1,5 +1,6 @@
 //! Bounds: the verdict, the rows closest to their deadline, and how the worst comes about.
 
+use std::collections::BTreeMap;
 use std::path::Path;
 
 use wiretime::bounds::{Bounds, Guarantee, Queue, Share, Stage, WorstCase};
@@ -13,13 +14,16 @@ pub fn bound(bounds: &Bounds, search: String, view: &ViewArgs) -> String {
     let witnessed = !search.is_empty();
     let observed = witnessed.then_some((">witness", |row: usize| bounds.flows[row].witness));
     sections([
-        headline(bounds.verdict.into(), bounds.title.as_deref(), &bounds.assumptions) + &summary(bounds),
+        headline(bounds.verdict.into(), bounds.title.as_deref(), &bounds.assumptions)
+            + &summary(bounds)
+            + &load_only(bounds),
         flows(bounds, &rows, observed, view),
         tasks(bounds, view),
         reasons(bounds, &rows, view),
         explanation(bounds, &rows, view),
         search,
         queues(bounds, view),
+        loads(bounds, view),
         list("Assumptions", &bounds.assumptions, view.limit(12)),
         list("Notes", &bounds.notes, view.limit(8)),
     ])
@@ -95,6 +99,13 @@ fn summary(bounds: &Bounds) -> String {
     text
 }
 
+fn load_only(bounds: &Bounds) -> String {
+    match &bounds.unsubscribed[..] {
+        [] => String::new(),
+        flows => format!("Load only, with no subscriber: {}.\n", names(flows, 2)),
+    }
+}
+
 fn or_dash(value: Option<Time>) -> String {
     value.map_or("-".into(), time)
 }
@@ -140,7 +151,7 @@ fn tasks(bounds: &Bounds, view: &ViewArgs) -> String {
 fn reasons(bounds: &Bounds, rows: &[usize], view: &ViewArgs) -> String {
     let flows = rows.iter().map(|&row| (&bounds.flows[row].name, &bounds.flows[row].worst));
     let cases = flows.chain(bounds.tasks.iter().map(|task| (&task.name, &task.worst)));
-    let mut by_reason = std::collections::BTreeMap::<&str, (usize, Vec<&str>)>::new();
+    let mut by_reason = BTreeMap::<&str, (usize, Vec<&str>)>::new();
     for (rank, (name, reason)) in cases.filter_map(|(name, case)| Some((name, case.reason.as_ref()?))).enumerate() {
         by_reason.entry(reason).or_insert((rank, Vec::new())).1.push(name);
     }
@@ -202,10 +213,11 @@ fn parts(stage: &Stage, queue: &Queue, view: &ViewArgs) -> Vec<(String, String)>
     named.iter().for_each(|share| add(share.duration, format!("{} x {}", share.count, share.name)));
     if unnamed.len() + queue.others > 0 {
         let duration = unnamed.iter().map(|share| share.duration).sum::<Time>().saturating_add(queue.others_duration);
-        add(duration, format!("{} more", unnamed.len() + queue.others));
+        let own = if queue.interference.iter().any(|share| share.name == stage.of) { "" } else { ", itself included" };
+        add(duration, format!("{} more{own}", unnamed.len() + queue.others));
     }
     match rest {
-        1e-12.. => parts.push((seconds(-rest), "of all that is over by the time that it comes".into())),
+        1e-12.. => parts.push((seconds(-rest), "of this does not delay it here".into())),
         ..-1e-12 => parts.push((seconds(-rest), "for its turn".into())),
         _ => {}
     }
@@ -232,4 +244,18 @@ fn queues(bounds: &Bounds, view: &ViewArgs) -> String {
         ]);
     }
     if queues.is_empty() { String::new() } else { format!("Fullest queues\n{table}") }
+}
+
+/// The most that each bus and processor can be loaded in the long run.
+fn loads(bounds: &Bounds, view: &ViewArgs) -> String {
+    let mut loads = BTreeMap::<&str, f64>::new();
+    for (at, load) in
+        bounds.queues.iter().filter(|it| it.buffer_bytes.is_none()).filter_map(|it| Some((&*it.at, it.load?)))
+    {
+        loads.entry(at).and_modify(|most| *most = most.max(load)).or_insert(load);
+    }
+    let mut loads: Vec<(&str, f64)> = loads.into_iter().collect();
+    loads.sort_by(|a, b| b.1.total_cmp(&a.1));
+    let loads: Vec<String> = loads.into_iter().map(|(at, load)| format!("{at} {}", percent(load))).collect();
+    if loads.is_empty() { String::new() } else { format!("Greatest load: {}\n", names(&loads, view.limit(5))) }
 }

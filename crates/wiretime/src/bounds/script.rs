@@ -214,9 +214,11 @@ impl<'a> Freedom<'a> {
         }
         for (flow, choice) in self.plan.flows.iter().zip(choices).filter(|(flow, _)| !flow.babble) {
             let table = table(root, "flow", &flow.name);
-            table.remove("min_gap");
             let Some(Choice { offset, events }) = choice else { continue };
             table.remove("jitter");
+            if events.is_some() || !flow.timing.at.is_empty() {
+                table.remove("min_gap");
+            }
             table.insert("offset".into(), text(offset));
             if flow.timing.until != Time::NEVER {
                 table.insert("until".into(), text(flow.timing.until - flow.timing.offset + offset));

@@ -4,7 +4,7 @@
 //! frame is held up earlier on. The first placing packs them in just ahead of it, and small changes follow.
 
 use std::cmp::{Ordering, Reverse};
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use wiretime_bounds::{Contender, Meeting};
@@ -79,7 +79,7 @@ impl<'a> Search<'a> {
             meeting.others.retain(|other| freedom.knob(other.flow).is_some_and(|(knob, _)| knob != own.0));
         }
         let flows = || meetings.iter().flat_map(|meeting| meeting.others.iter().chain([&meeting.own]));
-        let span = bound.unwrap_or(USUAL_SPAN) * 2 + flows().map(|it| it.earliest + it.spacing).max()?;
+        let span = bound.unwrap_or(USUAL_SPAN) * 2 + flows().map(|it| it.earliest + it.cost).max()?;
         let lead =
             flows().map(|it| freedom.lead(it.flow) + freedom.knob(it.flow).map_or(Time::ZERO, |it| it.1)).max()?;
         // A frame that can lose one of its two ways is slowest while that is down.
@@ -291,8 +291,8 @@ impl<'a> Search<'a> {
 /// urgent has then been keeping the port busy.
 fn observe(meeting: &Meeting, records: &[Record], frame: &Frame) -> (i64, i64) {
     let contenders = meeting.others.iter().chain([&meeting.own]).filter(|it| it.urgency != Ordering::Less);
-    let contenders: HashMap<FlowId, &Contender> = contenders.map(|it| (it.flow, it)).collect();
-    let feeds: Vec<PortId> = contenders.values().filter_map(|it| Some(it.feed?.0)).collect();
+    let contenders: BTreeMap<FlowId, &Contender> = contenders.map(|it| (it.flow, it)).collect();
+    let feeds: BTreeSet<PortId> = contenders.values().filter_map(|it| Some(it.feed?.0)).collect();
     let (mut arrivals, mut own) = (Vec::new(), None);
     for record in records {
         let (seen, port, at) = match *record {

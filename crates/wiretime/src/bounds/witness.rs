@@ -22,7 +22,7 @@ pub struct WitnessOptions<'a> {
     pub flows: Option<&'a str>,
     /// The most runs for one flow and receiver.
     pub trials: u64,
-    /// About how many steps of simulation all runs together may take. The rows closest to their deadline go first.
+    /// About how many steps of simulation all runs together may take. The bounds closest to their deadline go first.
     pub work: u64,
     /// Progress and interruption.
     pub run: RunOptions<'a>,
@@ -51,6 +51,7 @@ pub fn witness(document: &Document, options: &WitnessOptions) -> Result<Witness,
     let (mut bounds, freedom) = (analysis.bounds(), Freedom::new(&plan));
     let mut rows = bounds.most_urgent();
     rows.retain(|&row| options.flows.is_none_or(|name| wiretime_scenario::matches(name, &bounds.flows[row].name)));
+    rows.sort_by_key(|&row| bounds.flows[row].worst.bound.is_none());
     let mut scripts = vec![None; plan.rows.len()];
     if rows.iter().any(|&row| freedom.knob(plan.rows[row].flow).is_none()) {
         // Tasks decide when these are sent, so the scenario is its own witness.

@@ -17,7 +17,7 @@ pub struct Network {
 pub fn scenario(seed: u64) -> String {
     let (dice, mut network) = (&mut Dice::new(seed), Network::default());
     let layout = dice.between(0, 11);
-    add!(dice, "seed = {seed}; duration = '{}ms'; [ethernet]", if layout >= 9 { 40 } else { 4 });
+    add!(dice, "seed = {seed}; duration = '{}ms'; [ethernet]", if layout >= 9 { 20 } else { 4 });
     dice.maybe(2, &["length = '0m'"]);
     dice.maybe(3, &["recovery = '300us'", "recovery = '0s'"]);
     let simplified = dice.one_in(10);

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use rayon::prelude::*;
 use wiretime::bounds::{Bounds, Guarantee, WitnessOptions, witness};
-use wiretime::{Document, Results, Setting, Simulation, Time};
+use wiretime::{Document, Error, Results, Setting, Simulation, Time};
 
 use crate::{networks, parse, seeds};
 
@@ -17,7 +17,7 @@ pub fn simulate(document: &Document) -> Results {
 }
 
 /// Runs a scenario with its bounds for deadlines, so that a frame that is stuck is found too.
-fn violation(document: &Document, bounds: &Bounds) -> Option<String> {
+fn run_against(document: &Document, bounds: &Bounds) -> Results {
     let mut deadlines: HashMap<&str, Option<Time>> = HashMap::new();
     for flow in &bounds.flows {
         let longest = deadlines.entry(&flow.name).or_insert(Some(Time::ZERO));
@@ -27,7 +27,10 @@ fn violation(document: &Document, bounds: &Bounds) -> Option<String> {
     for (flow, deadline) in deadlines.into_iter().filter_map(|(flow, deadline)| Some((flow, deadline?))) {
         document.set(&Setting::new(&format!("flow.{flow}.deadline"), deadline.to_string()).unwrap()).unwrap();
     }
-    let results = simulate(&document);
+    simulate(&document)
+}
+
+fn violation(results: &Results, bounds: &Bounds) -> Option<String> {
     for (seen, flow) in results.flows.iter().zip(&bounds.flows) {
         if flow.worst.bound.is_some_and(|bound| seen.delays.max() > bound || seen.lost + seen.overdue > 0) {
             return Some(format!("{flow:?} but {:?}, {} lost, {} overdue", seen.worst, seen.lost, seen.overdue));
@@ -53,21 +56,23 @@ fn violation(document: &Document, bounds: &Bounds) -> Option<String> {
 fn attack(seed: u64) -> Option<(usize, usize)> {
     let text = networks::scenario(seed);
     let document = parse(&text);
-    document.plan().ok()?;
-    let found = witness(&document, &WitnessOptions { trials: 8, work: 12_000, ..WitnessOptions::default() }).unwrap();
+    let found = match witness(&document, &WitnessOptions { trials: 8, work: 5000, ..WitnessOptions::default() }) {
+        Err(Error::Refused(_)) => return None,
+        found => found.unwrap(),
+    };
     let bounds = &found.bounds;
     for flow in &bounds.flows {
         assert!(flow.worst.bound.is_none() || flow.witness <= flow.worst.bound, "seed {seed}: {flow:?}\n{text}");
         assert_eq!(flow.worst.bound.is_none(), flow.worst.reason.is_some());
     }
-    for scenario in found.scenario.iter().map(|(_, scenario)| scenario).chain([&document]) {
-        if let Some(violation) = violation(scenario, bounds) {
-            panic!("seed {seed}: {violation}\n{}", scenario.to_toml());
+    let witnessed = found.scenario.iter().map(|(row, scenario)| (Some(*row), scenario));
+    for (row, scenario) in witnessed.chain([(None, &document)]) {
+        let results = run_against(scenario, bounds);
+        assert_eq!(violation(&results, bounds), None, "seed {seed}\n{}", scenario.to_toml());
+        if let Some(row) = row {
+            let delay = Some(results.flows[row].delays.max());
+            assert_eq!(delay, bounds.flows[row].witness, "seed {seed}\n{text}\n{}", scenario.to_toml());
         }
-    }
-    if let Some((row, scenario)) = &found.scenario {
-        let delay = simulate(scenario).flows[*row].delays.max();
-        assert_eq!(Some(delay), bounds.flows[*row].witness, "seed {seed}\n{text}\n{}", scenario.to_toml());
     }
     let bounded = bounds.flows.iter().filter(|flow| flow.worst.bound.is_some()).count();
     Some((bounded, bounds.flows.len() - bounded))
@@ -75,16 +80,16 @@ fn attack(seed: u64) -> Option<(usize, usize)> {
 
 #[test]
 fn no_delay_loss_or_backlog_exceeds_its_bound() {
-    let wanted = seeds(150).end as usize;
-    // Some scenarios contradict themselves, as when a storm comes too soon after an event.
-    let (mut tried, mut next): (Vec<(usize, usize)>, u64) = (Vec::new(), 0);
-    while tried.len() < wanted {
-        let batch = next..next + (wanted - tried.len()) as u64;
+    let (wanted, mut next) = (seeds(200).end, 0);
+    let (mut networks, mut bounded, mut unbounded) = (0, 0, 0);
+    while networks < wanted {
+        let batch = next..next + (wanted - networks).min(2000);
         next = batch.end;
-        tried.par_extend(batch.into_par_iter().filter_map(attack));
-        assert!(next < 2 * wanted as u64, "most scenarios are refused");
+        // Some scenarios contradict themselves, as when a storm comes too soon after an event.
+        for (with, without) in batch.into_par_iter().filter_map(attack).collect::<Vec<_>>() {
+            (networks, bounded, unbounded) = (networks + 1, bounded + with, unbounded + without);
+        }
+        println!("{networks} networks from {next} seeds: {bounded} rows with a bound, {unbounded} without");
+        assert!(2 * networks > next && bounded > unbounded);
     }
-    let (bounded, unbounded) = tried.iter().fold((0, 0), |sum, one| (sum.0 + one.0, sum.1 + one.1));
-    println!("{wanted} networks: {bounded} rows with a bound, {unbounded} without");
-    assert!(bounded > unbounded);
 }

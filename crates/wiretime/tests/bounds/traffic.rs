@@ -12,7 +12,7 @@ struct Flow {
 
 pub fn add(dice: &mut Dice, network: &Network) {
     // The unit of periods and gaps, in microseconds.
-    let unit = if network.has_bus { dice.pick(&[250, 600]) } else { dice.pick(&[40, 100, 250]) };
+    let unit = if network.has_bus { dice.pick(&[300, 800]) } else { dice.pick(&[60, 120, 250, 250]) };
     let (mut flows, mut on_demand, mut goose): (Vec<Flow>, Vec<usize>, bool) = (Vec::new(), Vec::new(), false);
     let computer = dice.one_in(4).then(|| dice.pick(&network.nodes));
     for index in 0..dice.between(2, 8) as usize {

@@ -1,0 +1,296 @@
+//! The most work that can reach each queue of a port within its busy period.
+
+use std::rc::Rc;
+
+use wiretime_scenario::plan::{GAP_BYTES, PREAMBLE_BYTES};
+
+use super::{Input, Outlet, Pace, QUEUES, Traffic};
+use crate::arrivals::Count;
+use crate::curve::{Curve, UNIT};
+use crate::level::{FULL, Portion};
+use crate::{LONGEST, NEVER, Ps};
+
+/// The longest frame that pre-emption cannot cut (IEEE 802.3br).
+const UNCUT_BYTES: u64 = 123;
+
+/// The frames from one input to one queue.
+#[derive(Clone, Default)]
+pub struct Group {
+    /// As if the input could bring them all at once.
+    pub steps: Curve,
+    load: f64,
+    /// The costs of the two longest frames that can be in one busy period.
+    pub longest: [Ps; 2],
+    /// The cost of the longest frame, and whose it is.
+    pub blocker: Option<Portion>,
+}
+
+impl Group {
+    pub fn hold(&mut self, cost: Ps) {
+        self.longest = [self.longest[0].max(cost), self.longest[1].max(cost.min(self.longest[0]))];
+    }
+}
+
+/// The work of one queue and of those above it, and how long that keeps the port busy.
+pub struct Demand {
+    pub queue: usize,
+    pub own: Curve,
+    pub urgent: Rc<Curve>,
+    pub both: Rc<Curve>,
+    pub busy: Option<Ps>,
+}
+
+pub struct Study<'a> {
+    pub outlet: &'a Outlet<'a>,
+    /// The queues in use, the most urgent first.
+    pub queues: Vec<usize>,
+    /// By queue and input.
+    pub groups: [Vec<Group>; QUEUES],
+    pub slopes: Vec<Option<i64>>,
+    fabric_slope: Option<i64>,
+    /// The curves hold up to here.
+    pub horizon: Ps,
+    /// For each leg, the most frames at once, and the most within the horizon.
+    at_once: Vec<Count>,
+    pub counts: Vec<Count>,
+    pub steps: usize,
+}
+
+impl<'a> Study<'a> {
+    pub fn new(outlet: &'a Outlet<'a>) -> Study<'a> {
+        let mut groups: [Vec<Group>; QUEUES] = Default::default();
+        let mut sizes = vec![(u16::MAX, 0); outlet.inputs.len()];
+        let mut counts = Vec::with_capacity(outlet.traffic.len());
+        for (who, &Traffic { stream, queue, input, bytes, least_bytes, .. }) in outlet.traffic.iter().enumerate() {
+            groups[queue].resize_with(outlet.inputs.len(), Group::default);
+            let (group, count) = (&mut groups[queue][input], stream.count(0));
+            group.steps.step(0, count.most.saturating_mul(stream.cost));
+            group.load += stream.load();
+            (0..count.most.min(2)).for_each(|_| group.hold(stream.cost));
+            if group.blocker.is_none_or(|blocker| blocker.time < stream.cost) {
+                group.blocker = Some(Portion { who, count: 1, time: stream.cost });
+            }
+            sizes[input] = (sizes[input].0.min(least_bytes), sizes[input].1.max(bytes));
+            counts.push(count);
+        }
+        let slope = |pace: Option<Pace>, (smallest, largest)| Some(outlet.pace.slope(pace?, smallest, largest));
+        let all_sizes = sizes.iter().fold((u16::MAX, 0), |all, one| (all.0.min(one.0), all.1.max(one.1)));
+        Study {
+            outlet,
+            queues: (0..QUEUES).rev().filter(|&queue| !groups[queue].is_empty()).collect(),
+            groups,
+            slopes: outlet.inputs.iter().zip(&sizes).map(|(input, &sizes)| slope(input.pace, sizes)).collect(),
+            fabric_slope: slope(outlet.fabric, all_sizes),
+            horizon: 0,
+            at_once: counts.clone(),
+            counts,
+            steps: 0,
+        }
+    }
+
+    /// The most frames of one leg in a window.
+    pub fn frames(&self, who: usize, window: Ps) -> u64 {
+        match self.at_once[who] {
+            count if window < count.grows_at => count.most,
+            _ => self.outlet.traffic[who].stream.count(window).most,
+        }
+    }
+
+    /// The long-run load of these queues together.
+    fn load(&self, queues: &[usize]) -> f64 {
+        let limit = |slope: Option<i64>| slope.map_or(f64::INFINITY, |slope| slope as f64 / UNIT as f64);
+        let by_input = self.outlet.inputs.iter().zip(&self.slopes).enumerate().map(|(index, (input, &slope))| {
+            let offered: f64 = queues.iter().map(|&queue| self.groups[queue][index].load).sum();
+            offered.min(limit(slope.filter(|_| input.slack != NEVER)))
+        });
+        by_input.sum::<f64>().min(limit(self.fabric_slope))
+    }
+
+    /// A queue and those that are more urgent.
+    pub fn down_to(&self, queue: usize) -> &[usize] {
+        &self.queues[..self.queues.partition_point(|&other| other >= queue)]
+    }
+
+    pub fn below(&self, queue: usize) -> &[usize] {
+        &self.queues[self.down_to(queue).len()..]
+    }
+
+    fn longest(&self, queues: &[usize]) -> Option<Portion> {
+        let blockers = queues.iter().flat_map(|&queue| &self.groups[queue]).filter_map(|group| group.blocker);
+        blockers.reduce(|longest, next| if next.time > longest.time { next } else { longest })
+    }
+
+    /// The frame that may just have begun.
+    pub fn blocking(&self, queue: usize) -> Option<Portion> {
+        let express = self.outlet.port.and_then(|port| port.shaping.as_ref()).map_or(0, |shaping| shaping.express);
+        let uncut = self.outlet.pace.rate.time_for((UNCUT_BYTES + PREAMBLE_BYTES + GAP_BYTES) * 8).as_ps();
+        let blocks = |&other: &usize| match express != 0 && express >> other & 1 == 0 {
+            true => self.longest(&[other]).map(|frame| Portion { time: frame.time.min(uncut), ..frame }),
+            false => self.longest(&[other]),
+        };
+        self.below(queue).iter().filter_map(blocks).max_by_key(|frame| frame.time)
+    }
+
+    /// What in the port's shaping keeps a queue from having a bound.
+    pub fn shaper(&self, queue: usize) -> Option<&'static str> {
+        let shaping = self.outlet.port?.shaping.as_ref()?;
+        let involved = if self.outlet.weights().is_some() { &self.queues } else { self.down_to(queue) };
+        involved.iter().find_map(|&other| match () {
+            _ if shaping.gates[other].cycle().is_some() => Some("has time-aware gates, which are not analysed"),
+            _ if shaping.idle_slopes[other].is_some() => Some("has a credit-based shaper, which is not analysed"),
+            _ if shaping.express != 0 && shaping.express >> other & 1 == 0 => {
+                Some("lets express frames interrupt others, and only the most urgent express queues are analysed")
+            }
+            _ => None,
+        })
+    }
+
+    /// The most work that one input brings to these queues.
+    pub fn brought(&self, queues: &[usize], input: usize) -> Curve {
+        let (mut sum, mut longest) = (Curve::default(), 0);
+        queues.iter().for_each(|&queue| _ = self.add_group(queue, input, &mut sum, &mut longest));
+        sum
+    }
+
+    /// Adds one queue's work from an input to `sum`, whose longest frame is `longest`, and gives that work.
+    fn add_group(&self, queue: usize, input: usize, sum: &mut Curve, longest: &mut Ps) -> Curve {
+        let group = &self.groups[queue][input];
+        if group.blocker.is_none() {
+            return Curve::default();
+        }
+        let own = self.capped(&group.steps, input, group.longest[0]);
+        *longest = group.longest[0].max(*longest);
+        *sum = self.capped(&own.plus(sum), input, *longest);
+        own
+    }
+
+    pub fn capped(&self, work: &Curve, input: usize, longest: Ps) -> Curve {
+        let Input { pace, slack, .. } = self.outlet.inputs[input];
+        let slack = slack.saturating_add(pace.map_or(0, Pace::rounding));
+        let Some(slope) = self.slopes[input].filter(|_| slack != NEVER) else { return work.clone() };
+        work.least(&Curve::line(0, Curve::line(0, longest, slope).at(slack), slope))
+    }
+
+    /// The most work that all inputs bring to these queues.
+    pub fn demand(&self, queues: &[usize]) -> Curve {
+        self.total(queues, &(0..self.slopes.len()).map(|input| self.brought(queues, input)).collect::<Vec<_>>())
+    }
+
+    fn total(&self, queues: &[usize], by_input: &[Curve]) -> Curve {
+        let sum = Curve::sum(by_input);
+        match self.fabric_slope {
+            Some(slope) => sum.least(&Curve::line(0, self.longest(queues).map_or(0, |frame| frame.time), slope)),
+            None => sum,
+        }
+    }
+
+    /// Under weighted round robin, the most that the other queues send in one round, and the least that this one does.
+    fn round(&self, queue: usize, weights: &[u16]) -> (Ps, Ps) {
+        let turn = |&other: &usize| u64::from(weights[other]) * self.longest(&[other]).map_or(0, |frame| frame.time);
+        let own = self.outlet.traffic.iter().filter(|traffic| traffic.queue == queue);
+        let shortest = own.map(|traffic| self.outlet.pace.time(traffic.least_bytes)).min().unwrap_or(1);
+        (self.queues.iter().filter(|&&other| other != queue).map(turn).sum(), u64::from(weights[queue]) * shortest)
+    }
+
+    /// The share of the port that a queue needs, with what goes before it.
+    pub fn level_load(&self, queue: usize) -> f64 {
+        let Some(weights) = self.outlet.weights() else { return self.load(self.down_to(queue)) };
+        let (others, own) = self.round(queue, weights);
+        self.load(&self.queues).min(self.load(&[queue]) + others as f64 / (others + own) as f64)
+    }
+
+    fn demands(&self) -> Vec<Demand> {
+        let mut demands: Vec<Demand> = Vec::new();
+        let (mut so_far, mut longest) = (vec![Curve::default(); self.slopes.len()], vec![0; self.slopes.len()]);
+        for &queue in &self.queues {
+            let add = |input: usize| self.add_group(queue, input, &mut so_far[input], &mut longest[input]);
+            let own = self.total(&[queue], &(0..self.slopes.len()).map(add).collect::<Vec<_>>());
+            let (urgent, both) = match (self.outlet.weights(), demands.last()) {
+                (Some(weights), _) => {
+                    let urgent = Rc::new(self.turns_of_others(queue, weights));
+                    (urgent.clone(), urgent.plus(&own))
+                }
+                (None, Some(above)) => (above.both.clone(), self.total(self.down_to(queue), &so_far)),
+                (None, None) => (Rc::default(), own.clone()),
+            };
+            let (busy, both) = (both.caught_up(self.blocked_for(queue), self.horizon), Rc::new(both));
+            demands.push(Demand { queue, own, urgent, both, busy });
+        }
+        demands
+    }
+
+    pub fn blocked_for(&self, queue: usize) -> Ps {
+        self.blocking(queue).filter(|_| self.outlet.weights().is_none()).map_or(0, |frame| frame.time)
+    }
+
+    /// The most that the other queues send under weighted round robin, while this one has frames.
+    fn turns_of_others(&self, queue: usize, weights: &[u16]) -> Curve {
+        let (others, own) = self.round(queue, weights);
+        let mut turns = Curve::default();
+        let starts = (0..=self.horizon).step_by((others + own) as usize);
+        starts.take(self.outlet.most_steps).for_each(|start| turns.step(start, others));
+        turns.step((others + own).saturating_mul(self.outlet.most_steps as u64).min(self.horizon + 1), LONGEST);
+        // What the others hold when this queue fills came within the port's busy period.
+        let rest: Vec<usize> = self.queues.iter().copied().filter(|&other| other != queue).collect();
+        match self.demand(&self.queues).caught_up(0, self.horizon) {
+            Some(busy) => turns.least(&Curve::line(0, self.demand(&rest).at(busy), 0)),
+            None => turns,
+        }
+    }
+
+    /// Extends the curves until they hold each busy period that ends.
+    pub fn follow_busy_periods(&mut self) -> Vec<Demand> {
+        let mut ending: Vec<usize> =
+            self.queues.iter().copied().filter(|&it| self.level_load(it) < FULL && self.shaper(it).is_none()).collect();
+        let longest = self.longest(&self.queues).map_or(0, |frame| frame.time);
+        let work = |study: &Study, ending: &[usize], window: Ps| {
+            let groups = ending.iter().flat_map(|&queue| &study.groups[queue]);
+            groups.map(|group| group.steps.at(window)).filter(|&work| work < LONGEST).fold(longest, Ps::saturating_add)
+        };
+        let at_once = work(self, &ending, 0).min(longest.saturating_mul(self.counts.len() as u64 + 1));
+        let (mut horizon, limit) = (at_once.min(LONGEST), at_once.saturating_mul(4).min(LONGEST));
+        // Without the caps it is cheap to see how long the port stays busy, which mostly spares building curves twice.
+        while horizon < limit && self.extend(horizon, &ending) && work(self, &ending, horizon) > horizon {
+            horizon = work(self, &ending, horizon).saturating_add(horizon / 16).min(limit);
+        }
+        loop {
+            if !self.extend(horizon, &ending) {
+                ending.pop();
+                horizon = self.horizon.max(longest);
+                continue;
+            }
+            let demands = self.demands();
+            if horizon == LONGEST || demands.iter().all(|it| it.busy.is_some() || !ending.contains(&it.queue)) {
+                return demands;
+            }
+            horizon = (horizon * 2).min(LONGEST);
+        }
+    }
+
+    /// Adds the steps up to `horizon` to these queues, unless they are too many. In the others, a leg that brings any
+    /// more is taken to bring any amount.
+    fn extend(&mut self, horizon: Ps, queues: &[usize]) -> bool {
+        let (most, mut steps) = (self.outlet.most_steps.saturating_sub(self.steps) as u64, Vec::new());
+        let growing = || self.outlet.traffic.iter().zip(&self.counts).filter(|(_, count)| count.grows_at <= horizon);
+        let more = growing().filter(|(traffic, _)| queues.contains(&traffic.queue));
+        let more = more.map(|(traffic, count)| traffic.stream.count(horizon).most - count.most);
+        if more.fold(0, u64::saturating_add) > most {
+            return false;
+        }
+        for (traffic, count) in self.outlet.traffic.iter().zip(&mut self.counts) {
+            while count.grows_at <= horizon {
+                let next = traffic.stream.count(if queues.contains(&traffic.queue) { count.grows_at } else { NEVER });
+                let work = (next.most - count.most).saturating_mul(traffic.stream.cost);
+                steps.push((count.grows_at, traffic.queue, traffic.input, work));
+                if count.most < 2 && next.most > count.most {
+                    self.groups[traffic.queue][traffic.input].hold(traffic.stream.cost);
+                }
+                *count = next;
+            }
+        }
+        steps.sort_unstable_by_key(|step| step.0);
+        steps.iter().for_each(|&(time, queue, input, work)| self.groups[queue][input].steps.step(time, work));
+        (self.horizon, self.steps) = (horizon, self.steps + steps.len());
+        true
+    }
+}

@@ -1,0 +1,69 @@
+//! `wiretime bound` and `wiretime run --bounds`.
+
+use std::path::Path;
+
+use crate::support::Folder;
+
+/// In a run the two flows never meet. At worst `sv` takes 2 x 11.04 us and waits 123.36 us for `file`.
+const BAY: &str = "
+ethernet.length = '0m'
+switch.bay = { ports = ['mu', 'pc', 'relay'], latency = '0s' }
+flow.sv = { from = 'mu', to = 'relay', size = '130B', period = '1ms', priority = 4, deadline = '100us' }
+flow.file = { from = 'pc', to = 'relay', size = '1522B', period = '1ms', offset = '500us' }
+";
+
+#[test]
+fn the_verdict_and_exit_status_follow_the_bound() {
+    let folder = Folder::with(BAY);
+    let failing = folder.wiretime(&["bound", "s.toml"]);
+    assert_eq!(failing.status, 1);
+    for phrase in ["Verdict: FAIL", "145.44 us", "bay -> relay", "123.36 us  blocked by file"] {
+        assert!(failing.out.contains(phrase), "no `{phrase}` in:\n{}", failing.out);
+    }
+    let passing = folder.wiretime(&["bound", "s.toml", "--set", "flow.sv.deadline=145.44us", "--json", "-"]);
+    let json = passing.json();
+    assert_eq!((passing.status, &json["verdict"], &json["flows"][0]["bound_s"]), (0, &"pass".into(), &145.44e-6.into()));
+    folder.wiretime(&["bound", "s.toml", "--flow", "svv"]).assert_refused(&["did you mean `sv`"]);
+}
+
+#[test]
+fn no_bound_is_null_with_a_reason_and_fails() {
+    let ended = Folder::with(BAY.replace("switch.bay", "hub.bay")).wiretime(&["bound", "s.toml", "--json", "-"]);
+    let row = &ended.json()["flows"][0];
+    assert!(ended.status == 1 && row["bound_s"].is_null() && row["reason"].as_str().unwrap().contains("half duplex"));
+}
+
+#[test]
+fn a_run_says_when_it_passed_but_the_bound_does_not() {
+    let folder = Folder::with(BAY);
+    let ended = folder.wiretime(&["run", "s.toml", "--bounds", "--json", "run.json"]);
+    assert!(ended.status == 0 && ended.out.contains("This run passed, but THE WORST CASE DOES NOT"), "{}", ended.out);
+    let json: serde_json::Value = serde_json::from_str(&folder.read("run.json")).unwrap();
+    assert_eq!((&json["flows"][0]["bound_s"], &json["bounds"]["verdict"]), (&145.44e-6.into(), &"fail".into()));
+    let plain = folder.wiretime(&["run", "s.toml", "--json", "-"]).json();
+    assert!(plain.get("bounds").is_none() && plain["flows"][0].get("bound_s").is_none());
+}
+
+#[test]
+fn the_witness_is_a_scenario_that_reproduces_its_delay() {
+    let folder = Folder::with(BAY);
+    let found = folder.wiretime(&["bound", "--witness", "s.toml", "--json", "-"]).json();
+    let run = folder.wiretime(&["run", "s.witness.toml", "--json", "-"]);
+    let delay = run.json()["flows"][0]["delay_s"]["max"].as_f64();
+    assert_eq!((run.status, delay), (1, found["flows"][0]["witness_s"].as_f64()));
+    assert!((145.439e-6..=145.44e-6).contains(&delay.unwrap()));
+    folder.wiretime(&["bound", "s.toml", "--witness", "-o", "s.toml"]).assert_refused(&["is an input"]);
+}
+
+#[test]
+fn the_bounds_of_a_public_dbc_file() {
+    let file = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../../shared/samples/dbc/abs.dbc");
+    if !file.exists() {
+        return println!("skipped, as {} is absent", file.display());
+    }
+    let json = Folder::new().wiretime(&["bound", file.to_str().unwrap(), "--json", "-"]).json();
+    let mut bounds: Vec<f64> = json["flows"].as_array().unwrap().iter().map(|row| row["bound_s"].as_f64().unwrap()).collect();
+    bounds.sort_by(f64::total_cmp);
+    // Two frames of 270 us for the most urgent of its 18 messages, and all of them for the least.
+    assert_eq!((bounds[0], bounds[bounds.len() - 1]), (540e-6, 4860e-6));
+}
