@@ -22,7 +22,10 @@ fn the_verdict_and_exit_status_follow_the_bound() {
     }
     let passing = folder.wiretime(&["bound", "s.toml", "--set", "flow.sv.deadline=145.44us", "--json", "-"]);
     let json = passing.json();
-    assert_eq!((passing.status, &json["verdict"], &json["flows"][0]["bound_s"]), (0, &"pass".into(), &145.44e-6.into()));
+    assert_eq!(
+        (passing.status, &json["verdict"], &json["flows"][0]["bound_s"]),
+        (0, &"pass".into(), &145.44e-6.into())
+    );
     folder.wiretime(&["bound", "s.toml", "--flow", "svv"]).assert_refused(&["did you mean `sv`"]);
 }
 
@@ -62,7 +65,8 @@ fn the_bounds_of_a_public_dbc_file() {
         return println!("skipped, as {} is absent", file.display());
     }
     let json = Folder::new().wiretime(&["bound", file.to_str().unwrap(), "--json", "-"]).json();
-    let mut bounds: Vec<f64> = json["flows"].as_array().unwrap().iter().map(|row| row["bound_s"].as_f64().unwrap()).collect();
+    let mut bounds: Vec<f64> =
+        json["flows"].as_array().unwrap().iter().map(|row| row["bound_s"].as_f64().unwrap()).collect();
     bounds.sort_by(f64::total_cmp);
     // Two frames of 270 us for the most urgent of its 18 messages, and all of them for the least.
     assert_eq!((bounds[0], bounds[bounds.len() - 1]), (540e-6, 4860e-6));

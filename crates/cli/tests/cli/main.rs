@@ -1,5 +1,6 @@
 //! The command, run as users run it.
 
+mod bound;
 mod buses;
 mod console;
 mod control;
