@@ -30,7 +30,7 @@ pub fn console(args: &Args) -> Result<Status, Error> {
     let plan = Arc::new(args.scenario.load()?.document.plan()?);
     args.view.check(&plan)?;
     let host = Scenario { plan, args, interrupt: progress::interrupt() };
-    wiretime_console::serve(&host).map_err(|error| Refusal::new(error.to_string()))?;
+    wiretime_console::serve(&host).map_err(|error| Refusal::new(plain(&error.to_string())))?;
     Ok(if host.interrupted() { Status::Interrupted } else { Status::Done })
 }
 
@@ -123,7 +123,7 @@ impl Host for Scenario<'_> {
         // A name may hold spaces, and so may a size.
         let splits = words.match_indices(' ').map(|(space, _)| words.split_at(space));
         let (flow, size) = match splits.rev().find(|(flow, _)| self.plan.flow_named(flow).is_some()) {
-            Some((flow, size)) if self.plan.flow_named(words).is_none() => (flow, Some(size.parse()?)),
+            Some((flow, size)) if self.plan.flow_named(words).is_none() => (flow, Some(size.trim().parse()?)),
             _ => (words, None),
         };
         let post = wiretime::post_named(&self.plan, flow, size)?;

@@ -138,18 +138,18 @@ pub fn run_script(host: &impl Host, script: impl BufRead, out: &mut dyn Write) -
     for (index, line) in script.lines().enumerate() {
         let mut result = line.map_err(|error| error.to_string()).and_then(|line| console.execute(&line));
         console.flush(out)?;
-        while result.is_ok() && console.running {
-            let mut rest = Duration::ZERO;
-            result = if host.interrupted() {
-                console.finish(format!("interrupted at {}", console.timeline.now()))
-            } else {
-                console.work().map(|wait| rest = wait)
-            };
+        while result.is_ok() && console.running && !host.interrupted() {
+            let rest = console.work();
             console.flush(out)?;
-            thread::sleep(rest);
+            result = rest.map(thread::sleep);
+        }
+        if result.is_ok() && host.interrupted() {
+            result = console.finish(format!("interrupted at {}", console.timeline.now()));
+            console.exited = true;
+            console.flush(out)?;
         }
         result.map_err(|problem| Error::Script { line: index + 1, problem })?;
-        if console.exited || host.interrupted() {
+        if console.exited {
             break;
         }
     }

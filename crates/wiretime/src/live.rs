@@ -5,7 +5,7 @@ use std::sync::mpsc::{self, Receiver, RecvTimeoutError};
 use std::thread;
 use std::time::{Duration, Instant};
 
-use serde::{Deserialize, Serialize};
+use serde::{Deserialize, Deserializer, Serialize};
 use wiretime_devs::{Lag, Pacer, Speed};
 use wiretime_net::{Detail, Post, Record};
 use wiretime_scenario::plan::Id;
@@ -14,7 +14,7 @@ use wiretime_scenario::units::Size;
 use crate::{Error, Observer, Plan, Refusal, Simulation, Slice, Time};
 
 const LONGEST_LINE: u64 = 1 << 16;
-const LARGEST_FRAME_BYTES: u64 = 1 << 30;
+const LARGEST_FRAME_BYTES: f64 = 1e9;
 /// How long to wait for a line before looking for an interruption.
 const PATIENCE: Duration = Duration::from_millis(50);
 
@@ -34,9 +34,18 @@ pub fn post_named(plan: &Plan, flow: &str, size: Option<Size>) -> Result<Post, S
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields, expecting = "an object such as {\"flow\": \"trip\", \"at_s\": 0.25}")]
 struct Request {
+    #[serde(default, deserialize_with = "not_null")]
     flow: Option<String>,
+    #[serde(default, deserialize_with = "not_null")]
     at_s: Option<f64>,
-    size_bytes: Option<u64>,
+    /// Many languages write every number with a point.
+    #[serde(default, deserialize_with = "not_null")]
+    size_bytes: Option<f64>,
+}
+
+/// A key may be left out, but a null is more likely a mistake than a wish for the default.
+fn not_null<'de, T: Deserialize<'de>, D: Deserializer<'de>>(value: D) -> Result<Option<T>, D::Error> {
+    T::deserialize(value).map(Some)
 }
 
 /// One line to the other program.
@@ -180,10 +189,11 @@ fn understand(line: &str, simulation: &Simulation) -> Result<Option<(Time, Optio
     if at > plan.duration || at == plan.duration && request.flow.is_some() {
         return Err(format!("`at_s` is too late: the run ends at {} s", plan.duration.decimal_secs()));
     }
-    if request.size_bytes.is_some_and(|bytes| !(1..=LARGEST_FRAME_BYTES).contains(&bytes)) {
+    if request.size_bytes.is_some_and(|bytes| bytes.fract() != 0.0 || !(1.0..=LARGEST_FRAME_BYTES).contains(&bytes)) {
         return Err("`size_bytes` is not the size of a frame".into());
     }
-    let post = request.flow.map(|flow| post_named(plan, &flow, request.size_bytes.map(Size::from_bytes)));
+    let size = request.size_bytes.map(|bytes| Size::from_bytes(bytes as u64));
+    let post = request.flow.map(|flow| post_named(plan, flow.trim(), size));
     Ok(Some((at, post.transpose()?)))
 }
 

@@ -88,3 +88,21 @@ fn it_breaks_on_a_task_that_misses_its_deadline() {
     "#;
     shows(tasks, "break deadline\nrun", "ms: task slow has missed a deadline\n");
 }
+
+#[cfg(unix)]
+#[test]
+fn ctrl_c_ends_a_script_with_partial_results() {
+    use std::io::{BufRead, BufReader};
+    use std::process::{Command, Stdio};
+
+    let folder = Folder::with(PAIR);
+    folder.write("script", "step\nscale 0.0001\nrun\nprint q");
+    let script = std::fs::File::open(folder.path("script")).unwrap();
+    let mut child = folder.command(&["console", "s.toml"]).stdin(script).stdout(Stdio::piped()).spawn().unwrap();
+    let mut lines = BufReader::new(child.stdout.take().unwrap()).lines().map(Result::unwrap);
+    assert_eq!(lines.next().unwrap(), "0s mu");
+    Command::new("sh").args(["-c", &format!("kill -INT {}", child.id())]).status().unwrap();
+    let shown = lines.collect::<Vec<_>>().join("\n");
+    assert!(shown.contains("interrupted at") && shown.contains("PARTIAL") && !shown.contains("states at"), "{shown}");
+    assert_eq!(child.wait().unwrap().code(), Some(130));
+}

@@ -71,7 +71,7 @@ fn a_program_can_drive_the_clock_in_lock_step() {
     let mut peer = Peer::start(&folder, &[]);
     peer.say(json!({"at_s": 0.25}));
     assert_eq!(peer.hear(), json!({"event": "reached", "at_s": 0.25}));
-    peer.say(json!({"flow": "trip", "size_bytes": 117}));
+    peer.say(json!({"flow": "trip", "size_bytes": 117.0}));
     assert_eq!(peer.hear(), json!({"event": "injected", "flow": "trip", "at_s": 0.25}));
     peer.say(json!({"at_s": 0.5}));
     let delivered = json!({
@@ -142,6 +142,7 @@ fn a_bad_request_names_its_line() {
         (r#"{"flow": "trip", "at_s": 0.4}"#, "has passed: the time is 0.5 s"),
         (r#"{"flow": "trip", "at_s": 1}"#, "the run ends at 1 s"),
         (r#"{"flow": "trip", "size_bytes": 18446744073709551615}"#, "not the size of a frame"),
+        (r#"{"flow": null, "at_s": 0.6}"#, "invalid type: null"),
         ("{}", "needs a `flow`"),
         ("7", "expected an object such as"),
         (&" ".repeat(70_000), "longer than 64 KiB"),
