@@ -62,9 +62,10 @@ package Interfaces "Connectors, and what the blocks have in common"
     Real points[nodes, 2];
     discrete Real runs(start = 0, fixed = true), seen(start = 0, fixed = true);
     Real activity = runs + sum(portIn.sends) + sum(portOut.sends);
+    Real overdue(nominal = 1) = 1e12*(time - pre(next)) "In picoseconds, so that the solver finds the crossing that closely";
+    Boolean atOnce(start = false, fixed = true) "The next event is in this very instant, and has no crossing";
     // Each falls for one event iteration after it has risen, so that it can rise again in the same instant.
-    // The factor keeps the solver's tolerance for the crossing below a nanosecond.
-    Boolean due(start = false, fixed = true) = 1e9*(time - pre(next)) >= -1e-4 and not pre(due);
+    Boolean due(start = false, fixed = true) = (overdue > 1 or pre(atOnce)) and not pre(due);
     Boolean stale(start = false, fixed = true) = activity - pre(seen) > 0.5 and not pre(stale);
   equation
     for i in 1:nodes loop
@@ -82,9 +83,11 @@ package Interfaces "Connectors, and what the blocks have in common"
     // Senders are still being declared during initialisation, so the network starts just after it.
     when initial() then
       next = time;
+      atOnce = false;
       seen = 0;
     elsewhen stale then
       next = Internal.nextEvent(address);
+      atOnce = noEvent(next <= time + 1e-13);
       seen = activity;
     end when;
   end Network;

@@ -3,6 +3,7 @@
 //! A network block makes a network. Senders declare their flows while the model initialises, and the network starts at
 //! the first call after that. A port's address names the network and the node.
 
+use std::cell::Cell;
 use std::collections::BTreeMap;
 use std::ffi::{c_char, c_int};
 use std::sync::atomic::{AtomicI32, Ordering};
@@ -21,8 +22,16 @@ const ADDRESSES: i64 = 1 << 20;
 /// Later than any run, and still a number that a solver can subtract from.
 const NEVER: f64 = 1e60;
 
+/// An event this near, in seconds, is due. The network block uses the same figure.
+const AT_ONCE: f64 = 1e-13;
+
 static BLOCKS: Registry<Block> = Registry::new();
 static NEXT_ID: AtomicI32 = AtomicI32::new(1);
+
+thread_local! {
+    /// The latest event of any network: the solver's time, which a root search finds a little late, and the exact one.
+    static LATEST_EVENT: Cell<(f64, Time)> = const { Cell::new((-1.0, Time::ZERO)) };
+}
 
 struct Block {
     name: String,
@@ -49,8 +58,6 @@ struct Running {
     /// By flow, whether a sender block sends it.
     declared: Vec<bool>,
     latest: Latest,
-    /// The solver's time at the latest event, which a root search finds a little late.
-    woken: f64,
     sends: u64,
 }
 
@@ -88,7 +95,7 @@ impl Running {
         listeners.dedup();
         let session = Session::from_network(Session::endless(plan), 0, &listeners)?;
         let (positions, latest) = (vec![None; nodes.len()], Latest::default());
-        Ok(Running { session, nodes, positions, flows, declared, latest, woken: -1.0, sends: 0 })
+        Ok(Running { session, nodes, positions, flows, declared, latest, sends: 0 })
     }
 
     /// The solver's time as the network's, which may be ahead of it by a rounding error.
@@ -99,13 +106,14 @@ impl Running {
 
     /// Runs the next event, but never past the solver's time.
     fn run(&mut self, seconds: f64, coordinates: &[f64]) -> Outcome {
-        let time = self.time_of(seconds)?.min(self.session.next_event_time().unwrap_or(Time::NEVER));
+        let due = self.session.next_event_time().filter(|next| next.as_secs_f64() <= seconds + AT_ONCE);
+        let time = due.map_or_else(|| self.time_of(seconds), Ok)?;
         for ((&node, known), point) in self.nodes.iter().zip(&mut self.positions).zip(coordinates.as_chunks().0) {
             if known.replace(*point) != Some(*point) {
                 self.session.command(time, Command::Move(node, *point))?;
             }
         }
-        self.woken = seconds;
+        LATEST_EVENT.set((seconds, time));
         Ok(self.session.advance_with(time, |received| {
             if self.declared[received.delivery.flow.index()] {
                 self.latest.record(received);
@@ -198,8 +206,10 @@ unsafe extern "C" fn wt_modelica_send(
             return Err(Failure::refused(format!("a sender's delay cannot be {delay} s")));
         }
         let running = block.running()?;
-        let during_event = reply != 0 && seconds <= running.woken;
-        let time = if during_event { running.session.now() } else { running.time_of(seconds)? };
+        let time = match LATEST_EVENT.get() {
+            (found, exact) if reply != 0 && found == seconds => exact.max(running.session.now()),
+            _ => running.time_of(seconds)?,
+        };
         let post = Post { flow: running.flows[number as usize], values, ..Post::default() };
         running.session.send(time + Time::from_secs_f64(delay), post)?;
         running.sends += 1;
