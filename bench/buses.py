@@ -110,11 +110,14 @@ def main() -> None:
                 continue
             # As in a bay: three senders with two receivers each. PROFINET allows only one.
             bay = wired(protocol, 3, 1 if protocol == "profinet" else 2, 1_000_000)
-            small, large = (wired(protocol, nodes, 1, 2_000_000) for nodes in (10, 1000))
-            ratio = statistics.median(speed(bench.ours(bay)) / speed(bench.one_bay()) for _ in range(3))
-            growth = statistics.median(speed(bench.ours(small)) / speed(bench.ours(large)) for _ in range(3))
+            scenarios = [bay, *(wired(protocol, nodes, 1, 2_000_000) for nodes in (10, 1000))]
+            runs = [[speed(bench.one_bay()), *(speed(bench.ours(text)) for text in scenarios)] for _ in range(3)]
+            ratio, unicast, growth = (
+                statistics.median(run[a] / run[b] for run in runs) for a, b in [(1, 0), (2, 0), (2, 3)]
+            )
             print(
-                f"{protocol}: {ratio:.1f} x ns-3; a frame costs {growth:.2f} times as much with 1,000 nodes as with 10"
+                f"{protocol}: {ratio:.1f} x ns-3; {unicast:.1f} x with 10 nodes and one receiver a frame, "
+                f"which costs {growth:.2f} times as much with 1,000 nodes"
             )
 
 
