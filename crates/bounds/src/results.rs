@@ -144,7 +144,7 @@ pub struct Queue {
     pub backlog_bytes: Option<u64>,
     /// What an Ethernet queue has room for.
     pub buffer_bytes: Option<u64>,
-    /// Whether it may be full when a frame comes.
+    /// Whether the analysis found that it may be full when a frame comes. One that is not analysed has no backlog.
     pub may_drop: bool,
     /// What is less urgent, but may just have begun.
     pub blocking: Option<Share>,

@@ -40,7 +40,6 @@ impl QueueStudy<'_> {
             name: outlet.queue_name(queue),
             load: study.level_load(queue),
             buffer_bytes: Some(outlet.buffer),
-            may_drop: true,
             ..Level::default()
         };
         let least_cost = |who: usize| outlet.pace.time(outlet.traffic[who].least_bytes);
@@ -48,7 +47,8 @@ impl QueueStudy<'_> {
         // The shortest frame has the most ahead of it, so no frame ends later than it does.
         let Some((worst, busy)) = self.wait_of_any(shortest).zip(demand.busy) else {
             let (obstacle, load) = self.obstacle(level.load);
-            return Level { obstacle: Some(obstacle), load, ..level };
+            let may_drop = matches!(obstacle, Obstacle::Overload | Obstacle::Behind(_));
+            return Level { obstacle: Some(obstacle), load, may_drop, ..level };
         };
         members
             .iter()

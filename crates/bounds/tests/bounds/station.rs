@@ -59,6 +59,7 @@ fn shapers_leave_a_bound_only_to_what_they_cannot_hold_back() {
     };
     assert_eq!(micros(&with("express = [4]"), "sv"), 33.52, "blocking falls to 11.44 us");
     assert_eq!(micros(&with("idle_slope = { 0 = '10Mbit/s' }"), "sv"), 145.44);
+    assert!(with("idle_slope = { 0 = '10Mbit/s' }").queues.iter().all(|queue| !queue.may_drop));
     assert_none(&with("idle_slope = { 0 = '10Mbit/s' }"), "bulk", "credit-based shaper");
     assert_none(
         &with("gates = [{ open = [4], duration = '50us' }, { open = [0], duration = '200us' }]"),

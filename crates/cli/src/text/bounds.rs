@@ -8,6 +8,9 @@ use wiretime::{Results, Time, Verdict};
 
 use super::{Table, ViewArgs, count, headline, list, more, names, percent, plain, seconds, sections, time};
 
+/// On a longer way, only the longest waits are taken apart.
+const DETAILED_WAITS: usize = 6;
+
 /// What `wiretime bound` prints, with what a witness search has to say.
 pub fn bound(bounds: &Bounds, search: String, view: &ViewArgs) -> String {
     let rows = shown_rows(bounds, view);
@@ -175,6 +178,9 @@ fn explanation(bounds: &Bounds, rows: &[usize], view: &ViewArgs) -> String {
         return String::new();
     };
     let mut table = Table::new(["at", "stage", ">time", ">part", ""]);
+    let mut waits: Vec<Time> = case.stages.iter().filter(|it| it.queue.is_some()).map(|it| it.duration).collect();
+    waits.sort_unstable_by(|a, b| b.cmp(a));
+    let too_short = waits.get(view.limit(DETAILED_WAITS)).copied().unwrap_or_default();
     let mut place = String::new();
     for stage in &case.stages {
         let queue = stage.queue.map(|queue| &bounds.queues[queue]);
@@ -185,13 +191,14 @@ fn explanation(bounds: &Bounds, rows: &[usize], view: &ViewArgs) -> String {
         };
         if stage.duration > Time::ZERO {
             table.row([place.clone(), stage.stage.replace('_', " "), time(stage.duration)]);
-            for (part, remark) in queue.into_iter().flat_map(|queue| parts(stage, queue, view)) {
+            for (part, remark) in queue.filter(|_| stage.duration > too_short || stage.duration == waits[0]).into_iter().flat_map(|queue| parts(stage, queue, view)) {
                 table.row([String::new(), String::new(), String::new(), part, remark]);
             }
         }
     }
     table.row([String::new(), "total".into(), or_dash(case.bound)]);
-    format!("Worst case: {}\n{table}", plain(&heading))
+    let hint = if too_short > Time::ZERO { "  (--all explains the shorter waits too)\n" } else { "" };
+    format!("Worst case: {}\n{table}{hint}", plain(&heading))
 }
 
 /// What a wait consists of.
@@ -226,8 +233,10 @@ fn parts(stage: &Stage, queue: &Queue, view: &ViewArgs) -> Vec<(String, String)>
 
 /// The Ethernet queues that come closest to being full.
 fn queues(bounds: &Bounds, view: &ViewArgs) -> String {
-    let fullness =
-        |queue: &Queue| Some(queue.backlog_bytes.map_or(f64::INFINITY, |it| it as f64) / queue.buffer_bytes? as f64);
+    let fullness = |queue: &Queue| {
+        let backlog = queue.backlog_bytes.map(|bytes| bytes as f64).or(queue.may_drop.then_some(f64::INFINITY))?;
+        Some(backlog / queue.buffer_bytes? as f64)
+    };
     let mut queues: Vec<(f64, &Queue)> =
         bounds.queues.iter().filter_map(|queue| Some((fullness(queue)?, queue))).collect();
     queues.sort_by(|a, b| b.0.total_cmp(&a.0));
