@@ -52,6 +52,8 @@ fn a_more_urgent_frame_passes_only_once() {
     let flows =
         flow("sv", "mu", "relay", SV) + &flow("trip", "mu", "relay", "size = '130B'; period = '1ms'; priority = 6");
     assert_eq!(micros(&analyse(&(star("", &["mu", "relay"]) + &flows)), "sv"), 34.08, "12 + 2 x 11.04");
+    let fast = star("", &["relay"]) + "[link.fast]\nbetween = ['mu', 'sw']\nrate = '1Gbit/s'\n" + &flows;
+    assert!(micros(&analyse(&fast), "sv") >= 24.144, "1.104 + 11.04, and it can hold the slow port for 12 us");
 }
 
 #[test]

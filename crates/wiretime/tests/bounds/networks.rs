@@ -38,6 +38,30 @@ pub fn scenario(seed: u64) -> String {
     std::mem::take(&mut dice.text)
 }
 
+/// A line of switches where long frames bunch up streams of short ones, at periods that drift through all phases.
+pub fn crowded(seed: u64) -> String {
+    let dice = &mut Dice::new(seed);
+    dice.add("duration = '10ms'");
+    let switches = dice.between(1, 3);
+    for switch in 0..switches {
+        add!(dice, "[switch.s{switch}]");
+        dice.maybe(3, &["forwarding = 'cut-through'", "fabric = '150Mbit/s'", "queues = 2; weights = [2, 1]"]);
+        let next = if switch + 1 == switches { "end".into() } else { format!("s{}", switch + 1) };
+        for device in [format!("a{switch}"), format!("b{switch}"), next] {
+            add!(dice, "[link.to_{device}]; between = ['s{switch}', '{device}']");
+            dice.maybe(4, &["rate = '1Gbit/s'"]);
+        }
+        add!(dice, "[flow.long{switch}]; from = 'a{switch}'; to = 'b{}'; size = '1522B'", dice.between(switch, switches - 1));
+        add!(dice, "period = '{}us'; priority = {}", dice.between(300, 600), dice.pick(&[0, 0, 4]));
+    }
+    for flow in 0..dice.between(2, 4) {
+        add!(dice, "[flow.short{flow}]; from = '{}{}'; to = 'end'", dice.pick(&["a", "a", "b"]), dice.between(0, switches - 1));
+        add!(dice, "size = '{}B'; period = '{}us'", dice.between(64, 300), dice.between(60, 200));
+        add!(dice, "priority = {}", dice.pick(&[4, 4, 6]));
+    }
+    std::mem::take(&mut dice.text)
+}
+
 impl Network {
     fn link(&mut self, dice: &mut Dice, a: &str, b: &str) {
         let name = format!("l{}", self.links.len());

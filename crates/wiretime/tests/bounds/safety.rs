@@ -53,9 +53,8 @@ fn violation(results: &Results, bounds: &Bounds) -> Option<String> {
 }
 
 /// How many rows had a bound, and how many had none, unless the scenario is refused.
-fn attack(seed: u64) -> Option<(usize, usize)> {
-    let text = networks::scenario(seed);
-    let document = parse(&text);
+fn attack(seed: u64, text: &str) -> Option<(usize, usize)> {
+    let document = parse(text);
     let found = match witness(&document, &WitnessOptions { trials: 8, work: 5000, ..WitnessOptions::default() }) {
         Err(Error::Refused(_)) => return None,
         found => found.unwrap(),
@@ -80,13 +79,22 @@ fn attack(seed: u64) -> Option<(usize, usize)> {
 
 #[test]
 fn no_delay_loss_or_backlog_exceeds_its_bound() {
-    let (wanted, mut next) = (seeds(200).end, 0);
+    attack_all(seeds(200).end, networks::scenario);
+}
+
+#[test]
+fn frames_that_were_bunched_up_on_their_way_stay_within_their_bounds() {
+    attack_all(seeds(600).end.div_ceil(10), networks::crowded);
+}
+
+fn attack_all(wanted: u64, scenario: fn(u64) -> String) {
+    let mut next = 0;
     let (mut networks, mut bounded, mut unbounded) = (0, 0, 0);
     while networks < wanted {
         let batch = next..next + (wanted - networks).min(2000);
         next = batch.end;
         // Some scenarios contradict themselves, as when a storm comes too soon after an event.
-        for (with, without) in batch.into_par_iter().filter_map(attack).collect::<Vec<_>>() {
+        for (with, without) in batch.into_par_iter().filter_map(|seed| attack(seed, &scenario(seed))).collect::<Vec<_>>() {
             (networks, bounded, unbounded) = (networks + 1, bounded + with, unbounded + without);
         }
         println!("{networks} networks from {next} seeds: {bounded} rows with a bound, {unbounded} without");
