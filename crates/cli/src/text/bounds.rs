@@ -191,7 +191,11 @@ fn explanation(bounds: &Bounds, rows: &[usize], view: &ViewArgs) -> String {
         };
         if stage.duration > Time::ZERO {
             table.row([place.clone(), stage.stage.replace('_', " "), time(stage.duration)]);
-            for (part, remark) in queue.filter(|_| stage.duration > too_short || stage.duration == waits[0]).into_iter().flat_map(|queue| parts(stage, queue, view)) {
+            for (part, remark) in queue
+                .filter(|_| stage.duration > too_short || stage.duration == waits[0])
+                .into_iter()
+                .flat_map(|queue| parts(stage, queue, view))
+            {
                 table.row([String::new(), String::new(), String::new(), part, remark]);
             }
         }

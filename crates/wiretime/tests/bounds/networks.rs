@@ -51,11 +51,20 @@ pub fn crowded(seed: u64) -> String {
             add!(dice, "[link.to_{device}]; between = ['s{switch}', '{device}']");
             dice.maybe(4, &["rate = '1Gbit/s'"]);
         }
-        add!(dice, "[flow.long{switch}]; from = 'a{switch}'; to = 'b{}'; size = '1522B'", dice.between(switch, switches - 1));
+        add!(
+            dice,
+            "[flow.long{switch}]; from = 'a{switch}'; to = 'b{}'; size = '1522B'",
+            dice.between(switch, switches - 1)
+        );
         add!(dice, "period = '{}us'; priority = {}", dice.between(300, 600), dice.pick(&[0, 0, 4]));
     }
     for flow in 0..dice.between(2, 4) {
-        add!(dice, "[flow.short{flow}]; from = '{}{}'; to = 'end'", dice.pick(&["a", "a", "b"]), dice.between(0, switches - 1));
+        add!(
+            dice,
+            "[flow.short{flow}]; from = '{}{}'; to = 'end'",
+            dice.pick(&["a", "a", "b"]),
+            dice.between(0, switches - 1)
+        );
         add!(dice, "size = '{}B'; period = '{}us'", dice.between(64, 300), dice.between(60, 200));
         add!(dice, "priority = {}", dice.pick(&[4, 4, 6]));
     }

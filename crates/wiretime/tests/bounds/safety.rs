@@ -94,7 +94,9 @@ fn attack_all(wanted: u64, scenario: fn(u64) -> String) {
         let batch = next..next + (wanted - networks).min(2000);
         next = batch.end;
         // Some scenarios contradict themselves, as when a storm comes too soon after an event.
-        for (with, without) in batch.into_par_iter().filter_map(|seed| attack(seed, &scenario(seed))).collect::<Vec<_>>() {
+        for (with, without) in
+            batch.into_par_iter().filter_map(|seed| attack(seed, &scenario(seed))).collect::<Vec<_>>()
+        {
             (networks, bounded, unbounded) = (networks + 1, bounded + with, unbounded + without);
         }
         println!("{networks} networks from {next} seeds: {bounded} rows with a bound, {unbounded} without");
