@@ -58,7 +58,9 @@ impl Layout<'_> {
         };
         let shape = &match topology {
             Topology::Star => format!("the network is a star, with {switches}"),
-            Topology::Ring => format!("the network is a ring, with {switches}"),
+            Topology::Ring => {
+                format!("the network is a ring, with {switches}, whose spanning tree never recovers from a failure")
+            }
             Topology::Prp => format!("the network is two stars under PRP, each with {switches}"),
             Topology::Hsr => "the network is one HSR ring through every device, bay after bay".to_owned(),
         };
@@ -116,6 +118,9 @@ impl Layout<'_> {
     fn redundancy(&self, scheme: &str, draft: &mut Draft) {
         for device in self.devices() {
             draft.table("node", device).text("redundancy", scheme);
+            if scheme == "hsr" {
+                draft.text("latency", "8us").assumed("an HSR node stores each frame, and passes it on after 8 us");
+            }
         }
     }
 }

@@ -124,6 +124,11 @@ fn merged(draft: &Draft, mut scenario: Table, own: Table) -> Result<Table, Probl
     let patterns: Vec<String> =
         own.get("deadlines").and_then(Value::as_table).into_iter().flat_map(Table::keys).cloned().collect();
     scenario.remove("assumptions");
+    for name in imported.iter().filter(|name| patterns.iter().any(|pattern| matches(pattern, name))) {
+        if let Some(flow) = scenario["flow"][name].as_table_mut() {
+            flow.remove("deadline");
+        }
+    }
     for (kind, value) in own {
         match (scenario.get_mut(&kind), value) {
             (Some(Value::Array(notes)), Value::Array(own)) => notes.extend(own),

@@ -113,10 +113,11 @@ impl Story<'_> {
         }
     }
 
-    /// Tells the next notes of a hop, up to any that a switch's fabric made if they are told for a `port`.
+    /// Tells the next notes of a hop, up to any that the device at its far end made if they are told for a `port`.
     fn recorded(&mut self, hop: HopId, at: DeviceId, port: Option<PortId>) {
-        let of_fabric = |note: &Note| matches!(note.what, Noted::Spent(Stage::FabricQueue | Stage::Fabric, ..));
-        while let Some(note) = self.notes.pop_if(|note| note.hop == hop && !(port.is_some() && of_fabric(note))) {
+        let of_far_end =
+            |note: &Note| matches!(note.what, Noted::Spent(Stage::FabricQueue | Stage::Fabric | Stage::Repeat, ..));
+        while let Some(note) = self.notes.pop_if(|note| note.hop == hop && !(port.is_some() && of_far_end(note))) {
             if let Noted::Spent(stage, duration, ahead) = note.what {
                 self.stages.push(Explained { at, port, stage, duration, ahead, behind: Vec::new() });
             }

@@ -32,9 +32,9 @@ impl Twins {
 /// Something that cannot happen without a certain copy.
 #[derive(Clone, Copy)]
 pub(crate) enum Dependent {
-    /// The frame's reception.
+    /// The frame's reception, and what that sets off.
     Reception(RowId),
-    /// The release of a frame further along its chain, and so that frame's reception everywhere.
+    /// The release of a frame that it triggers, and all that follows from that.
     Release(FlowId),
 }
 
@@ -42,7 +42,7 @@ pub(crate) enum Dependent {
 pub(crate) fn dependents(plan: &Plan, twins: &mut Twins, frame: &Frame, found: &mut Vec<Dependent>) {
     let mut pending = Vec::new();
     match (frame.step, frame.place.hop()) {
-        (Step::React, _) => chain(plan, frame.flow, found),
+        (Step::React, _) => found.push(Dependent::Release(frame.flow)),
         (_, None) => {}
         (Step::Send, Some(hop)) => pending.push(Before::Hop(hop)),
         (Step::Forward | Step::LeaveFabric, Some(hop)) => pending.extend(plan[hop].next.iter().map(Before::Hop)),
@@ -59,21 +59,14 @@ pub(crate) fn dependents(plan: &Plan, twins: &mut Twins, frame: &Frame, found: &
                 pending.extend(plan[stop].next.iter().map(Before::Hop));
                 if let Some(row) = plan[stop].row {
                     found.push(Dependent::Reception(row));
-                    triggered(plan, row, frame).for_each(|flow| chain(plan, flow, found));
                 }
             }
         }
     }
 }
 
-/// The flows that this frame sets off when it arrives.
-pub(crate) fn triggered(plan: &Plan, row: RowId, frame: &Frame) -> impl Iterator<Item = FlowId> {
-    let (first_copy, seq) = (frame.copy == 0, frame.seq);
-    let counts = move |&flow: &FlowId| plan[flow].timing.trigger.is_some_and(|it| first_copy && seq % it.every == 0);
+/// The flows that an event's first frame, numbered `seq`, sets off when it arrives.
+pub(crate) fn triggered(plan: &Plan, row: RowId, seq: u32) -> impl Iterator<Item = FlowId> {
+    let counts = move |&flow: &FlowId| plan[flow].timing.trigger.is_some_and(|it| seq.is_multiple_of(it.every));
     plan[row].triggers.iter().copied().filter(counts)
-}
-
-fn chain(plan: &Plan, flow: FlowId, found: &mut Vec<Dependent>) {
-    found.push(Dependent::Release(flow));
-    plan[flow].rows.iter().flat_map(|row| &plan[row].triggers).for_each(|&next| chain(plan, next, found));
 }

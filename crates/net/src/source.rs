@@ -98,6 +98,14 @@ impl Source {
         source
     }
 
+    /// Counts a frame, which may be the first of an event, and gives its number.
+    #[inline(always)]
+    pub fn number(&mut self, event: bool) -> u32 {
+        self.events = self.events.wrapping_add(event.into());
+        self.released = self.released.wrapping_add(1);
+        self.released.wrapping_sub(1)
+    }
+
     /// The hops on which a frame that is released `now` leaves its sender.
     #[inline(always)]
     pub fn first_hops(&mut self, plan: &Plan, flow: FlowId, now: Time) -> Ids<HopId> {

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use wiretime_devs::{Atomic, Bag, Context, Input, Output, Schedule, Time};
 use wiretime_scenario::Plan;
-use wiretime_scenario::plan::{DeviceId, FlowId, HopId, Id, Ids, Place};
+use wiretime_scenario::plan::{DeviceId, FlowId, HopId, Id, Ids, Place, RowId};
 
 use crate::bus::Feeder;
 use crate::ethernet::Ports;
@@ -14,7 +14,7 @@ use crate::frame::Step;
 use crate::source::Release;
 use crate::trail::{Noted, Trail};
 use crate::world::Net;
-use crate::{Delivery, Detail, Frame, Loss, Message, Post, Record, World};
+use crate::{Delivery, Detail, Frame, Loss, Message, Post, Record, Stage, World};
 
 const REACT: Input<Frame> = Input::new(1, "react");
 
@@ -162,12 +162,8 @@ impl Station {
         }
         self.send_on(net, frame, plan[stop].next);
         let Some(row) = plan[stop].row else { return net.discard(&frame) };
-        for flow in fate::triggered(plan, row, &frame) {
-            let cause = Frame { flow, step: Step::React, laden: false, ..net.copy(&frame, frame.place) };
-            match plan[flow].timing.trigger.map_or(Time::ZERO, |trigger| trigger.reaction) {
-                Time::ZERO => self.react(net, &cause),
-                reaction => net.out.remind(reaction, REACT, cause),
-            }
+        if triggers {
+            self.set_off(net, frame, row);
         }
         if net.books.attended[self.id.index()] {
             let (post, Frame { flow, seq, released, .. }) = (net.cargo(&frame), frame);
@@ -185,8 +181,43 @@ impl Station {
         net.count(&frame, hop, row, at);
     }
 
+    /// Sets off the flows that wait for a frame, if it is the first copy of its event to get through.
+    fn set_off(&mut self, net: &mut Net, frame: Frame, row: RowId) {
+        let mut first = frame;
+        match net
+            .books
+            .awaited
+            .get(&row)
+            .copied()
+            .filter(|lost| lost.event_at <= frame.event_at && frame.event_at != Time::NEVER)
+        {
+            Some(lost) if lost.event_at == frame.event_at && frame.copy > 0 && lost.released <= frame.released => {
+                first = lost
+            }
+            Some(superseded) => net.break_chain(row, superseded.seq, Loss::Fault),
+            None if frame.copy > 0 => return,
+            None => {}
+        }
+        if net.books.awaited.get(&row).is_some_and(|lost| lost.event_at <= frame.event_at) {
+            net.books.awaited.remove(&row);
+        }
+        for flow in fate::triggered(net.plan, row, first.seq).filter(|_| first.copy == 0) {
+            let mut cause = Frame { flow, released: first.released, laden: false, ..net.copy(&frame, frame.place) };
+            net.spend(&mut cause, Stage::Repeat, first.released, frame.released);
+            cause.step = Step::React;
+            match net.plan[flow].timing.trigger.map_or(Time::ZERO, |trigger| trigger.reaction) {
+                Time::ZERO => self.react(net, &cause),
+                reaction => net.out.remind(reaction, REACT, cause),
+            }
+        }
+    }
+
     /// Releases the next frame of a chain, which keeps the chain's release time and trail.
     fn react(&mut self, net: &mut Net, cause: &Frame) {
+        let reaction = net.plan[cause.flow].timing.trigger.map_or(Time::ZERO, |trigger| trigger.reaction);
+        if net.plan[self.id].outages.during(net.now - reaction, net.now) {
+            return net.lose(*cause, self.id, Loss::Fault);
+        }
         let release =
             net.books.sources[cause.flow.index()].cause(&net.plan[cause.flow].timing, net.now, cause.released);
         let frame = Frame { released: cause.released, trail: cause.trail, ..new_frame(net, cause.flow, release) };
@@ -207,9 +238,7 @@ fn load(net: &mut Net, frame: &mut Frame, post: &Arc<Post>) {
 #[inline(always)]
 pub(crate) fn new_frame(net: &mut Net, flow: FlowId, Release { at, event_at, copy, shortfall }: Release) -> Frame {
     let source = &mut net.books.sources[flow.index()];
-    let seq = source.released;
-    source.released = seq.wrapping_add(1);
-    source.events = source.events.wrapping_add((copy == 0).into());
+    let seq = source.number(copy == 0);
     let priority = source.priority;
     let (place, trail, step) = (Place::NOWHERE, Trail::EMPTY, Step::Send);
     Frame { released: at, event_at, flow, seq, place, bytes: 0, shortfall, copy, priority, trail, step, laden: false }

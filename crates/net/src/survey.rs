@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use wiretime_devs::Time;
 use wiretime_scenario::Plan;
-use wiretime_scenario::plan::{DeviceId, Id, RowId};
+use wiretime_scenario::plan::{DeviceId, FlowId, Id, RowId};
 
 use crate::fate::{self, Dependent, Twins};
 use crate::{Bus, Frame, Message, Segment, Simulation, Station, Switch};
@@ -44,6 +44,8 @@ pub struct Unsettled {
     pub in_flight: u64,
     /// How many of those are yet to be released, because their trigger is in flight.
     pub unreleased: u64,
+    /// How long the oldest has been on its way.
+    pub longest_wait: Time,
     /// How many are past their deadline.
     pub overdue: u64,
     /// The numbers of those, as far as they have been released.
@@ -92,27 +94,54 @@ impl Survey {
                 survey.hold(frame);
             }
         }
+        for (&row, lost) in &world.books.awaited {
+            survey.hold_chain(row, lost);
+        }
         survey
     }
 
     /// Counts a copy as in flight to the receivers that depend on it.
     pub(crate) fn hold(&mut self, frame: &Frame) {
-        let (plan, mut dependents) = (&*self.plan, Vec::new());
-        fate::dependents(plan, &mut self.twins, frame, &mut dependents);
-        let mut count = |row: RowId, unreleased: bool| {
-            let unsettled = &mut self.rows[row.index()];
-            unsettled.in_flight += 1;
-            unsettled.unreleased += u64::from(unreleased);
-            if plan[plan[row].flow].deadline.is_some_and(|deadline| frame.released + deadline < self.now) {
-                unsettled.overdue += 1;
-                unsettled.overdue_seqs.extend((!unreleased).then_some(frame.seq));
-            }
-        };
+        let mut dependents = Vec::new();
+        fate::dependents(&self.plan, &mut self.twins, frame, &mut dependents);
         for dependent in dependents {
             match dependent {
-                Dependent::Reception(row) => count(row, false),
-                Dependent::Release(flow) => plan[flow].rows.iter().for_each(|row| count(row, true)),
+                Dependent::Reception(row) => {
+                    if self.count(row, frame) {
+                        self.rows[row.index()].overdue_seqs.push(frame.seq);
+                    }
+                    self.hold_chain(row, frame);
+                }
+                Dependent::Release(flow) => self.hold_unreleased(flow, frame),
             }
         }
+    }
+
+    /// Counts what a frame would set off at a row.
+    fn hold_chain(&mut self, row: RowId, frame: &Frame) {
+        let plan = self.plan.clone();
+        fate::triggered(&plan, row, frame.seq)
+            .filter(|_| frame.copy == 0)
+            .for_each(|it| self.hold_unreleased(it, frame));
+    }
+
+    /// The frame has no number yet, so it is taken to set off all that it can.
+    fn hold_unreleased(&mut self, flow: FlowId, cause: &Frame) {
+        let plan = self.plan.clone();
+        for row in plan[flow].rows.iter() {
+            self.count(row, cause);
+            self.rows[row.index()].unreleased += 1;
+            plan[row].triggers.iter().for_each(|&next| self.hold_unreleased(next, cause));
+        }
+    }
+
+    /// Counts one frame in flight. True if it is past its deadline.
+    fn count(&mut self, row: RowId, frame: &Frame) -> bool {
+        let overdue = self.plan[self.plan[row].flow].deadline.is_some_and(|it| frame.released + it < self.now);
+        let unsettled = &mut self.rows[row.index()];
+        unsettled.in_flight += 1;
+        unsettled.overdue += u64::from(overdue);
+        unsettled.longest_wait = unsettled.longest_wait.max(self.now.saturating_sub(frame.released));
+        overdue
     }
 }

@@ -65,6 +65,8 @@ stages! {
     Fabric = "fabric",
     /// In the receiving node.
     ReceiveDelay = "receive_delay",
+    /// From a trigger's lost first copy until the repeat that got through was released.
+    Repeat = "repeat",
     /// Between a trigger's arrival and the frame that it causes.
     Reaction = "reaction",
 }

@@ -30,8 +30,8 @@ pub(crate) struct Books {
     pub twins: Twins,
     pub tallies: Vec<Tally>,
     pub sources: Vec<Source>,
-    /// By flow, the frames that were never released because their trigger was lost.
-    pub forestalled: Vec<u64>,
+    /// By row of a flow that triggers others, the lost first frame of an event that a repeat may yet bring.
+    pub awaited: BTreeMap<RowId, Frame>,
     /// By flow and number, what a frame carries and how many receivers have yet to get or lose it.
     pub cargo: BTreeMap<(FlowId, u32), (Arc<Post>, usize)>,
     /// By device, whether an application takes its deliveries.
@@ -60,7 +60,7 @@ impl World {
             twins: Twins::default(),
             tallies: plan.rows.iter().map(|row| Tally::new(&plan[row.flow])).collect(),
             sources: plan.flows.iter().map(|flow| Source::new(flow, &plan, replication)).collect(),
-            forestalled: vec![0; plan.flows.len()],
+            awaited: BTreeMap::new(),
             cargo: BTreeMap::new(),
             sinks: plan.hops.iter().map(sink).collect(),
             attended,
@@ -83,7 +83,7 @@ impl World {
 
     /// How many frames a flow has released, or would have if their triggers had not been lost.
     pub fn sent(&self, flow: FlowId) -> u64 {
-        u64::from(self.books.sources[flow.index()].released) + self.books.forestalled[flow.index()]
+        u64::from(self.books.sources[flow.index()].released)
     }
 
     /// A node's battery, if it has one.
@@ -98,7 +98,7 @@ impl World {
 
     /// How many events a flow has had.
     pub fn events(&self, flow: FlowId) -> u64 {
-        u64::from(self.books.sources[flow.index()].events) + self.books.forestalled[flow.index()]
+        u64::from(self.books.sources[flow.index()].events)
     }
 
     /// The most waits that were ever on record at once. It depends on the frames in flight, not on the time run.
@@ -240,14 +240,31 @@ impl<'a> Net<'a> {
                     tally.lose(reason);
                     tally.miss(frame.seq);
                     self.unload(frame.flow, frame.seq);
+                    if frame.copy == 0 && !self.plan[row].triggers.is_empty() {
+                        let repeated = self.plan[frame.flow].timing.has_copies();
+                        let given_up = if repeated { self.books.awaited.insert(row, frame) } else { Some(frame) };
+                        given_up.into_iter().for_each(|event| self.break_chain(row, event.seq, reason));
+                    }
                 }
-                Dependent::Release(flow) => {
-                    self.books.forestalled[flow.index()] += 1;
-                    self.plan[flow].rows.iter().for_each(|row| self.books.tallies[row.index()].lose(reason));
-                }
+                Dependent::Release(flow) => self.forestall(flow, reason),
             }
         }
         self.discard(&frame);
+    }
+
+    /// Loses what the frame numbered `seq` would have set off at a row.
+    pub fn break_chain(&mut self, row: RowId, seq: u32, reason: Loss) {
+        fate::triggered(self.plan, row, seq).for_each(|flow| self.forestall(flow, reason));
+    }
+
+    /// Counts a frame that will never be released as sent and lost.
+    fn forestall(&mut self, flow: FlowId, reason: Loss) {
+        let seq = self.books.sources[flow.index()].number(true);
+        for row in self.plan[flow].rows.iter() {
+            self.books.tallies[row.index()].lose(reason);
+            self.books.tallies[row.index()].miss(seq);
+            self.break_chain(row, seq, reason);
+        }
     }
 
     fn unload(&mut self, flow: FlowId, seq: u32) {

@@ -128,7 +128,14 @@ impl Document {
             let help = "start from one that `wiretime example` lists".to_string();
             return Err(Refusal::new("the scenario is empty").at(&self.origin, None).help(help));
         }
-        serde_path_to_error::deserialize(self.expanded()?).map_err(|error| self.refuse(unreadable(&error)))
+        let read = serde_path_to_error::deserialize(self.expanded()?);
+        let mut scenario: Scenario = read.map_err(|error| self.refuse(unreadable(&error)))?;
+        let of_the_network = self.settings.iter().filter(|setting| setting.key.0.len() > 1);
+        let changes: Vec<String> = of_the_network.map(Setting::to_string).collect();
+        if !scenario.assumptions.is_empty() && !changes.is_empty() {
+            scenario.assumptions.insert(0, format!("these settings overrule what follows: {}", changes.join(", ")));
+        }
+        Ok(scenario)
     }
 
     /// Checks the scenario as a whole and works out its routes.

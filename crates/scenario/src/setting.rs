@@ -76,12 +76,21 @@ impl Setting {
         if self.key.0[0] == "node" && self.key.0.get(1).is_some_and(|name| name.contains(['*', '?'])) {
             declare_nodes(root);
         }
+        // A looser deadline would otherwise lose to a pattern in `[deadlines]`.
+        if let [kind, name, key] = &self.key.0[..]
+            && [kind, key] == ["flow", "deadline"]
+            && let Some(Value::Table(deadlines)) = root.get_mut("deadlines")
+        {
+            deadlines.remove(name);
+            deadlines.insert(name.clone(), self.value.clone());
+        }
         self.apply_below(root, 0)
     }
 
     fn apply_below(&self, table: &mut Table, depth: usize) -> Result<(), Problem> {
         let pattern = &self.key.0[depth];
-        let keys: Vec<String> = match pattern.contains(['*', '?']) {
+        // The keys of `[deadlines]` are patterns themselves.
+        let keys: Vec<String> = match pattern.contains(['*', '?']) && self.key.0[0] != "deadlines" {
             true => table.keys().filter(|key| matches(pattern, key)).cloned().collect(),
             false => vec![pattern.clone()],
         };

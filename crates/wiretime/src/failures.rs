@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use rayon::prelude::*;
 use serde::Serialize;
-use wiretime_scenario::plan::{Before, Id, Role, RowId, Stop, numbered};
+use wiretime_scenario::plan::{Before, Id, PortId, Role, RowId, numbered};
 use wiretime_scenario::tables::Fault;
 use wiretime_scenario::units::Span;
 use wiretime_scenario::{Names, Scenario};
@@ -45,6 +45,8 @@ pub struct FailureCase {
     pub verdict: Verdict,
     /// How many flows it breaks, for at least one receiver.
     pub broken_flows: usize,
+    /// Whether it cuts routes, and the spanning tree later finds another way for all of them.
+    pub recovers: bool,
     /// The flows and receivers that it breaks.
     pub broken: Vec<Broken>,
     /// The least time to spare among the rows that have a deadline and are not broken.
@@ -62,7 +64,7 @@ pub struct Broken {
     /// Its deadline.
     #[serde(rename = "deadline_s", serialize_with = "optional_seconds")]
     pub deadline: Option<Time>,
-    /// Whether every route that it had at the start goes through what failed. Then even a flow that happened to send
+    /// Whether the failure cuts the last route that it had. Then even a flow that happened to send
     /// nothing is broken.
     pub cut: bool,
     /// Frames lost.
@@ -94,6 +96,7 @@ pub fn failures(document: &Document, at: Time, options: &RunOptions) -> Result<F
     while scenario.fault.contains_key(&free_name) {
         free_name.push('+');
     }
+    let already_cut = cut_rows(&plan, plan.epochs.len() - 1, at);
     let try_one = |(case, fault): &(FailureCase, Fault)| {
         if options.interrupted() {
             return Ok(None);
@@ -102,13 +105,23 @@ pub fn failures(document: &Document, at: Time, options: &RunOptions) -> Result<F
         scenario.fault.insert(free_name.clone(), Fault { at: Some(Span(at)), ..fault.clone() });
         let failed = plan_of(&scenario)?;
         let results = crate::run(&failed, &options, &mut [])?;
-        Ok((!results.partial).then(|| judge(case.clone(), &intact, &results, &cut_rows(&plan, &failed))))
+        let newly_cut = |epoch| -> Vec<bool> {
+            cut_rows(&failed, epoch, at).iter().zip(&already_cut).map(|(&now, &before)| now && !before).collect()
+        };
+        let cut = newly_cut(failed.epochs.partition_point(|&start| start <= at) - 1);
+        let recovers = cut.contains(&true) && !newly_cut(failed.epochs.len() - 1).contains(&true);
+        Ok((!results.partial).then(|| judge(FailureCase { recovers, ..case.clone() }, &intact, &results, &cut)))
     };
     let cases = candidates.par_iter().map(try_one).collect::<Result<Vec<_>, Error>>()?;
     let mut cases: Vec<FailureCase> = cases.into_iter().flatten().collect();
     cases.sort_by_key(|case| {
         let frames: u64 = case.broken.iter().map(|row| row.lost + row.late).sum();
-        (case.verdict != Verdict::Fail, Reverse((case.broken_flows, case.broken.len(), frames)), case.least_margin)
+        (
+            case.verdict != Verdict::Fail,
+            case.recovers,
+            Reverse((case.broken_flows, case.broken.len(), frames)),
+            case.least_margin,
+        )
     });
     let partial = intact.partial || cases.len() < candidates.len();
     let verdict = cases.iter().map(|case| case.verdict).fold(intact.verdict, Verdict::and);
@@ -123,6 +136,7 @@ fn candidates(scenario: &Scenario, plan: &Plan) -> Vec<(FailureCase, Fault)> {
         between,
         verdict: Verdict::None,
         broken_flows: 0,
+        recovers: false,
         broken: Vec::new(),
         least_margin: None,
     };
@@ -138,27 +152,28 @@ fn candidates(scenario: &Scenario, plan: &Plan) -> Vec<(FailureCase, Fault)> {
     devices.chain(links).collect()
 }
 
-/// By row, whether every route of the first spanning tree goes through a port that only `failed` takes down.
-fn cut_rows(intact: &Plan, failed: &Plan) -> Vec<bool> {
-    let mut open = vec![false; intact.hops.len()];
-    let mut cut = vec![false; intact.rows.len()];
-    let reached =
-        |open: &[bool], stop: &Stop| stop.arrivals.is_empty() || stop.arrivals.iter().any(|hop| open[hop.index()]);
-    for (index, hop) in intact.hops.iter().enumerate() {
-        open[index] = intact[hop.port].outages == failed[hop.port].outages
-            && match hop.before {
-                Before::Hop(earlier) => open[earlier.index()],
-                Before::Stop(stop) => reached(&open, &intact[stop]),
-            };
-    }
-    // Stops are in the order of the spanning trees, so the first tree's has the last word.
-    for stop in intact.stops.iter().rev() {
-        stop.row.into_iter().for_each(|row| cut[row.index()] = !reached(&open, stop));
+/// By row, whether every route in an epoch goes through a port that is down at some time from `at`.
+fn cut_rows(plan: &Plan, epoch: usize, at: Time) -> Vec<bool> {
+    let mut cut = vec![true; plan.rows.len()];
+    let mut pending: Vec<Before> = plan.flows.iter().map(|flow| Before::Stop(flow.roots[epoch])).collect();
+    while let Some(reached) = pending.pop() {
+        let next = match reached {
+            Before::Hop(hop) => {
+                pending.extend(plan[hop].stop.map(Before::Stop));
+                plan[hop].next
+            }
+            Before::Stop(stop) => {
+                plan[stop].row.into_iter().for_each(|row| cut[row.index()] = false);
+                plan[stop].next
+            }
+        };
+        let works = |port: PortId| !plan[port].outages.during(at, plan.duration);
+        pending.extend(next.iter().filter(|&hop| works(plan[hop].port)).map(Before::Hop));
     }
     let causes = |row: RowId| {
-        std::iter::successors(Some(row), |&row| intact[intact[row].flow].timing.trigger.map(|trigger| trigger.row))
+        std::iter::successors(Some(row), |&row| plan[plan[row].flow].timing.trigger.map(|trigger| trigger.row))
     };
-    numbered(&intact.rows).map(|(row, _)| causes(row).any(|row| cut[row.index()])).collect()
+    numbered(&plan.rows).map(|(row, _)| causes(row).any(|row| cut[row.index()])).collect()
 }
 
 fn judge(mut case: FailureCase, intact: &Results, results: &Results, cut: &[bool]) -> FailureCase {

@@ -28,11 +28,12 @@ fn summary(study: &Failures, harmful: usize) -> String {
     if study.verdict == Verdict::Pass {
         text += "A pass speaks of these runs only.\n";
     }
-    text
+    text + &super::unreached(intact)
 }
 
 fn table(cases: &[&FailureCase], view: &ViewArgs) -> String {
-    let mut table = Table::new(["fails", "", ">flows", ">lost", ">late", ">samples in a row", "broken"]);
+    let mut table =
+        Table::new(["fails", "", ">flows", ">lost", ">late", ">samples in a row", ">GOOSE after", "broken"]);
     for case in cases.iter().take(view.limit(15)) {
         let mut flows: Vec<&str> = case.broken.iter().map(|row| &*row.name).collect();
         flows.dedup();
@@ -43,7 +44,8 @@ fn table(cases: &[&FailureCase], view: &ViewArgs) -> String {
             case.broken.iter().map(|row| row.lost).sum::<u64>().to_string(),
             case.broken.iter().map(|row| row.late).sum::<u64>().to_string(),
             case.broken.iter().filter_map(|row| row.longest_miss).max().map_or("-".into(), |run| run.to_string()),
-            names(&flows, view.limit(3)),
+            case.broken.iter().filter_map(|row| row.first_copy).max().map_or("-".into(), time),
+            names(&flows, view.limit(3)) + if case.recovers { ", until the spanning tree recovers" } else { "" },
         ]);
     }
     let rest = more(cases.len(), view.limit(15));

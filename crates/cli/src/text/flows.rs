@@ -21,7 +21,10 @@ pub fn table(rows: &[&FlowResult], results: &Results, view: &ViewArgs) -> String
         let remark = match row.verdict() {
             Verdict::Fail if row.overdue > 0 => format!("FAIL, {} overdue", row.overdue),
             Verdict::Fail => "FAIL".into(),
-            _ => String::new(),
+            _ => match row.oldest_in_flight.filter(|&age| age > row.delays.max() * 2) {
+                Some(age) => format!("{} in flight, for up to {}", row.in_flight, time(age)),
+                None => String::new(),
+            },
         };
         table.row([
             row.name.clone(),
@@ -71,7 +74,7 @@ pub fn substation(rows: &[&FlowResult], results: &Results, view: &ViewArgs) -> S
     let path = |row: &FlowResult| format!("{} to {}", row.name, row.to);
     if let Some((run, row)) = rows.iter().rev().filter_map(|row| Some((row.longest_miss?, row))).max_by_key(|it| it.0) {
         lines.push(match run {
-            0 if row.deadline.is_none() => "SV: no sample was missing.".into(),
+            0 if row.deadline.is_none() => "SV: no sample was lost.".into(),
             0 => "SV: no sample was late or missing.".into(),
             _ => format!("SV: up to {} in a row late or missing ({}).", count(run, "sample"), path(row)),
         });
@@ -83,6 +86,14 @@ pub fn substation(rows: &[&FlowResult], results: &Results, view: &ViewArgs) -> S
     let goose = || rows.iter().rev().filter_map(|row| Some((row.goose.as_ref()?, row)));
     if let Some((slowest, row)) = goose().filter_map(|(it, row)| Some((it.first_copy?, row))).max_by_key(|it| it.0) {
         lines.push(format!("GOOSE: up to {} from an event until a copy arrives ({}).", time(slowest), path(row)));
+    }
+    if let Some((goose, row)) = goose().find(|(goose, row)| goose.events_heard + row.in_flight < goose.events) {
+        lines.push(format!(
+            "GOOSE: only {} of {} got through ({}).",
+            goose.events_heard,
+            count(goose.events, "event"),
+            path(row)
+        ));
     }
     if let Some((longest, row)) = goose().filter_map(|(it, row)| Some((it.longest_silence?, row))).max_by_key(|it| it.0)
     {

@@ -95,11 +95,24 @@ fn verdict(results: &Results) -> String {
     if !untested.is_empty() && !results.partial {
         text += &format!("Not tested, as no frame of theirs arrived or was due: {}.\n", names(&untested, 5));
     }
+    text += &unreached(results);
+    let overloaded = results.links.iter().filter(|link| link.offered_load > 1.0);
+    let overloaded: Vec<String> = overloaded.map(|link| format!("{} -> {}", link.from, link.to)).collect();
+    if !overloaded.is_empty() {
+        text += &format!("OVERLOADED, so a longer run may be worse: {}.\n", names(&overloaded, 3));
+    }
     if !results.unsubscribed.is_empty() {
         let flows: Vec<&str> = results.unsubscribed.iter().map(|flow| &*flow.name).collect();
         text += &format!("Load only, with no subscriber: {}.\n", names(&flows, 2));
     }
     text
+}
+
+fn unreached(results: &Results) -> String {
+    match &results.unreached[..] {
+        [] => String::new(),
+        later => format!("Not tested, as the run ends first: {}.\n", names(later, 5)),
+    }
 }
 
 /// A heading and its items, up to a limit. Empty if there are none.

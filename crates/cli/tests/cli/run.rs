@@ -198,3 +198,21 @@ fn failures_rank_the_switch_of_a_star_first() {
     assert_eq!(json!(ranking), json!([["bay", 2], ["bay-relay", 2], ["bay-mu1", 1], ["bay-hmi", 1], ["bay-spare", 0]]));
     assert_eq!((ended.status, &study["cases"][0]["broken"][0]["lost"]), (1, &json!(2)));
 }
+
+#[test]
+fn a_pattern_never_loosens_a_flow_s_own_deadline_and_a_setting_overrides_both() {
+    let deadline = |pattern: &str, settings: &[&str]| {
+        let folder = Folder::with(format!("{BAY}[deadlines]\n'*' = '{pattern}'"));
+        folder.wiretime(&[&["run", "s.toml", "--json", "-"], settings].concat()).json()["flows"][0]["deadline_s"]
+            .clone()
+    };
+    assert_eq!([deadline("TT5", &[]), deadline("100us", &[])], [600e-6, 100e-6]);
+    assert_eq!(deadline("100us", &["--set", "flow.sv1.deadline=1us"]), 1e-6);
+    assert_eq!(deadline("100us", &["--set", "flow.sv*.deadline=5ms"]), 5e-3);
+}
+
+#[test]
+fn the_verdict_says_when_the_run_ends_before_a_storm() {
+    let text = Folder::new().wiretime(&["run", "example:substation", "--duration", "10ms"]).out;
+    assert!(text.split("\n\n").next().unwrap().contains("the storm `busbar_fault` at 500ms"), "{text}");
+}

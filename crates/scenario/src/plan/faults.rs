@@ -19,7 +19,7 @@ pub(super) fn apply(scenario: &Scenario, directory: &Directory, plan: &mut Plan)
             _ => None,
         };
         if window.from >= plan.duration {
-            plan.notes.push(format!("The fault `{name}` begins at {}, which this run does not reach.", window.from));
+            plan.unreached.push(format!("the fault `{name}` at {}", window.from));
             continue;
         }
         match (target, fault.bit_error_rate) {
@@ -30,7 +30,14 @@ pub(super) fn apply(scenario: &Scenario, directory: &Directory, plan: &mut Plan)
             (Some(LinkEnds::Within(_)), Some(_)) => {
                 return Err(path.key("link").problem("bit errors between two hubs are not modelled"));
             }
-            (Some(LinkEnds::Within(device)), None) => fail(plan, device, window),
+            (Some(LinkEnds::Within(device)), None) => {
+                if directory.0.values().filter(|&&other| other == device).count() > 1 {
+                    let domain = &plan[device].name;
+                    plan.assumptions
+                        .push(format!("the fault `{name}` takes down the whole collision domain of `{domain}`"));
+                }
+                fail(plan, device, window);
+            }
             (None, _) => {}
         }
     }

@@ -1,12 +1,14 @@
 //! Resolves the `[flow]` tables.
 
 use std::borrow::Cow;
-use std::collections::HashSet;
+use std::collections::{BTreeMap, HashSet};
 
 use super::cabling::Directory;
 use super::flood::check_vlan;
 use super::timing::{self, Timing};
-use super::{DeviceId, FlowId, GAP_BYTES, Id, Ids, PREAMBLE_BYTES, Plan, REDUNDANCY_BYTES, Role, RowId, StopId};
+use super::{
+    DeviceId, FlowId, GAP_BYTES, Hop, Id, Ids, PREAMBLE_BYTES, Place, Plan, REDUNDANCY_BYTES, Role, RowId, StopId,
+};
 use crate::tables::{self, Kind};
 use crate::units::{Size, Span};
 use crate::{KeyPath, Names, Problem, Scenario, Time, limits, matches};
@@ -118,12 +120,11 @@ pub(super) fn resolve(scenario: &Scenario, directory: &Directory, plan: &mut Pla
         };
         add(&table, &path, directory, plan)?;
     }
-    for (pattern, deadline) in &scenario.deadlines {
-        for flow in matching(plan, pattern, |_| true, KeyPath::table("deadlines", pattern), "flow")? {
-            plan[flow].deadline = Some(deadline.0);
-        }
-    }
+    apply_deadlines(scenario, plan)?;
     for (name, storm) in &scenario.storm {
+        if let Some(Span(time)) = storm.at.iter().find(|time| time.0 >= plan.duration) {
+            plan.unreached.push(format!("the storm `{name}` at {time}"));
+        }
         let (all, mut flows) = (["*".to_string()], Vec::new());
         for pattern in storm.flows.as_deref().unwrap_or(&all) {
             let goose = |flow: &Flow| flow.kind == Kind::Goose;
@@ -132,6 +133,29 @@ pub(super) fn resolve(scenario: &Scenario, directory: &Directory, plan: &mut Pla
         flows.into_iter().for_each(|flow| plan[flow].timing.add_storm(&storm.at));
     }
     timing::link_triggers(scenario, plan)
+}
+
+/// Of a flow's own deadline and its pattern's, the shorter holds.
+fn apply_deadlines(scenario: &Scenario, plan: &mut Plan) -> Result<(), Problem> {
+    let mut by_pattern = BTreeMap::new();
+    for (pattern, deadline) in &scenario.deadlines {
+        let flows = matching(plan, pattern, |_| true, KeyPath::table("deadlines", pattern), "flow")?;
+        by_pattern.extend(flows.into_iter().map(|flow| (flow, deadline.0)));
+    }
+    let mut kept = Vec::new();
+    for (flow, deadline) in by_pattern {
+        match plan[flow].deadline {
+            Some(own) if own < deadline => kept.push(flow),
+            _ => plan[flow].deadline = Some(deadline),
+        }
+    }
+    if let Some(&first) = kept.first() {
+        let (count, name) = (kept.len(), &plan[first].name);
+        plan.notes.push(format!(
+            "flows that keep a shorter deadline of their own than [deadlines] gives: {count}, such as {name}"
+        ));
+    }
+    Ok(())
 }
 
 fn matching(
@@ -242,8 +266,9 @@ fn mac(text: &str, flow: &KeyPath) -> Result<[u8; 6], Problem> {
 
 /// Checks each flow against the networks that it turned out to cross.
 pub(super) fn check_routes(plan: &mut Plan) -> Result<(), Problem> {
+    let gated = plan.ports.iter().any(|port| port.shaping.is_some());
     for hop in &plan.hops {
-        let (flow, port) = (&plan[hop.flow], &plan[hop.port]);
+        let flow = &plan[hop.flow];
         let refuse = |key: &str, message: String| Err(flow.path().key(key).problem(message));
         if !plan.is_ethernet(hop.port) {
             if !flow.timing.shortfalls.is_empty() {
@@ -264,16 +289,8 @@ pub(super) fn check_routes(plan: &mut Plan) -> Result<(), Problem> {
             _ if flow.priority > 7 => return refuse("priority", "Ethernet priorities run from 0 to 7".into()),
             _ => {}
         }
-        if let Some(shaping) = &port.shaping {
-            let length = port.rate.time_for((u64::from(hop.bytes) + PREAMBLE_BYTES) * 8);
-            if shaping.gates[usize::from(port.queue_of(flow.priority as u8))].next_fit(Time::ZERO, length)
-                == Time::NEVER
-            {
-                let (name, priority) = (&flow.name, flow.priority);
-                let message =
-                    format!("`{name}` needs {length} at priority {priority}, whose gate is never open so long");
-                return Err(Problem::new(["port", &shaping.name, "gates"], message));
-            }
+        if gated {
+            check_gates(plan, hop)?;
         }
     }
     for id in (0..plan.flows.len()).map(FlowId::new) {
@@ -281,13 +298,40 @@ pub(super) fn check_routes(plan: &mut Plan) -> Result<(), Problem> {
         if first_hops.is_empty() {
             return Err(plan[id].path().key("from").problem("the sender has no network to send this flow on"));
         }
-        if plan[id].timing.spacing == Time::NEVER {
+        if plan[id].timing.spacing == Time::NEVER && plan[id].kind != Kind::File && !plan[id].babble {
+            plan[id].timing.spacing = Time::ZERO;
+        } else if plan[id].timing.spacing == Time::NEVER {
             let on_ethernet = first_hops.iter().map(|hop| &plan[hop]).filter(|hop| plan.is_ethernet(hop.port));
             let overhead = plan.profile.lead_bytes() + GAP_BYTES;
             let slowest =
                 on_ethernet.map(|hop| plan[hop.port].rate.time_for((u64::from(hop.bytes) + overhead) * 8)).max();
             plan[id].timing.spacing = slowest.unwrap_or_default();
         }
+    }
+    Ok(())
+}
+
+/// A frame that fits no window would block its queue for ever, at a hop's port or at any that it is flooded to next.
+fn check_gates(plan: &Plan, hop: &Hop) -> Result<(), Problem> {
+    let flow = &plan[hop.flow];
+    let mut pending = vec![(hop.port, hop.flood.map_or(Place::NOWHERE, Place::from))];
+    while let Some((id, place)) = pending.pop() {
+        let port = &plan[id];
+        if let Some(shaping) = &port.shaping {
+            let length = port.rate.time_for((u64::from(hop.bytes) + PREAMBLE_BYTES) * 8);
+            if shaping.gates[usize::from(port.queue_of(flow.priority as u8))].next_fit(Time::ZERO, length)
+                == Time::NEVER
+            {
+                let (name, priority, next) = (&flow.name, flow.priority, &plan[plan.beyond(id)].name);
+                let message = format!(
+                    "`{name}` needs {length} towards `{next}` at priority {priority}, whose gate is never open so long"
+                );
+                return Err(Problem::new(["port", &shaping.name, "gates"], message));
+            }
+        }
+        // The hops that follow have their own turn.
+        let wanted = |port| hop.next.iter().any(|next| plan[next].port == port);
+        plan.fan_out(place, port.peer, |port, place| pending.extend((!wanted(port)).then_some((port, place))));
     }
     Ok(())
 }

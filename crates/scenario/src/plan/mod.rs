@@ -15,6 +15,7 @@ mod route;
 mod segment;
 mod shaping;
 mod spanning;
+mod spelling;
 mod timing;
 
 use std::ops::{Index, IndexMut};
@@ -142,6 +143,8 @@ pub struct Plan {
     pub assumptions: Vec<String>,
     /// Remarks to show with the results.
     pub notes: Vec<String>,
+    /// The storms and faults that come after the end of the run.
+    pub unreached: Vec<String>,
     /// The rules that Ethernet transmitters follow.
     pub profile: Profile,
     /// Switches, media and nodes.

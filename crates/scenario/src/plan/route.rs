@@ -5,12 +5,14 @@ use std::collections::HashMap;
 use super::flood::Vlans;
 use super::networks::{Network, Networks};
 use super::spanning::Forest;
+use super::spelling::check_spelling;
 use super::{Before, DeviceId, Flow, FlowId, Hop, HopId, Id, Ids, Plan, PortId, REDUNDANCY_BYTES, Role, Stop, StopId};
 use crate::{KeyPath, Problem, Scenario, limits};
 
 pub(super) fn route_all(scenario: &Scenario, mut vlans: Vlans, plan: &mut Plan) -> Result<(), Problem> {
     let forests = Forest::over_time(scenario, plan);
     let networks = Networks::new(plan, &forests[0].1)?;
+    check_spelling(scenario, plan, &forests[0].1)?;
     for port in (0..plan.ports.len()).map(PortId::new) {
         plan[port].blocked = forests[0].1.blocks(plan, port);
     }
@@ -220,7 +222,9 @@ impl<'a> Router<'a> {
             }
         }
         if let Some(shortest) = ways.iter().min_by_key(|way| way.len()).map(|way| way[0]) {
-            let twin = self.plan[self.plan[shortest].device].twin(shortest);
+            // Only a redundant station can tell the second copy from a new frame.
+            let twin =
+                self.plan[self.plan[shortest].device].twin(shortest).filter(|_| self.plan[to].redundancy.is_some());
             ways.retain(|way| way[0] == shortest || Some(way[0]) == twin);
         }
         Ok(ways)

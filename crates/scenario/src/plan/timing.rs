@@ -1,6 +1,6 @@
 //! When a flow releases frames.
 
-use super::{FlowId, Id, Plan, RowId, cabling};
+use super::{Flow, FlowId, Id, Plan, RowId, cabling};
 use crate::tables::{self, Gap, Kind};
 use crate::units::{Frequency, Size, Span};
 use crate::{KeyPath, Problem, Scenario, Time, limits};
@@ -19,7 +19,7 @@ pub enum RandomGap {
 /// What sets a flow off.
 #[derive(Clone, Copy, Debug)]
 pub struct Trigger {
-    /// Arrivals on this row do. Of a flow with repeats, only an event's first frame counts.
+    /// Arrivals on this row do. Of a flow with repeats, only the first copy of an event to get through counts.
     pub row: RowId,
     /// From the arrival until the release.
     pub reaction: Time,
@@ -263,6 +263,38 @@ pub(super) fn link_triggers(scenario: &Scenario, plan: &mut Plan) -> Result<(), 
     Ok(())
 }
 
+/// A frame's delay counts from its own release, so a deadline must not rest on frames that wait to be released.
+fn check_burst(flow: &Flow) -> Result<(), Problem> {
+    let timing = &flow.timing;
+    if flow.deadline.is_none() || timing.burst == 1 {
+        return Ok(());
+    }
+    let length = Time::ps(timing.spacing.as_ps().saturating_mul(timing.burst.into()));
+    let least_gap = match (timing.periodic, timing.random, &timing.listed[..]) {
+        (Some(frequency), None, []) => frequency.period(),
+        (None, Some(RandomGap::Uniform(low, _)), []) => low.max(timing.min_gap),
+        (None, None, [first, rest @ ..]) => rest
+            .iter()
+            .scan(*first, |last, &time| Some(time - std::mem::replace(last, time)))
+            .min()
+            .unwrap_or(Time::NEVER),
+        (None, ..) => timing.min_gap,
+        _ => Time::ZERO,
+    };
+    let cause = if timing.trigger.is_some() {
+        "only the first frame of a burst counts from the start of a chain, so a deadline cannot cover the rest"
+    } else if flow.kind == Kind::File && length > Time::ZERO {
+        "a deadline would hold for each segment from its own release, and say nothing of the whole file"
+    } else if length > least_gap {
+        "an event can come before the last burst has been released, and a deadline would not see that wait"
+    } else {
+        return Ok(());
+    };
+    let help = "leave this flow without a deadline, or release each event's frames at once with spacing = \"0s\"";
+    let problem = flow.path().key("deadline").problem(cause);
+    Err(if timing.trigger.is_some() { problem } else { problem.help(help) })
+}
+
 /// Refuses timing that contradicts its least gap, or that would never finish.
 pub(super) fn check_releases(plan: &Plan) -> Result<(), Problem> {
     let mut total = 0.0;
@@ -271,8 +303,10 @@ pub(super) fn check_releases(plan: &Plan) -> Result<(), Problem> {
         let period = timing.periodic.filter(|_| timing.random.is_none()).map(Frequency::period);
         let mut gaps = timing.listed.windows(2).map(|pair| pair[1] - pair[0]).chain(period);
         if let Some(gap) = gaps.find(|&gap| gap < timing.min_gap) {
-            return Err(flow.path().key("min_gap").problem(format!("two of the flow's events are only {gap} apart")));
+            let problem = flow.path().key("min_gap").problem(format!("two of the flow's events are only {gap} apart"));
+            return Err(problem.help("shorten min_gap, or move the events, which include those of every [storm]"));
         }
+        check_burst(flow)?;
         let causes = std::iter::successors(Some(timing), |it| Some(&plan[plan[it.trigger?.row].flow].timing));
         let chain: Vec<&Timing> = causes.take(LONGEST_CHAIN + 1).collect();
         if chain.len() > LONGEST_CHAIN {

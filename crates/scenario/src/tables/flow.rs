@@ -94,7 +94,7 @@ pub struct Flow {
     pub time_allowed_to_live: Option<f64>,
     /// Frames per event. Default: 1.
     pub burst: Option<u32>,
-    /// The time between the frames of a burst. Default: back to back on the sender's Ethernet link.
+    /// The time between the frames of a burst. Default: 0s, or for a file the sender's line rate.
     pub spacing: Option<Span>,
     /// On Ethernet 0 to 7, served in the order 7, 6, 5, 4, 3, 2, 0, 1. Default: 0.
     pub priority: Option<u32>,

@@ -66,7 +66,7 @@ pub struct Scenario {
     pub node: Named<Node>,
     /// Streams of frames.
     pub flow: Named<Flow>,
-    /// Deadlines by flow name, in which * matches any text. They replace the flows' own, and later lines win.
+    /// Deadlines by flow name, in which * matches any text. Later lines win, and a flow keeps a shorter one of its own.
     pub deadlines: Named<Deadline>,
     /// Events that set off many GOOSE flows together.
     pub storm: Named<Storm>,

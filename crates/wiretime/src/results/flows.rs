@@ -36,6 +36,16 @@ pub struct FlowResult {
     pub late: u64,
     /// Frames in flight that are already past their deadline.
     pub overdue: u64,
+    /// How long the oldest frame in flight has been on its way.
+    #[serde(
+        rename = "oldest_in_flight_s",
+        serialize_with = "optional_seconds",
+        skip_serializing_if = "Option::is_none"
+    )]
+    pub oldest_in_flight: Option<Time>,
+    /// The most by which a release is late.
+    #[serde(skip)]
+    pub jitter: Time,
     /// The longest delay that is in time.
     #[serde(rename = "deadline_s", serialize_with = "optional_seconds")]
     pub deadline: Option<Time>,
@@ -175,12 +185,12 @@ pub struct Unsubscribed {
     pub sent: u64,
 }
 
-/// The most by which the delay of one stream of sampled values exceeded another's at one receiver.
+/// How far apart the samples that two streams take together can have reached one receiver.
 #[derive(Clone, Debug, Serialize)]
 pub struct Spread {
     /// The receiver.
     pub to: String,
-    /// The stream whose greatest delay it is.
+    /// The stream whose greatest delay and jitter it is.
     pub slow: String,
     /// The stream whose least delay it is.
     pub fast: String,
@@ -205,6 +215,8 @@ pub(super) fn rows(world: &World, survey: &Survey, replication: u64) -> Vec<Flow
             in_flight: unsettled.in_flight,
             late: tally.late,
             overdue: unsettled.overdue,
+            oldest_in_flight: (unsettled.in_flight > 0).then_some(unsettled.longest_wait),
+            jitter: flow.timing.jitter,
             deadline: flow.deadline,
             delay: DelaySummary::of(&tally.delays),
             delays: tally.delays.clone(),
@@ -260,7 +272,8 @@ pub(super) fn spreads(rows: &[FlowResult]) -> Vec<Spread> {
         streams.sort_by_key(|row| row.delays.min());
         let fastest_other = |position: usize| streams.get(usize::from(position == 0));
         let pairs = streams.iter().enumerate().filter_map(|(position, slow)| Some((slow, fastest_other(position)?)));
-        let gaps = pairs.map(|(slow, fast)| (slow.delays.max().saturating_sub(fast.delays.min()), slow, fast));
+        let gaps =
+            pairs.map(|(slow, fast)| ((slow.delays.max() + slow.jitter).saturating_sub(fast.delays.min()), slow, fast));
         let (spread, slow, fast) = gaps.max_by_key(|gap| gap.0)?;
         Some(Spread { to: to.into(), slow: slow.name.clone(), fast: fast.name.clone(), spread })
     };

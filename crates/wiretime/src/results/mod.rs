@@ -76,6 +76,8 @@ pub struct Results {
     pub assumptions: Vec<String>,
     /// The scenario's remarks.
     pub notes: Vec<String>,
+    /// The storms and faults that come after the end of the run, and so were not tried.
+    pub unreached: Vec<String>,
     /// One per flow and receiver.
     pub flows: Vec<FlowResult>,
     /// The flows that nobody receives, which only add load.
@@ -113,6 +115,7 @@ impl Results {
             replications: 1,
             assumptions: plan.assumptions.clone(),
             notes: plan.notes.clone(),
+            unreached: plan.unreached.clone(),
             flows: flows::rows(world, &survey, replication),
             unsubscribed: flows::unsubscribed(world),
             sv_spread: Vec::new(),

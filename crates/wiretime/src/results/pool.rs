@@ -75,6 +75,7 @@ fn add_row(row: &mut FlowResult, other: FlowResult) {
     row.in_flight += other.in_flight;
     row.late += other.late;
     row.overdue += other.overdue;
+    row.oldest_in_flight = row.oldest_in_flight.max(other.oldest_in_flight);
     row.longest_miss = row.longest_miss.max(other.longest_miss);
     if let (Some(goose), Some(other)) = (&mut row.goose, other.goose) {
         goose.events += other.events;

@@ -5,12 +5,20 @@ use std::sync::Arc;
 
 use rayon::prelude::*;
 use wiretime::bounds::{Bounds, Guarantee, WitnessOptions, witness};
-use wiretime::{Document, Error, Results, Setting, Simulation, Time};
+use wiretime::{Document, Error, Plan, Results, Simulation, Time};
 
 use crate::{networks, parse, seeds};
 
 pub fn simulate(document: &Document) -> Results {
-    let plan = Arc::new(document.plan().unwrap_or_else(|refusal| panic!("{refusal}\n{}", document.to_toml())));
+    simulate_plan(plan_of(document))
+}
+
+fn plan_of(document: &Document) -> Plan {
+    document.plan().unwrap_or_else(|refusal| panic!("{refusal}\n{}", document.to_toml()))
+}
+
+fn simulate_plan(plan: Plan) -> Results {
+    let plan = Arc::new(plan);
     let mut simulation = Simulation::new(&plan, 0).unwrap();
     simulation.run_until(plan.duration).unwrap();
     simulation.results()
@@ -23,11 +31,11 @@ fn run_against(document: &Document, bounds: &Bounds) -> Results {
         let longest = deadlines.entry(&flow.name).or_insert(Some(Time::ZERO));
         *longest = longest.zip(flow.worst.bound).map(|(one, other)| one.max(other));
     }
-    let mut document = document.clone();
-    for (flow, deadline) in deadlines.into_iter().filter_map(|(flow, deadline)| Some((flow, deadline?))) {
-        document.set(&Setting::new(&format!("flow.{flow}.deadline"), deadline.to_string()).unwrap()).unwrap();
+    let mut plan = plan_of(document);
+    for flow in &mut plan.flows {
+        flow.deadline = deadlines.get(flow.name.as_str()).copied().flatten().or(flow.deadline);
     }
-    simulate(&document)
+    simulate_plan(plan)
 }
 
 fn violation(results: &Results, bounds: &Bounds) -> Option<String> {

@@ -89,12 +89,14 @@ fn scenario(seed: u64) -> String {
                 dice.pick(&["period = '250us'", "period = '50us', jitter = '70us'", "gap.exponential = '150us'"]).into()
             }
         };
-        let followers = dice.pick(&["", "", ", burst = 3", ", repeats = ['20us'], heartbeat = '100us'"]);
+        let judged = "deadline = '300us'";
+        let copies = "deadline = '300us', repeats = ['20us'], heartbeat = '100us'";
+        let followers = dice.pick(&[judged, judged, "burst = 3", "burst = 3, spacing = '30us'", copies, copies]);
         let (kind, size, priority) =
             (dice.pick(&["data", "sv", "goose"]), dice.pick(&[64, 105, 230, 1522]), dice.pick(&[0, 1, 4, 4, 7]));
         lines.push(format!(
             "flow.f{number} = {{ kind = '{kind}', from = '{from}', to = {to:?}, size = '{size}B', priority = {priority}, \
-             vlan = {}, deadline = '300us', {timing}{followers} }}",
+             vlan = {}, {timing}, {followers} }}",
             dice.pick(&[0, 0, 5]),
         ));
         cause = to.first().map(|&node| (number, node));

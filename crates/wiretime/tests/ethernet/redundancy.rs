@@ -119,3 +119,18 @@ fn no_single_failure_of_a_redundant_link_loses_a_frame() {
         assert!(study.cases.len() >= 4 && study.intact.flows.iter().all(|row| row.received == 20));
     }
 }
+
+#[test]
+fn a_receiver_without_redundancy_gains_nothing_from_its_second_link() {
+    let plain = PRP.replace("node.b.redundancy = 'prp'", "fault.x.device = 'lan_a'");
+    assert_eq!(run(&format!("{plain}{}", frames("f", 111, 0, &[0.0]))).row("f").lost, 1);
+}
+
+#[test]
+fn with_one_lan_down_already_the_other_is_a_single_point_of_failure_even_for_a_silent_flow() {
+    let document =
+        Document::parse("test", &format!("{PRP}fault.x.device = 'lan_a'\n{}", frames("f", 111, 0, &[]))).unwrap();
+    let study = wiretime::failures(&document, Time::ZERO, &RunOptions::default()).unwrap();
+    let harmful: Vec<_> = study.cases.iter().filter(|case| case.broken_flows > 0).map(|case| &*case.name).collect();
+    assert_eq!(harmful, ["lan_b", "lan_b-a", "lan_b-b"]);
+}

@@ -101,3 +101,34 @@ fn a_chain_whose_trigger_is_lost_or_stuck_fails() {
     let circle = "flow.x = { from = 'a', to = 'b', size = '64B', trigger = 'y' }\nflow.y = { from = 'b', to = 'a', size = '64B', trigger = 'x' }";
     assert!(refusal(&format!("{DIRECT}{circle}")).contains("loop"));
 }
+
+#[test]
+fn a_repeat_sets_a_chain_off_when_the_first_copy_is_lost() {
+    let flows = "flow.g = { from = 'a', to = 'b', size = '117B', at = ['1ms'], repeats = ['1ms', '1ms'] }
+        flow.trip = { from = 'b', to = 'c', size = '117B', trigger = 'g', deadline = '3ms' }";
+    let with_cut = |until| run(&format!("{STAR}{flows}\nfault.x = {{ link = 's-a', until = '{until}' }}"));
+    let repeated = with_cut("1.5ms");
+    assert_eq!((repeated.arrivals("trip"), repeated.row("trip").sent), (vec![2040.0], 1));
+    assert_eq!((repeated.max("trip"), repeated.stages("trip")[2].as_str()), (1040.0, "b repeat 1000"));
+    assert_eq!((with_cut("9ms").row("trip").overdue, with_cut("9ms").results.verdict.word()), (1, "fail"));
+}
+
+#[test]
+fn a_broken_chain_loses_only_the_frames_that_it_would_have_sent() {
+    let flows = "flow.raw = { from = 'a', to = 'b', size = '64B', period = '250us' }
+        flow.sv = { kind = 'sv', from = 'b', to = 'c', size = '64B', trigger = 'raw' }
+        flow.slow = { from = 'c', to = 'd', size = '64B', trigger = 'sv', every = 10 }";
+    let cut = run(&format!("duration = '10ms'\n{STAR}{flows}\nfault.x = {{ link = 's-a', at = '5ms' }}"));
+    assert_eq!((cut.row("sv").longest_miss, cut.row("slow").sent, cut.row("slow").lost), (Some(20), 4, 2));
+    let down = run(&format!("{STAR}{CHAIN}fault.x = {{ device = 'b', at = '50us', until = '60us' }}"));
+    assert_eq!(down.row("open").lost, 1);
+}
+
+#[test]
+fn a_deadline_sees_the_wait_of_a_burst_or_is_refused() {
+    let flow =
+        |keys: &str| format!("{DIRECT}flow.f = {{ from = 'a', to = 'b', period = '1ms', deadline = '600us', {keys} }}");
+    assert_eq!(run(&flow("size = '105B', burst = 70")).max("f"), 699.04);
+    assert!(refusal(&flow("size = '105B', burst = 70, spacing = '20us'")).contains("before the last burst"));
+    assert!(refusal(&flow("kind = 'file', payload = '3kB'")).contains("the whole file"));
+}

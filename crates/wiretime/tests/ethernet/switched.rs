@@ -180,3 +180,12 @@ fn four_queues_join_neighbouring_priorities_and_weights_share_the_port() {
     let backlog = frames("H", 64, 7, &[0.0; 7]) + &frames("l", 64, 0, &[0.0; 3]);
     assert_eq!(order("switch.s.queues = 2\nswitch.s.weights = [3, 1]", backlog), "H H H l H H H l H l");
 }
+
+#[test]
+fn a_misspelt_switch_does_not_become_a_node() {
+    let network = |name| {
+        format!("switch.bay.ports = ['a', 'b', '{name}']\nswitch.core.ports = ['c']\n{}", frames("f", 64, 0, &[0.0]))
+    };
+    assert!(refusal(&network("Core")).contains("did you mean `core`?"));
+    assert_eq!(run(&network("spare")).row("f").received, 1);
+}

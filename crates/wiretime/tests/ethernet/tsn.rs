@@ -78,3 +78,10 @@ fn both_pieces_of_a_cut_frame_hold_sixty_bytes() {
     assert!((wait(1522, 117.29) - 123.36).abs() < 1e-9);
     assert!((wait(1522, 117.28) - 118.56).abs() < 1e-9);
 }
+
+#[test]
+fn a_flooded_frame_that_fits_no_window_is_refused_too() {
+    let flow = "flow.f = { kind = 'goose', from = 'a', to = 'b', size = '1000B', at = ['0s'] }";
+    let port = format!("port.p = {{ from = 's', to = 'c', {} }}", gates(&[("0", 50), ("", 50)]));
+    assert!(refusal(&format!("{STAR}{port}\n{flow}")).contains("towards `c`"));
+}
