@@ -62,5 +62,7 @@ function twoLans(devices, neighbours) {
       points[device] = [(least(xs) + greatest(xs)) / 2, (2 * side - 1) * (2 - (0.9 * depth[device]) / (deepest || 1))];
     }
   });
-  return points.map(([x, y]) => [row.length > 1 ? x / (row.length - 1) : 0.5, 0.5 + y / 4]);
+  // A name to the side would stand between two devices. Those of switches go where there are fewer links.
+  const side = (y) => (Math.abs(y) < 1 ? -1 : Math.abs(y) < 2 ? -Math.sign(y) : Math.sign(y));
+  return points.map(([x, y]) => ({ x: row.length > 1 ? x / (row.length - 1) : 0.5, y: 0.5 + y / 4, side: side(y) }));
 }

@@ -103,7 +103,7 @@ function fit(points) {
   return points.map((point) => point.map((value, axis) => (isFlat(axis) ? 0.5 : (value - low[axis]) / size[axis])));
 }
 
-/** A place in the unit square for each device. */
+/** A place in the unit square for each device: { x, y }, and `side` if its name belongs above (-1) or below (1). */
 function layOut(devices, links) {
   const size = devices.length;
   const neighbours = Array.from({ length: size }, () => []);
@@ -144,5 +144,5 @@ function layOut(devices, links) {
       );
     points = level(least(Array.from({ length: size > 150 ? 1 : 5 }, attempt), ({ stress }) => stress).points);
   }
-  return fit(points.slice(0, size));
+  return fit(points.slice(0, size)).map(([x, y]) => ({ x, y }));
 }

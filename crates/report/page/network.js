@@ -7,7 +7,7 @@ function networkSection({ network, run }, chosen) {
   chosen.follow((row) => {
     const path = row ? network.paths[row.position] : [];
     const ends = row ? [row.from, row.to].map((name) => devices.findIndex((device) => device.name === name)) : [];
-    lit.set({ links: path, devices: distinct([...ends, ...path.flatMap((at) => links[at].ends)]) });
+    lit.set({ links: path, ends, devices: distinct([...ends, ...path.flatMap((at) => links[at].ends)]) });
   });
   const isShared = (link) => link.ends.some((end) => devices[end].load != null);
   const direction = (link, end) =>

@@ -11,7 +11,7 @@ const MOST_LABELS = 160;
 
 /**
  * `paint.link(link, end)` and `paint.device(device)` give colours, and `paint.tip(linkOrDevice)` a tooltip's last lines.
- * `lit` is a choice of { links, devices }, both by position, of which `devices` get their labels first.
+ * `lit` is a choice of { links, devices, ends }, all by position: `devices` get their labels first, and `ends` stand out.
  */
 function topology(network, paint, lit) {
   const { devices, links } = network;
@@ -24,47 +24,14 @@ function topology(network, paint, lit) {
   const picture = figure(height, (element, width) => {
     const room = Math.min(150, 24 + greatest(devices.map((device) => textWidth(device.name))));
     const across = Math.max(width / 3, Math.min(width - 2 * room, 2.6 * height));
-    const places = network.places.map(([x, y]) => [(width - across) / 2 + x * across, 30 + y * (height - 60)]);
+    const places = network.places.map(({ x, y }) => [(width - across) / 2 + x * across, 30 + y * (height - 60)]);
     const bends = middles(links, places);
     const halves = (link, at) => link.ends.map((end) => `M${places[end]}L${bends[at]}`);
     const [halo, labels] = [svg("path", { class: "halo" }), svg("g", { class: "labels" })];
-    const drawing = svg(
-      "g",
-      { style: `--scale:${scale}` },
-      halo,
-      links.map((link, at) =>
-        telling(
-          svg(
-            "g",
-            { class: `link${link.blocked ? " blocked" : ""}`, onclick: () => paint.click?.(link) },
-            halves(link, at).map((d, end) => svg("path", { d, stroke: `var(--${paint.link(link, end)})` })),
-          ),
-          () => [
-            link.name ?? link.ends.map((end) => devices[end].name).join(" – "),
-            rate(link.rate),
-            link.blocked && "Blocked by the spanning tree",
-            link.fails && "Down for part of the run",
-            ...paint.tip(link),
-          ],
-        ),
-      ),
-      devices.map((device, at) =>
-        telling(
-          svg(
-            "g",
-            { class: `device ${device.role} ${SHAPES.get(device.role)}`, onclick: () => paint.click?.(device) },
-            ["rim", "body", "core"].map((part) =>
-              svg("path", {
-                class: part,
-                d: `M${places[at]}h.01`,
-                stroke: part === "body" && `var(--${paint.device(device)})`,
-              }),
-            ),
-          ),
-          () => [device.name, device.protocol ?? device.role, ...paint.tip(device)],
-        ),
-      ),
-    );
+    const wires = links.map((link, at) => wire(link, halves(link, at), devices, paint));
+    const symbols = devices.map((device, at) => symbol(device, places[at], paint));
+    const wiring = svg("g", {}, wires);
+    const drawing = svg("g", {}, wiring, symbols);
     const sheet = svg(
       "svg",
       { class: "topology", width, height, role: "img", "aria-label": "The network" },
@@ -75,26 +42,14 @@ function topology(network, paint, lit) {
     let [zoom, shift] = [1, [0, 0]];
     const onScreen = ([x, y]) => [x * zoom + shift[0], y * zoom + shift[1]];
     light = () => {
-      halo.setAttribute(
-        "d",
-        lit
-          .get()
-          .links.map((at) => halves(links[at], at).join(""))
-          .join(""),
-      );
+      const { links: path, devices: named, ends = [] } = lit.get();
+      const size = Math.min(1, scale * Math.sqrt(zoom));
+      halo.setAttribute("d", path.flatMap((at) => halves(links[at], at)).join(""));
+      for (const raised of [halo, ...path.map((at) => wires[at])]) wiring.append(raised);
+      symbols.forEach((each, at) => each.classList.toggle("end", ends.includes(at)));
       drawing.setAttribute("transform", `translate(${shift}) scale(${zoom})`);
-      drawing.style.setProperty("--scale", Math.min(1, scale * Math.sqrt(zoom)));
-      replace(
-        labels,
-        placeLabels(
-          network,
-          places.map(onScreen),
-          lit.get().devices,
-          ranked,
-          [width, height],
-          Math.min(1, scale * Math.sqrt(zoom)),
-        ),
-      );
+      drawing.style.setProperty("--scale", size);
+      replace(labels, placeLabels(network, places.map(onScreen), named, ranked, [width, height], size));
     };
     zoomBy = (factor, [x, y] = [width / 2, height / 2]) => {
       const next = Math.max(1, Math.min(200, zoom * factor));
@@ -131,6 +86,29 @@ function topology(network, paint, lit) {
   return h("div", { class: "map" }, picture, controls);
 }
 
+function wire(link, halves, devices, paint) {
+  const paths = halves.map((d, end) => svg("path", { d, stroke: `var(--${paint.link(link, end)})` }));
+  const group = svg("g", { class: link.blocked ? "link blocked" : "link", onclick: () => paint.click?.(link) }, paths);
+  return telling(group, () => [
+    link.name ?? link.ends.map((end) => devices[end].name).join(" – "),
+    rate(link.rate),
+    link.blocked && "Blocked by the spanning tree",
+    link.fails && "Down for part of the run",
+    ...paint.tip(link),
+  ]);
+}
+
+/** It is the end caps of a line with no length, so that it keeps its size under zoom. */
+function symbol(device, place, paint) {
+  const stroke = (part) => part === "body" && `var(--${paint.device(device)})`;
+  const parts = ["rim", "body", "core"].map((part) =>
+    svg("path", { class: part, d: `M${place}h.01`, stroke: stroke(part) }),
+  );
+  const look = `device ${device.role} ${SHAPES.get(device.role)}`;
+  const group = svg("g", { class: look, onclick: () => paint.click?.(device) }, parts);
+  return telling(group, () => [device.name, device.protocol ?? device.role, ...paint.tip(device)]);
+}
+
 /** The middle of each link, set aside where several join the same two devices. */
 function middles(links, places) {
   const alike = Map.groupBy(links, ({ ends }) => String(ends.toSorted()));
@@ -142,8 +120,8 @@ function middles(links, places) {
   });
 }
 
-/** Names as many devices as there is room for, each on the side that is furthest from its links. */
-function placeLabels({ devices, links }, places, first, ranked, [width, height], scale) {
+/** Names as many devices as there is room for, each on the side that its place asks for or furthest from its links. */
+function placeLabels({ devices, links, places: laidOut }, places, first, ranked, [width, height], scale) {
   const inView = (at) => places[at][0] > 0 && places[at][0] < width && places[at][1] > 0 && places[at][1] < height;
   const visible = ranked.filter(inView);
   const angles = devices.map(() => []);
@@ -153,6 +131,7 @@ function placeLabels({ devices, links }, places, first, ranked, [width, height],
   }
   const isCrowded = visible.length > MOST_LABELS;
   const taken = isCrowded ? [] : visible.map((at) => [places[at][0] - 5, places[at][1] - 5, 10, 10]);
+  taken.push([width - 115, 0, 115, 30]); // the zoom buttons
   const isFree = ([x, y, w, h]) =>
     x >= 0 &&
     x + w <= width &&
@@ -172,9 +151,8 @@ function placeLabels({ devices, links }, places, first, ranked, [width, height],
       const sides = [0, 4, 2, 6, 1, 3, 5, 7].map((eighth) => {
         const angle = (eighth * Math.PI) / 4;
         const [dx, dy] = [Math.round(Math.cos(angle)), Math.round(Math.sin(angle))];
-        // In the row between two LANs, a name to the side would stand between two nodes.
-        const crowding = devices[at].lans
-          ? Math.abs(dx) + dy / 10
+        const crowding = laidOut[at].side
+          ? Math.abs(dx) - (dy * laidOut[at].side) / 10
           : Math.max(-0.3, ...angles[at].slice(0, 64).map((other) => Math.cos(other - angle))) +
             (dx && dy ? 0.05 : dx ? 0 : 0.1);
         return {
