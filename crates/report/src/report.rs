@@ -92,7 +92,7 @@ impl<'a> Report<'a> {
             command: inputs::command(arguments, observed.map_or(1, |results| results.replications)),
             scenarios: vec![scenario],
             assumptions: &plan.assumptions,
-            notes: &plan.notes,
+            notes: self.bounds.filter(|_| observed.is_none()).map_or(&plan.notes, |bounds| &bounds.notes),
         }
     }
 }

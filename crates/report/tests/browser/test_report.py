@@ -117,8 +117,9 @@ def test_flows_are_sorted_searched_and_chosen(report):
 
 def test_links_are_coloured_by_the_load_from_each_end(report):
     page, _ = report("run", "s.toml", "--set", "flow.sv.period=16us", scenario=BLOCKED)
-    halves = page.locator(".link").first.locator("path").evaluate_all("all => all.map(it => it.getAttribute('stroke'))")
-    assert sorted(halves) == ["var(--level-0)", "var(--level-4)"], "10.96 us of every 16, and nothing back"
+    halves = page.locator(".link path").evaluate_all("all => all.map(it => it.getAttribute('stroke'))")
+    # Samples take 10.96 us of every 16 on two links, the file 1.2 % of a third, and nothing comes back.
+    assert sorted(halves) == [f"var(--level-{level})" for level in (0, 0, 0, 1, 4, 4)]
 
 
 def test_prp_has_its_nodes_between_the_lans_and_both_paths_lit(report):
