@@ -18,23 +18,26 @@ fn main() -> io::Result<()> {
     write_table(&out.join("modelica.rs"), &modelica)?;
 
     // OUT_DIR is PROFILE/build/PACKAGE/out. Cargo's own PROFILE also says "release" for the profiles that inherit it.
-    let release = out.ancestors().nth(3).is_some_and(|profile| profile.ends_with("release"));
-    let linting = env::var_os("CLIPPY_ARGS").is_some();
-    write_table(&out.join("library.rs"), &if release && !linting { build_library(&root, &out)? } else { Vec::new() })
+    let library = match out.ancestors().nth(3).filter(|profile| profile.ends_with("release")) {
+        // The command and the wheel each have their own OUT_DIR, and share this one compile.
+        Some(profile) if env::var_os("CLIPPY_ARGS").is_none() => build_library(&root, &profile.join("capi"))?,
+        _ => Vec::new(),
+    };
+    write_table(&out.join("library.rs"), &library)
 }
 
 /// The library and, on Windows, the import library after it.
-fn build_library(root: &Path, out: &Path) -> io::Result<Vec<(String, PathBuf)>> {
+fn build_library(root: &Path, folder: &Path) -> io::Result<Vec<(String, PathBuf)>> {
     for input in ["..", "../../examples", "../../Cargo.toml", "../../Cargo.lock"] {
         println!("cargo:rerun-if-changed={input}");
     }
-    let (target, folder) = (variable("TARGET"), out.join("capi"));
+    let target = variable("TARGET");
     let status = Command::new(variable("CARGO"))
         .args(["rustc", "--locked", "--package=wiretime-capi", "--lib", "--crate-type=cdylib", "--profile=embedded"])
         .args(["--target", &target])
         .current_dir(root)
         // The outer build holds the lock on its own folders.
-        .envs([("CARGO_TARGET_DIR", &folder), ("CARGO_BUILD_BUILD_DIR", &folder)])
+        .envs([("CARGO_TARGET_DIR", folder), ("CARGO_BUILD_BUILD_DIR", folder)])
         .status()?;
     if !status.success() {
         return Err(io::Error::other("building the C library failed"));
