@@ -22,7 +22,6 @@ const NO_TIMER: u32 = u32::MAX;
 
 /// A letter or a timer, or neither once it is cancelled or taken.
 #[derive(Clone)]
-#[repr(align(64))]
 pub(crate) struct Event<M> {
     time: u64,
     /// The next in its bucket, or in the free list.
