@@ -146,6 +146,8 @@ fn detail(heading: &str, Detail(name, columns): Detail, results: &SweepResults, 
     for row in tidy::sweep_rows(results, name).filter(is_shown) {
         rows += 1;
         let cell = |column: &str| match &row[column] {
+            _ if ["overshoot", "iae"].contains(&column) && row["diverged"] == true => "diverged".into(),
+            _ if column == "settling_time_s" && row["settled"] == false => "never".into(),
             Value::Null => "-".into(),
             value if column.ends_with("_s") => or_dash(value.as_f64()),
             Value::Number(share) if column == "overshoot" => percent(share.as_f64().unwrap_or_default()),

@@ -107,6 +107,15 @@ fn a_search_says_what_it_assumes_and_takes_no_verdict_for_no_pass() {
 }
 
 #[test]
+fn a_loop_that_diverges_is_called_so() {
+    // A negative gain feeds back positively.
+    let ended = sweep(&Folder::new(), "example:networked-servo --vary controller.pd.kp=1.0,-1.0");
+    let loops: Vec<&str> = ended.out.lines().filter(|line| line.contains("position")).collect();
+    let words = |line: &str| ["diverged", "never"].map(|word| line.contains(word));
+    assert_eq!([words(loops[0]), words(loops[1])], [[false; 2], [true; 2]], "{}", ended.out);
+}
+
+#[test]
 fn a_killed_sweep_resumes() {
     let (folder, arguments) = (Folder::with(CABLE), "s.toml --duration 4s --vary count.n=1..12 --threads 1 --json -");
     let mut command = folder.command(&["sweep"]);
