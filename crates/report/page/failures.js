@@ -51,6 +51,8 @@ function failuresSection({ failures, network }) {
         [
           textColumn("What fails", (each) => each.name),
           textColumn("Kind", (each) => each.kind),
+          cases.some((each) => each.recovers) &&
+            textColumn("Spanning tree", (each) => (each.recovers ? "recovers" : DASH)),
           faultColumn("Flows broken", (each) => each.broken_flows),
           faultColumn("Lost", (each) => sum(each.broken, (row) => row.lost)),
           faultColumn("Late", (each) => sum(each.broken, (row) => row.late)),

@@ -95,7 +95,7 @@ function flowFacts({ seen, from }) {
     fact(
       "Received",
       `${whole(seen.received)} of ${whole(seen.sent)}`,
-      seen.in_flight > 0 && `${whole(seen.in_flight)} in flight`,
+      seen.in_flight > 0 && `${whole(seen.in_flight)} in flight, for up to ${time(seen.oldest_in_flight_s)}`,
     ),
     seen.losses &&
       fact(

@@ -11,9 +11,6 @@ function runFinding({ run }, rows, tasks, lead) {
   const judged = rows.filter((row) => row.deadline != null);
   const total = (key) => sum(judged, (row) => row.seen[key]);
   const failing = (list) => list.filter((each) => each.verdict === "fail");
-  const untested = distinct(
-    judged.filter(({ seen }) => seen.received + seen.lost + seen.overdue === 0).map((row) => row.name),
-  );
   const diverged = (run.plants ?? []).filter((plant) => plant.diverged_at_s != null);
   const named = (list) =>
     names(
@@ -36,11 +33,23 @@ function runFinding({ run }, rows, tasks, lead) {
       run.verdict === "pass" &&
         `Every deadline${run.loops ? " and limit" : ""} was met in ${scope(run)}` +
           `${total("received") ? `, over ${count(total("received"), "reception")}` : ""}. That speaks of ${run.replications > 1 ? "these runs" : "this run"} only.`,
-      untested.length && !run.partial && `Not tested, as no frame of theirs arrived or was due: ${names(untested, 5)}.`,
     ]
       .filter(Boolean)
       .join(" "),
   );
+}
+
+/** What a run's verdict does not cover. */
+function caveats({ run }, rows) {
+  const isUntested = ({ deadline, seen }) => deadline != null && seen.received + seen.lost + seen.overdue === 0;
+  const untested = run.partial ? [] : distinct(rows.filter(isUntested).map((row) => row.name));
+  const overloaded = run.links.filter((link) => link.offered_load > 1).map((link) => arrow(link.from, link.to));
+  const caveat = (word, lead, list) => list.length > 0 && finding("doubt", word, lead, `${names(list, 5)}.`);
+  return [
+    caveat("not tested", "The run ends before", run.unreached.map(prose)),
+    caveat("not tested", "No frame arrived or was due for", untested),
+    caveat("overloaded", "A longer run may be worse on", overloaded),
+  ];
 }
 
 function boundFinding({ run, bounds, no_bounds, failures }, rows, tasks) {
@@ -104,11 +113,13 @@ function keyFigures({ run, network }, rows, tasks) {
     (it) => it.load,
   );
   const loop = greatest(run?.loops ?? [], (each) => each.overshoot);
+  const isUnbounded = rows.some((row) => row.deadline != null && row.boundMargin == null);
   const marked = (text, isBad) => h("span", { class: isBad && "bad" }, text);
   const [lost, missed] = [run && sum(rows, (row) => row.seen.lost), run && sum(tasks, (task) => task.seen.missed)];
   const figures = [
     tight && fact("Least margin, observed", marked(time(tight.margin), tight.margin < 0), tight.label),
     tightBound &&
+      !isUnbounded &&
       fact(
         "Least margin to a bound",
         marked(time(tightBound.boundMargin), tightBound.boundMargin < 0),
@@ -156,6 +167,7 @@ function verdictSection(report, rows, tasks) {
         : [
             failures && failuresFinding(report),
             run && runFinding(report, rows, tasks, failures ? "Simulation with nothing failed." : "Simulation."),
+            run && caveats(report, rows),
             boundFinding(report, rows, tasks),
           ],
       assumptions > 0 &&

@@ -54,6 +54,15 @@ def test_a_run_leads_with_its_verdict_and_says_that_the_bound_fails(report):
     expect(page.get_by_text("The cables are short.", exact=True)).to_be_in_viewport()
 
 
+def test_the_verdict_says_what_a_pass_does_not_cover(report):
+    scenario = BLOCKED + 'fault.cut = { device = "bay", at = "1s" }'
+    page, _ = report("run", "s.toml", "--set", "flow.sv.period=10us", "--duration", "500us", scenario=scenario)
+    run, unreached, overloaded, _ = page.locator(".finding").all()
+    expect(run.locator(".badge")).to_have_text("pass")
+    expect(unreached).to_contain_text(re.compile("The run ends before .*cut"))
+    expect(overloaded).to_contain_text("A longer run may be worse on mu → bay")
+
+
 def test_the_journey_shows_each_stage_beside_the_frame_ahead(report):
     page, _ = report("run", "s.toml", scenario=BLOCKED)
     journey = ".card:has-text('journey')"
