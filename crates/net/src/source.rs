@@ -13,8 +13,9 @@ use wiretime_scenario::units::Frequency;
 pub(crate) struct Release {
     pub at: Time,
     pub event_at: Time,
-    pub copy: u8,
-    pub shortfall: u16,
+    // Whole words, because copying padding after narrow stores stalls the processor.
+    pub copy: u32,
+    pub shortfall: u32,
 }
 
 impl Release {
@@ -161,13 +162,14 @@ impl Source {
             if self.ahead.at == Time::NEVER {
                 self.ahead = release;
             } else {
-                self.overtake(release);
+                self.overtake(release.at, release.event_at, release.copy, release.shortfall);
             }
         }
     }
 
     #[cold]
-    fn overtake(&mut self, release: Release) {
+    fn overtake(&mut self, at: Time, event_at: Time, copy: u32, shortfall: u32) {
+        let release = Release { at, event_at, copy, shortfall };
         self.further_ahead.push(Reverse(self.ahead.max(release)));
         (self.ahead, self.overtaken) = (self.ahead.min(release), true);
     }
@@ -183,7 +185,7 @@ impl Source {
             let start = timing.periodic.map_or(Time::NEVER, |frequency| frequency.start_of(self.periods));
             self.next_periodic = timing.offset.saturating_add(start);
         } else if at == self.next_irregular {
-            shortfall = self.take_irregular(timing, at);
+            shortfall = self.take_irregular(timing, at).into();
         } else {
             self.burst_left = self.burst_left.saturating_sub(1);
             return Some(self.follow(timing, at, 0));
@@ -201,9 +203,9 @@ impl Source {
     }
 
     /// Releases the present copy, and sets the time of the frame that follows it.
-    #[inline]
-    fn follow(&mut self, timing: &Timing, at: Time, shortfall: u16) -> Release {
-        let release = Release { at, event_at: self.event_at, copy: self.copy, shortfall };
+    #[inline(always)]
+    fn follow(&mut self, timing: &Timing, at: Time, shortfall: u32) -> Release {
+        let release = Release { at, event_at: self.event_at, copy: self.copy.into(), shortfall };
         if timing.burst > 1 {
             self.burst_free_at = at + timing.spacing;
             self.next_follower = if self.burst_left > 0 { self.burst_free_at } else { Time::NEVER };

@@ -18,6 +18,10 @@ use crate::{Delivery, Detail, Frame, Loss, Message, Post, Record, Stage, World};
 
 const REACT: Input<Frame> = Input::new(1, "react");
 
+/// How many frames a node releases ahead of time at once, and of how many flows.
+const RELEASED_AHEAD: usize = 8;
+const MERGED_FLOWS: usize = 8;
+
 /// The model of a node or RedBox. An application is coupled to [`POST`](Station::POST) and
 /// [`DELIVERED`](Station::DELIVERED).
 #[derive(Clone)]
@@ -30,6 +34,8 @@ pub struct Station {
     held: BTreeMap<FlowId, Arc<Post>>,
     pub(crate) ports: Ports,
     feeder: Option<Feeder>,
+    /// Whether all that it sends depends on the time alone, and has its start fixed as it is released.
+    self_contained: bool,
 }
 
 impl Station {
@@ -41,15 +47,15 @@ impl Station {
     pub(crate) fn new(plan: &Plan, id: DeviceId, flows: Vec<FlowId>, priorities: &[u8]) -> Station {
         let (send_delay, can_fail) = (plan[id].send_delay, !plan[id].outages.is_empty());
         let feeder = Feeder::new(plan, id, &flows);
-        Station {
-            id,
-            feeder,
-            send_delay,
-            can_fail,
-            flows,
-            held: BTreeMap::new(),
-            ports: Ports::new(plan, id, priorities),
-        }
+        let (device, ports) = (&plan[id], Ports::new(plan, id, priorities));
+        let passes_on = device.forwards || device.ports.iter().any(|port| device.ring_twin(port).is_some());
+        let in_chain = |&flow: &FlowId| {
+            plan[flow].timing.trigger.is_some() || plan[flow].rows.iter().any(|row| !plan[row].triggers.is_empty())
+        };
+        let timed = flows.len() <= MERGED_FLOWS && !flows.iter().any(in_chain);
+        let self_contained =
+            timed && !passes_on && !can_fail && send_delay == Time::ZERO && ports.never_wait(priorities);
+        Station { id, feeder, self_contained, send_delay, can_fail, flows, held: BTreeMap::new(), ports }
     }
 
     /// Sets the flow's reminder. Each flow has an input of its own, so that a bag holds releases in file order.
@@ -64,16 +70,33 @@ impl Station {
     }
 
     #[inline(always)]
-    fn release_due(&mut self, net: &mut Net, flow: FlowId) {
-        if let Some(feeder) = self.feeder.filter(|feeder| feeder.is_unwatched(net)) {
-            feeder.release(net, flow, self.flows.partition_point(|&other| other < flow));
+    fn release_due(&mut self, net: &mut Net, mut flow: FlowId) {
+        let (now, mut ahead) = (net.now, 0);
+        if (self.self_contained || self.feeder.is_some()) && net.is_unwatched(self.id) {
+            match self.feeder {
+                Some(feeder) => feeder.release(net, flow, self.flows.partition_point(|&other| other < flow)),
+                None if self.ports.nothing_waits() && net.books.sources[flow.index()].due() == now => {
+                    ahead = RELEASED_AHEAD
+                }
+                None => {}
+            }
         }
-        while net.books.sources[flow.index()].due() == net.now {
+        loop {
+            if self.self_contained {
+                flow = self.flows.iter().copied().min_by_key(|it| net.books.sources[it.index()].due()).unwrap_or(flow);
+            }
+            // Nobody can look before the horizon, so such a node can live through its next few releases at once.
+            match net.books.sources[flow.index()].due() {
+                due if due == net.now => {}
+                due if ahead > 0 && due < net.out.horizon() => (net.now, ahead) = (due, ahead - 1),
+                _ => break,
+            }
             if let Some(release) = net.books.sources[flow.index()].take(&net.plan[flow].timing) {
                 let frame = new_frame(net, flow, release);
                 self.release(net, frame);
             }
         }
+        net.now = now;
         self.remind(net, flow);
     }
 
@@ -135,7 +158,7 @@ impl Station {
             if shortfall.is_none() && plan.hops.iter().any(|hop| hop.flow == post.flow && plan.is_ethernet(hop.port)) {
                 return net.out.fail(format!("a frame posted for `{}` is larger than that flow's size", flow.name));
             }
-            release.shortfall = shortfall.unwrap_or(0) as u16;
+            release.shortfall = shortfall.unwrap_or(0) as u32;
         }
         let mut frame = new_frame(net, post.flow, release);
         load(net, &mut frame, post);
@@ -239,7 +262,7 @@ fn load(net: &mut Net, frame: &mut Frame, post: &Arc<Post>) {
 pub(crate) fn new_frame(net: &mut Net, flow: FlowId, Release { at, event_at, copy, shortfall }: Release) -> Frame {
     let source = &mut net.books.sources[flow.index()];
     let seq = source.number(copy == 0);
-    let priority = source.priority;
+    let (priority, copy, shortfall) = (source.priority, copy as u8, shortfall as u16);
     let (place, trail, step) = (Place::NOWHERE, Trail::EMPTY, Step::Send);
     Frame { released: at, event_at, flow, seq, place, bytes: 0, shortfall, copy, priority, trail, step, laden: false }
 }

@@ -112,6 +112,7 @@ pub(crate) struct Net<'a> {
     pub plan: &'a Plan,
     pub books: &'a mut Books,
     pub out: &'a mut Outbox<Message>,
+    /// The present, or a later time that a model has gone ahead to.
     pub now: Time,
 }
 
@@ -119,6 +120,12 @@ impl<'a> Net<'a> {
     #[inline(always)]
     pub fn of(cx: &'a mut Context<Message, World>) -> Net<'a> {
         Net { plan: &cx.world.plan, books: &mut cx.world.books, now: cx.out.now(), out: cx.out }
+    }
+
+    /// False if anything could post a frame at a node, or see one being released.
+    #[inline]
+    pub fn is_unwatched(&self, node: DeviceId) -> bool {
+        self.books.log.detail == Detail::Off && !self.books.posted && !self.books.attended[node.index()]
     }
 
     /// The random stream with this name.
@@ -201,13 +208,13 @@ impl<'a> Net<'a> {
         } else if frame.place.flood().is_none() {
             return;
         }
-        self.out.send(output, forward_at - self.now, Frame { step: Step::Forward, ..frame });
+        self.out.send(output, forward_at - self.out.now(), Frame { step: Step::Forward, ..frame });
     }
 
     #[inline(never)]
     fn send_to_accept(&mut self, frame: Frame, output: Output<Frame>, at: Time) {
         let trail = self.books.trails.share(frame.trail);
-        self.out.send(output, at - self.now, Frame { step: Step::Accept, trail, ..frame });
+        self.out.send(output, at - self.out.now(), Frame { step: Step::Accept, trail, ..frame });
     }
 
     /// Hands a copy from a medium to the device at the end of its hop, where its last bit is at `arrival`.

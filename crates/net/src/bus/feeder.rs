@@ -4,10 +4,10 @@ use wiretime_devs::{Input, Output, Time};
 use wiretime_scenario::Plan;
 use wiretime_scenario::plan::{DeviceId, FlowId, Id, Role};
 
+use crate::Frame;
 use crate::frame::{RX, TX};
 use crate::station::new_frame;
 use crate::world::Net;
-use crate::{Detail, Frame};
 
 /// How many frames of a flow are sent ahead at a time.
 const BATCH: usize = 6;
@@ -18,7 +18,6 @@ const BATCH: usize = 6;
 /// ready. Every flow has a coupling of its own, so that frames which are ready together still come in file order.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Feeder {
-    node: DeviceId,
     send_delay: Time,
     pub bus: DeviceId,
 }
@@ -29,7 +28,7 @@ impl Feeder {
         let bus = device.ports.iter().next().map(|port| plan.beyond(port)).filter(|&it| plan[it].role == Role::Bus)?;
         let is_timed = flows.iter().all(|&flow| plan[flow].timing.trigger.is_none());
         let is_plain = device.ports.len() == 1 && device.outages.is_empty() && is_timed;
-        is_plain.then_some(Feeder { node, send_delay: device.send_delay, bus })
+        is_plain.then_some(Feeder { send_delay: device.send_delay, bus })
     }
 
     /// The node's output for the flow at this position among its own.
@@ -40,12 +39,6 @@ impl Feeder {
     /// The bus's input for a flow.
     pub fn input(self, plan: &Plan, flow: FlowId) -> Input<Frame> {
         Input::new(RX.index() + plan[self.bus].ports.len(), "flow").nth(flow.index())
-    }
-
-    /// False if anything could post a frame at the node or see one being released.
-    #[inline]
-    pub fn is_unwatched(self, net: &Net) -> bool {
-        net.books.log.detail == Detail::Off && !net.books.posted && !net.books.attended[self.node.index()]
     }
 
     /// Releases what is due now, and a few more frames.

@@ -45,6 +45,17 @@ impl Ports {
         }
     }
 
+    /// Whether every frame that can be offered has its start fixed at once, given the priorities by port.
+    pub fn never_wait(&self, priorities: &[u8]) -> bool {
+        let eager = |port: &Transmitter| priorities[port.wire.port.index()] & !port.unrivalled == 0;
+        self.ports.iter().all(|port| port.as_ref().is_some_and(eager))
+    }
+
+    #[inline]
+    pub fn nothing_waits(&self) -> bool {
+        self.transmitters().all(|port| !port.backlogged)
+    }
+
     /// After the inputs for frames that come in, and those for frames that join a port's queue later.
     #[inline]
     pub fn first_free_input(&self) -> usize {

@@ -45,11 +45,9 @@ impl Buffer {
         self.total -= u64::from(bytes);
     }
 
-    /// Empties it but for one frame, which is known to fit.
     #[inline]
-    pub fn start_over(&mut self, queue: u8, bytes: u16) {
-        (self.held, self.total) = ([0; 8], bytes.into());
-        self.held[usize::from(queue & 7)] = bytes.into();
+    pub fn empty(&mut self) {
+        (self.held, self.total) = ([0; 8], 0);
     }
 
     pub fn describe(&self, load: &mut PortLoad) {
@@ -156,8 +154,8 @@ impl Departures {
 
     /// Forgets them all, as they have ended and nothing waits, and takes a new one.
     #[inline]
-    pub fn start_over(&mut self, first: Departure) {
-        (self.forgotten, self.started) = (self.count(), 0);
+    pub fn start_over(&mut self, first: Departure, started: bool) {
+        (self.forgotten, self.started) = (self.count(), started.into());
         self.recent.clear();
         self.recent.push(first);
     }

@@ -28,7 +28,7 @@ pub(super) struct Transmitter {
     /// A size that fits the empty buffer without raising its peak. Zero unless the port is `plain`.
     proven_bytes: u16,
     /// A bit for each priority that nothing can overtake, if the port is `plain`.
-    unrivalled: u8,
+    pub unrivalled: u8,
     /// Whether it has strict priority alone, and never fails.
     plain: bool,
     /// Whether any frame is in `backlog`.
@@ -101,8 +101,11 @@ impl Transmitter {
         }
         if let Some(lone) = self.lone.take() {
             self.lone_frames -= 1;
-            self.departures.start_over(lone);
-            self.buffer.start_over(lone.queue, lone.bytes);
+            self.departures.start_over(lone, lone.start < now);
+            self.buffer.empty();
+            if lone.start == now {
+                self.buffer.admit(lone.queue, lone.bytes);
+            }
         }
         self.departures.catch_up(now, |started| self.buffer.free(started.queue, started.bytes));
         let queue = self.queue_of[usize::from(frame.priority & 7)];

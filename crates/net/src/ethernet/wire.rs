@@ -43,13 +43,13 @@ impl Wire {
     /// From when the port takes a frame until its last bit has left.
     #[inline(always)]
     pub fn sending_time(&self, bytes: u16) -> Time {
-        self.rate.time_for((u64::from(self.lead_bytes) + u64::from(bytes)) * 8)
+        self.rate.time_for_bytes(u32::from(self.lead_bytes) + u32::from(bytes))
     }
 
     /// From when the port takes a frame until it can take the next.
     #[inline(always)]
     pub fn holding_time(&self, bytes: u16) -> Time {
-        self.rate.time_for((u64::from(self.lead_bytes) + u64::from(bytes) + GAP_BYTES) * 8)
+        self.rate.time_for_bytes(u32::from(self.lead_bytes) + u32::from(bytes) + GAP_BYTES as u32)
     }
 
     /// When the station at the far end has a frame whose last bit leaves at `end`.
