@@ -4,9 +4,10 @@ use std::sync::Arc;
 
 use wiretime_devs::{Atomic, Bag, Context, Input, Output, Schedule, Time};
 use wiretime_net::wireless::Consumer;
-use wiretime_net::{Delivery, Network, Post, Simulation, Station};
-use wiretime_scenario::Problem;
+use wiretime_net::{Bus, Command, Delivery, Network, Post, Simulation, Station};
+use wiretime_scenario::bus::{Access, Power};
 use wiretime_scenario::plan::{DeviceId, FlowId, Id};
+use wiretime_scenario::{Plan, Problem};
 
 use crate::kernel::TaskId;
 use crate::{Message, Nodes, Programs, System};
@@ -18,6 +19,11 @@ const POST: Output<Arc<Post>> = Output::new(0, "post");
 const UNSAMPLED: Time = Time::NEVER;
 
 type Cx<'a> = Context<'a, wiretime_net::Message, wiretime_net::World>;
+
+/// One for each processor, after their posts.
+fn radio_output(plan: &Plan, processor: usize) -> Output<Command> {
+    Output::new(plan.control.processors.len(), "radio").nth(processor)
+}
 
 impl System {
     /// Adds the plan's tasks and plants to its network, if it has any. Replications are counted from 0.
@@ -37,6 +43,11 @@ impl System {
                 let station = network.attend(node);
                 network.root.connect(model.output(POST.nth(index)), station.input(Station::POST));
                 network.root.connect(station.output(Station::DELIVERED), model.input(DELIVERED.nth(index)));
+                let radios = plan.buses.iter().filter(|bus| matches!(bus.access, Access::Radio(_)));
+                for radio in radios.filter(|bus| bus.stations.contains(&node)) {
+                    let channel = network.bus(radio.device).input(Bus::COMMAND);
+                    network.root.connect(model.output(radio_output(&plan, index)), channel);
+                }
             }
         }
         Ok(())
@@ -66,11 +77,20 @@ impl Nodes for Cx<'_> {
         self.emit(POST.nth(processor), Arc::new(Post { flow: FlowId::new(flow), values, origin, ..Post::default() }));
     }
 
+    fn set_transmit_power(&mut self, processor: usize, node: DeviceId, power: Power) {
+        let output = radio_output(&self.world.plan, processor);
+        self.emit(output, Command::TransmitPower(node, power));
+    }
+
     fn draw(&mut self, node: DeviceId, watts: f64) -> Time {
         let now = self.now();
         let Some(battery) = self.world.battery_mut(node) else { return Time::NEVER };
         battery.draw(now, Consumer::Processor, watts);
-        if battery.energy(now) > 0.0 || watts < 0.0 { battery.empty_at() } else { now }
+        if battery.energy(now) > 0.0 || watts < 0.0 {
+            battery.empty_at()
+        } else {
+            battery.first_empty(now).unwrap_or(now)
+        }
     }
 }
 

@@ -87,6 +87,12 @@ impl Code for Script {
         }
         Next::Finish
     }
+
+    fn takes_time_from(&self, segment: usize) -> bool {
+        let actions = self.actions.iter().skip(segment - 1).map(|(action, _)| action);
+        let mut certain = actions.take_while(|action| !matches!(action, Action::TryFetch(_)));
+        certain.any(|action| matches!(*action, Action::Compute(_, span) | Action::Sleep(span) if span > Time::ZERO))
+    }
 }
 
 fn wake_others(job: &mut Job, action: &Action, message: Message) {

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use wiretime_devs::{Random, Time};
+use wiretime_scenario::bus::Power;
 use wiretime_scenario::control::{Action, ControlPlan, Overrun, ProcessorPlan, Reading, Scheduler};
 use wiretime_scenario::plan::DeviceId;
 use wiretime_scenario::{Plan, Problem};
@@ -39,7 +40,10 @@ pub trait Nodes {
     /// Releases a frame of a flow from a processor's node.
     fn send(&mut self, processor: usize, flow: usize, message: Message);
 
-    /// Draws this power from a node's battery from now on, and tells when that will be empty.
+    /// Sets the power of the radios of a processor's node.
+    fn set_transmit_power(&mut self, processor: usize, node: DeviceId, power: Power);
+
+    /// Draws this power from a node's battery from now on, and tells when that will be empty, or since when it is.
     fn draw(&mut self, node: DeviceId, watts: f64) -> Time;
 }
 
@@ -123,6 +127,9 @@ impl System {
                 processor.step(now, &mut self.world)?;
                 if let Some(node) = plan.node.filter(|_| plan.on_battery && processor.power() != watts) {
                     nodes.draw(node, processor.power());
+                }
+                if let (Some(node), Some(power)) = (plan.node, processor.take_transmit_power()) {
+                    nodes.set_transmit_power(index, node, power);
                 }
                 for (flow, message) in processor.sent() {
                     if plan.node.is_none() {

@@ -22,6 +22,11 @@ pub enum Next {
 pub trait Code: DynClone + Send + Sync {
     /// Does the work of the segment numbered [`Job::segment`], in no time.
     fn run(&mut self, job: &mut Job) -> Next;
+
+    /// Whether a job that is about to begin this segment is certain not to finish in the same instant.
+    fn takes_time_from(&self, _segment: usize) -> bool {
+        false
+    }
 }
 
 dyn_clone::clone_trait_object!(Code);

@@ -23,6 +23,7 @@ use std::collections::VecDeque;
 use std::ops::{Deref, DerefMut};
 
 use wiretime_devs::Time;
+use wiretime_scenario::bus::Power;
 use wiretime_scenario::plan::Outages;
 
 pub use clock::Local;
@@ -68,6 +69,8 @@ pub struct Kernel {
     context_switch: Time,
     speed: f64,
     watts: f64,
+    /// A new setting for the node's radios, until it is handed over.
+    transmit_power: Option<Power>,
     empty_at: Time,
     outages: Outages,
     clock: clock::Clock,
@@ -174,6 +177,11 @@ impl Kernel {
         if now == self.now {
             return;
         }
+        // A radio can empty the battery sooner than the kernel was told at its last step.
+        if self.now < self.empty_at && self.empty_at < now {
+            self.elapse(self.empty_at);
+            (self.running, self.switch) = (None, None);
+        }
         self.log_processor(now);
         self.busy = self.busy(now);
         let span = now - self.now;
@@ -272,6 +280,11 @@ impl Processor {
     /// Hands over the frames that tasks have sent, each with its flow.
     pub fn sent(&mut self) -> impl Iterator<Item = (usize, Message)> {
         self.outbox.drain(..)
+    }
+
+    /// Hands over the transmit power, if code has set it since the last call.
+    pub fn take_transmit_power(&mut self) -> Option<Power> {
+        self.transmit_power.take()
     }
 
     /// Does all that is due at `now`, which must not be after the next event. An error says what code did wrong.

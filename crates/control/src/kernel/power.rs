@@ -1,6 +1,7 @@
 //! Speed, power, and the times when a processor stands still.
 
 use wiretime_devs::Time;
+use wiretime_scenario::bus::Power;
 use wiretime_scenario::plan::Outages;
 
 use super::Kernel;
@@ -25,6 +26,14 @@ impl Kernel {
     /// The power that it draws, in watts.
     pub fn power(&self) -> f64 {
         self.watts
+    }
+
+    /// From this instant on, the node's radios start their transmissions with this power. A wire ignores it.
+    pub fn set_transmit_power(&mut self, power: Power) {
+        if !(0.0..f64::INFINITY).contains(&power.watts) {
+            return self.fail(format!("a transmit power must be finite and not negative, not {} W", power.watts));
+        }
+        self.transmit_power = Some(power);
     }
 
     /// The processor executes nothing from this time on, when its battery is empty.

@@ -6,7 +6,7 @@ use wiretime_devs::Time;
 use wiretime_net::Delays;
 use wiretime_scenario::control::MAX_BACKLOG;
 
-use super::{Kernel, Local, LockId, ServerId, TaskId, TimerId, agenda::Alarm, sync::Wait};
+use super::{Kernel, Local, LockId, Processor, ServerId, TaskId, TimerId, agenda::Alarm, sync::Wait};
 use crate::Message;
 
 /// The timing of a task or interrupt handler. Spans are on the processor's own clock, except `budget`.
@@ -292,18 +292,23 @@ impl Kernel {
     pub fn set_job_budget(&mut self, id: TaskId, remaining: Time) {
         self.threads[id.0].job.arrival.budget = Some(remaining);
     }
+}
 
+impl Processor {
     /// What has become of a task's jobs up to `now`, which must not be after the kernel's next event.
     pub fn stats(&self, id: TaskId, now: Time) -> TaskStats {
-        let thread = &self.threads[id.0];
+        let (thread, code, reading) = (&self.threads[id.0], &self.code[id.0], self.clock.read(now));
+        let executed = if self.running == Some(id) { now - self.now } else { Time::ZERO };
         let mut stats = thread.stats.clone();
-        let current = (thread.state != State::Idle).then_some(&thread.job.arrival);
-        for job in current.into_iter().chain(&thread.backlog) {
+        stats.executed += executed;
+        let Progress { arrival, segment, remaining, .. } = &thread.job;
+        let has_work = *remaining > executed || segment.is_some_and(|segment| code.takes_time_from(segment));
+        let current = (thread.state != State::Idle).then_some((arrival, has_work));
+        let queued_have_work = has_work || code.takes_time_from(1);
+        for (job, has_work) in current.into_iter().chain(thread.backlog.iter().map(|job| (job, queued_have_work))) {
             stats.unfinished += 1;
-            stats.missed += u64::from(job.deadline < self.clock.read(now));
-        }
-        if self.running == Some(id) {
-            stats.executed += now - self.now;
+            // A run of whole periods ends on a deadline, which only a job with no work left can still meet.
+            stats.missed += u64::from(job.deadline < reading || (job.deadline == reading && has_work));
         }
         stats
     }

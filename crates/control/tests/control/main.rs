@@ -4,6 +4,7 @@ mod analysis;
 mod code;
 mod loops;
 mod plants;
+mod radio;
 mod refusals;
 mod rig;
 mod schedules;

@@ -3,6 +3,7 @@
 use wiretime_control::kernel::{Activity, Stretch, TaskId, TaskStats};
 use wiretime_control::{LoopStats, Message, Nodes, Programs, System};
 use wiretime_devs::Time;
+use wiretime_scenario::bus::Power;
 use wiretime_scenario::plan::DeviceId;
 use wiretime_scenario::{Document, Plan};
 
@@ -17,6 +18,10 @@ pub struct NoNetwork;
 impl Nodes for NoNetwork {
     fn send(&mut self, _: usize, _: usize, _: Message) {
         panic!("there is no network");
+    }
+
+    fn set_transmit_power(&mut self, _: usize, _: DeviceId, _: Power) {
+        panic!("there is no radio");
     }
 
     fn draw(&mut self, _: DeviceId, _: f64) -> Time {

@@ -188,3 +188,19 @@ fn random_execution_times_fill_their_range() {
     assert!((Time::us(2990)..=Time::ms(3)).contains(&response.max()));
     assert!((0.00195..0.00205).contains(&response.mean_secs()));
 }
+
+#[test]
+fn a_job_with_work_left_misses_a_deadline_on_which_the_run_ends() {
+    let missed = |urgent: &str, steps: &str| {
+        let text = format!(
+            "task.urgent = {{ node = 'cpu', period = '5ms', compute = '{urgent}' }}
+            task.slow = {{ node = 'cpu', period = '10ms', priority = 1, steps = [{steps}] }}"
+        );
+        let run = run(&text, 10);
+        [run.stats("urgent").missed, run.stats("slow").missed]
+    };
+    assert_eq!(missed("3ms", "{ compute = '4ms' }"), [0, 0]);
+    assert_eq!(missed("3ms", "{ compute = '6ms' }"), [0, 1]);
+    assert_eq!(missed("3ms", "{ compute = '4ms' }, { compute = '1us' }"), [0, 1]);
+    assert_eq!(missed("5ms", "{ compute = '1us' }"), [0, 1]);
+}

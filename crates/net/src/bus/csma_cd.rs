@@ -70,6 +70,8 @@ impl CsmaCd {
             self.contenders.push(sending.station);
         }
         wire.count_collision();
+        // Who draws which backoff must not depend on the order in which an instant's messages were offered.
+        self.contenders.sort_unstable();
         for number in self.contenders.drain(..) {
             let station = &mut self.stations[number];
             station.exponent = (station.exponent + 1).min(LARGEST_EXPONENT);

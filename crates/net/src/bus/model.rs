@@ -228,8 +228,16 @@ fn strike(protocol: &mut dyn Protocol, wire: &mut Wire) {
 impl Atomic<Message, World> for Bus {
     fn init(&mut self, cx: &mut Context<Message, World>) {
         let (plan, books) = (&cx.world.plan, &cx.world.books);
-        let on_mains = plan.buses[self.index].stations.iter().all(|&node| plan[node].battery.is_none());
-        self.is_private = on_mains && self.exits.all.iter().all(|exit| books.sinks[exit.hop.index()].is_some());
+        let bus = &plan.buses[self.index];
+        // A message that another bus sets off comes after the steps of its instant, so those cannot be put off.
+        let is_unprompted = bus.messages.iter().all(|message| {
+            let (flow, sender) = (&plan[message.flow], bus.stations[message.sender]);
+            let is_timed = flow.from == sender && flow.timing.trigger.is_none() && !books.attended[sender.index()];
+            is_timed || plan[sender].send_delay > Time::ZERO || plan.buses.len() == 1
+        });
+        let on_mains = bus.stations.iter().all(|&node| plan[node].battery.is_none());
+        self.is_private =
+            on_mains && is_unprompted && self.exits.all.iter().all(|exit| books.sinks[exit.hop.index()].is_some());
         let outages = plan[self.device].ports.iter().flat_map(|port| &plan[port].outages.0);
         let starts: std::collections::BTreeSet<Time> = outages.map(|outage| outage.from).collect();
         starts.into_iter().for_each(|start| cx.out.remind(start, OUTAGE, Wake(0)));

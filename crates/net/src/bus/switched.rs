@@ -70,6 +70,10 @@ impl Switched {
 
     #[inline]
     fn send_head(&mut self, link: usize, at: Exact, wire: &mut Wire) {
+        while let Some(struck) = self.links[link].queue.head().filter(|&head| !wire.is_wanted(head)) {
+            self.pop(link, wire);
+            wire.retire(struck);
+        }
         let Some(ticket) = self.links[link].queue.head() else { return };
         let end = at + wire[ticket].duration;
         self.links[link].end = end;
@@ -77,15 +81,25 @@ impl Switched {
         self.ends.add(end.time(), link);
     }
 
+    /// Takes the head off a link, and frees any memory that it holds.
+    #[inline]
+    fn pop(&mut self, link: usize, wire: &mut Wire) -> Ticket {
+        let ticket = self.links[link].queue.pop(wire);
+        if let Some(output) = link.checked_sub(self.first_downlink()) {
+            *self.pool(output) += Switched::reservation(ticket, wire);
+        }
+        ticket
+    }
+
     fn complete_uplink(&mut self, link: usize, wire: &mut Wire) {
         let Link { queue, end } = self.links[link];
         let ticket = queue.head().expect("the link is sending");
-        let fits = self.has_room(ticket, wire);
+        let fits = self.has_room(ticket, wire) && wire.is_wanted(ticket);
         if !fits && self.overflow == Overflow::Retransmit && wire.is_wanted(ticket) {
             return wire.finish(link, Stage::Retry);
         }
         wire.finish(link, Stage::Transmission);
-        self.links[link].queue.pop(wire);
+        self.pop(link, wire);
         if !fits {
             return wire.lose(ticket, Loss::Overflow);
         }
@@ -102,8 +116,7 @@ impl Switched {
 
     fn complete_downlink(&mut self, link: usize, wire: &mut Wire) {
         wire.complete(link);
-        let ticket = self.links[link].queue.pop(wire);
-        *self.pool(link - self.first_downlink()) += Switched::reservation(ticket, wire);
+        let ticket = self.pop(link, wire);
         wire.arrive(ticket);
     }
 }

@@ -75,7 +75,13 @@ impl<'a> Wire<'a> {
     /// Whether a station has been on the bus from `since` until now.
     #[inline]
     pub fn is_up(&self, station: usize, since: Time) -> bool {
-        !self.can_fail || !self.net.plan[self.port(station)].outages.during(since, self.now)
+        self.is_up_during(station, since..self.now)
+    }
+
+    /// The same for any span, which may lie ahead.
+    #[inline]
+    pub fn is_up_during(&self, station: usize, span: Range<Time>) -> bool {
+        !self.can_fail || !self.net.plan[self.port(station)].outages.during(span.start, span.end)
     }
 
     /// The bus's own stream.

@@ -117,7 +117,9 @@ impl Nrt {
     }
 
     fn pass_on(&mut self, parcel: Parcel, node: usize, wire: &mut Wire) {
-        if wire.move_to(parcel.ticket, node) {
+        if !wire.is_wanted(parcel.ticket) {
+            wire.retire(parcel.ticket);
+        } else if wire.move_to(parcel.ticket, node) {
             self.take_in(node, parcel.ticket, parcel.hops + 1, wire);
         }
     }
@@ -141,9 +143,11 @@ impl Nrt {
                 hop.end
             }
             Event::CutThrough { port } => {
-                let ((_, to), hop) = (self.plan.ports[port], self.hops[port].as_mut().expect("the port is sending"));
+                let ((from, to), hop) = (self.plan.ports[port], self.hops[port].as_mut().expect("the port is sending"));
                 let at = hop.start + self.cut_through;
-                if let Some(parcel) = hop.parcel.take_if(|_| self.nodes[to].reserved == 0) {
+                // A frame whose tail a fault will cut off stays with its sender, to be lost there.
+                let ends_whole = wire.is_up_during(from, wire.now..hop.end.time());
+                if let Some(parcel) = hop.parcel.take_if(|_| self.nodes[to].reserved == 0 && ends_whole) {
                     wire.run_ahead(port);
                     self.pass_on(parcel, to, wire);
                 }
@@ -232,10 +236,11 @@ impl Nrt {
     pub fn discard(&mut self, station: usize, wire: &mut Wire) {
         let node = &mut self.nodes[station];
         let mut keep = |parcel: &Parcel| {
-            if parcel.hops == 0 {
+            let is_in_transit = parcel.hops > 0 && wire.is_wanted(parcel.ticket);
+            if !is_in_transit {
                 wire.lose(parcel.ticket, Loss::Discarded);
             }
-            parcel.hops > 0
+            is_in_transit
         };
         node.intake.retain(&mut keep);
         node.forwarding.retain(|(parcel, reservation)| {

@@ -1,9 +1,10 @@
 //! What holds on every protocol, with the same traffic under each.
 
 use wiretime_devs::Time;
+use wiretime_net::Detail;
 use wiretime_scenario::plan::RowId;
 
-use super::{Run, run};
+use super::{Run, finish, run, start};
 
 const WIRED: [&str; 10] = [
     "protocol = 'csma-cd'",
@@ -199,4 +200,79 @@ fn gateways_carry_a_flow_from_can_over_ethernet_to_a_radio_under_one_deadline() 
     let (in_time, late) = (scenario(delay), scenario(delay - Time::ps(1)));
     assert_eq!(in_time.delays("x"), [delay; 10]);
     assert_eq!([in_time, late].map(|run| run.simulation.world().tally(RowId(0)).late), [0, 10]);
+}
+
+/// Unwatched, nodes send ahead and the bus steps late. An instant's messages then come in another order.
+#[test]
+fn watching_the_deliveries_changes_no_result() {
+    for bus in buses() {
+        let flows = ["a", "b", "c"].iter().zip(["b", "c", "a"]).rev().map(|(from, to)| {
+            format!("flow.{from} = {{ from = '{from}', to = '{to}', payload = '8B', period = '5ms' }}\n")
+        });
+        let fault = "fault.off = { device = 'a', at = '50ms', until = '52ms' }";
+        let text = format!(
+            "duration = '200ms'\n{}{fault}\n[bus.net]\nnodes = ['a', 'b', 'c']\n{bus}",
+            flows.collect::<String>()
+        );
+        let mut unwatched = start(&text);
+        unwatched.world_mut().log().detail = Detail::Off;
+        let [watched, unwatched] = [run(&text), finish(unwatched)].map(|run| {
+            let mean = |flow| run.simulation.world().tally(run.rows(flow).next().unwrap()).delays.mean_secs();
+            let flows = ["a", "b", "c"].map(|flow| (run.counts(flow), run.story(flow), mean(flow)));
+            (flows, run.collisions(), run.utilisation())
+        });
+        assert_eq!(watched, unwatched, "{bus}");
+    }
+}
+
+/// Two senders overload the way to `c` until the bus fails. A frame after that finds it empty, and takes two hops.
+#[test]
+fn frames_lost_in_a_switch_hold_up_no_others() {
+    let profinet = "protocol = 'profinet', nrt = '1000000bit', cables = [['a', 'b'], ['b', 'c']]";
+    for (keys, delay) in [("protocol = 'switched'", 2000), (profinet, 1114)] {
+        let run = run(&format!(
+            "duration = '30ms'
+            bus.net = {{ nodes = ['a', 'b', 'c'], rate = '1Mbit/s', {keys} }}
+            flow.one = {{ from = 'a', to = 'c', size = '1000bit', at = ['0s'], burst = 10 }}
+            flow.two = {{ from = 'b', to = 'c', size = '1000bit', at = ['0s'], burst = 10 }}
+            flow.later = {{ from = 'a', to = 'c', size = '1000bit', at = ['11ms'] }}
+            fault.off = {{ device = 'net', at = '9.5ms', until = '9.6ms' }}"
+        ));
+        assert_eq!(run.delays("later"), [Time::us(delay)], "{keys}");
+    }
+}
+
+#[test]
+fn a_frame_that_could_cut_through_is_lost_if_its_sender_fails_before_the_last_bit() {
+    for (fails, counts) in [("500us", [1, 0, 1, 0]), ("1000us", [1, 1, 0, 0])] {
+        let run = run(&format!(
+            "duration = '10ms'
+            flow.m = {{ from = 'a', to = 'c', size = '1000bit', at = ['0s'] }}
+            fault.off = {{ device = 'a', at = '{fails}' }}
+            [bus.net]
+            protocol = 'profinet'
+            nodes = ['a', 'b', 'c']
+            rate = '1Mbit/s'
+            nrt = '1000000bit'
+            cables = [['a', 'b'], ['b', 'c']]"
+        ));
+        assert_eq!(run.counts("m"), [counts], "{fails}");
+    }
+}
+
+/// Deliveries come last in their instant, so the gateway's own frame has left its queue by then.
+#[test]
+fn a_gateway_has_room_for_a_frame_that_arrives_as_its_own_ends() {
+    for detail in [Detail::Off, Detail::Deliveries] {
+        let mut simulation = start(
+            "duration = '1ms'
+            bus.near = { protocol = 'csma-amp', nodes = ['a', 'gate'] }
+            bus.far = { protocol = 'csma-amp', nodes = ['gate', 'b'], queue_limit = 1 }
+            node.gate.gateway = true
+            flow.own = { from = 'gate', to = 'b', size = '512bit', at = ['0s'] }
+            flow.through = { from = 'a', to = 'b', size = '512bit', at = ['0s'] }",
+        );
+        simulation.world_mut().log().detail = detail;
+        assert_eq!(finish(simulation).counts("through"), [[1, 1, 0, 0]]);
+    }
 }
