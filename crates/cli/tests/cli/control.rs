@@ -116,7 +116,7 @@ fn edf_saves_the_loop_that_fixed_priorities_starve() {
 }
 
 #[test]
-fn a_job_that_never_finishes_fails_once_its_deadline_has_passed() {
+fn a_job_that_never_finishes_fails_once_its_deadline_has_come() {
     let verdict = |duration: &str| {
         let folder = Folder::with(
             "processor.cpu = {}\ntask.t = { node = 'cpu', at = ['0s'], deadline = '5ms', compute = '1s' }",
@@ -124,8 +124,8 @@ fn a_job_that_never_finishes_fails_once_its_deadline_has_passed() {
         let ended = folder.wiretime(&["run", "s.toml", "--duration", duration, "--json", "-"]);
         (ended.status, ended.json()["verdict"].clone(), ended.json()["tasks"][0]["response_s"].clone())
     };
-    assert_eq!(verdict("5ms"), (0, json!("none"), Value::Null));
-    assert_eq!(verdict("6ms"), (1, json!("fail"), Value::Null));
+    assert_eq!(verdict("4.999ms"), (0, json!("none"), Value::Null));
+    assert_eq!(verdict("5ms"), (1, json!("fail"), Value::Null));
 }
 
 #[test]
