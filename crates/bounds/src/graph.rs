@@ -208,7 +208,8 @@ impl<'a> Graph<'a> {
             Server::Bus(bus) => {
                 let duration = plan.buses[bus].messages[self.message(leg)].duration;
                 // A frame may begin within the picosecond before it is ready, where the bus keeps finer time.
-                let spread = if duration == duration.time().into() { 0 } else { 2 };
+                let rounding = if duration == duration.time().into() { 0 } else { 2 };
+                let spread = if posts_any_size(&plan[leg.flow]) { Ps::MAX } else { rounding };
                 let transmission = duration.time().as_ps();
                 Passage { transmission, spread: spread.min(transmission), ..Passage::default() }
             }
@@ -229,8 +230,12 @@ impl<'a> Graph<'a> {
 }
 
 /// A program that sends on demand may post shorter frames.
+fn posts_any_size(flow: &Flow) -> bool {
+    flow.timing.on_demand && flow.timing.min_gap > Time::ZERO
+}
+
 fn shortfall(flow: &Flow) -> u16 {
-    match flow.timing.on_demand && flow.timing.min_gap > Time::ZERO {
+    match posts_any_size(flow) {
         true => flow.ethernet_bytes() - LEAST_FRAME_BYTES,
         false => flow.timing.shortfalls.iter().copied().max().unwrap_or(0),
     }

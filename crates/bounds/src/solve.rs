@@ -66,7 +66,7 @@ impl<'a> Solution<'a> {
             plan,
             graph,
             sources: plan.flows.iter().map(|flow| Source::new(flow, None)).collect(),
-            processors: plan.control.processors.iter().map(Tasks::new).collect(),
+            processors: plan.control.processors.iter().map(|processor| Tasks::new(processor, plan)).collect(),
             levels: vec![Vec::new(); servers],
             level_of: vec![Vec::new(); servers],
             unpassed: vec![Vec::new(); servers],
@@ -269,7 +269,9 @@ impl<'a> Solution<'a> {
         let flow = &self.plan[id];
         let caused = match flow.timing.trigger {
             Some(trigger) => {
-                let firsts = &self.sources[self.plan[trigger.row].flow.index()].firsts;
+                let source = &self.sources[self.plan[trigger.row].flow.index()];
+                // Where a first copy can be lost, any repeat may be the one that sets the flow off.
+                let firsts = if self.latest_row(trigger.row).lossy { &source.frames } else { &source.firsts };
                 let counted = if trigger.every == 1 {
                     firsts
                 } else {

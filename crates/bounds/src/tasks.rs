@@ -2,8 +2,8 @@
 
 use std::sync::Arc;
 
-use wiretime_scenario::Time;
 use wiretime_scenario::control::{Action, Overrun, ProcessorPlan, Scheduler, TaskPlan};
+use wiretime_scenario::{Plan, Time};
 
 use crate::arrivals::Arrivals;
 use crate::level::{Level, Obstacle, Outcome, Portion, Stream};
@@ -13,6 +13,7 @@ use crate::{NEVER, Ps};
 /// A processor with what is known of its tasks.
 pub struct Tasks<'a> {
     pub plan: &'a ProcessorPlan,
+    on_battery: bool,
     /// When each task's jobs arrive.
     pub jobs: Vec<Arc<Arrivals>>,
     /// From a job's arrival until its end.
@@ -50,9 +51,10 @@ fn sections(task: &TaskPlan) -> Vec<&[Action]> {
 }
 
 impl<'a> Tasks<'a> {
-    pub fn new(plan: &'a ProcessorPlan) -> Tasks<'a> {
-        let count = plan.tasks.len();
-        Tasks { plan, jobs: vec![Arrivals::sum(Vec::new()); count], responses: vec![0; count], levels: Vec::new() }
+    pub fn new(plan: &'a ProcessorPlan, network: &Plan) -> Tasks<'a> {
+        let (jobs, responses) = (vec![Arrivals::sum(Vec::new()); plan.tasks.len()], vec![0; plan.tasks.len()]);
+        let on_battery = plan.power > 0.0 || plan.node.is_some_and(|node| network[node].battery.is_some());
+        Tasks { plan, on_battery, jobs, responses, levels: Vec::new() }
     }
 
     /// Whether any task is written in Rust, and so can do anything.
@@ -178,7 +180,7 @@ impl<'a> Tasks<'a> {
         let nature = match () {
             _ if self.has_unknown_code() => Some("shares its processor with code that the scenario does not describe"),
             _ if !self.plan.outages.is_empty() => Some("is on a node that fails"),
-            _ if self.plan.power > 0.0 => Some("stops when its battery is empty"),
+            _ if self.on_battery => Some("stops when its battery is empty"),
             _ => None,
         };
         let within = self.taken_within();
@@ -215,6 +217,11 @@ impl<'a> Tasks<'a> {
         };
         if let Some(nature) = irregular((index, task)).or_else(|| tasks.iter().enumerate().find_map(irregular)) {
             return Err(nature);
+        }
+        let overruns = task.budget.is_some_and(|budget| self.execution(actions(task)) > budget.as_ps());
+        let targeted = tasks.iter().flat_map(actions).any(|action| matches!(action, Action::Kill(it) if *it == index));
+        if targeted || overruns && task.on_overrun == Some(Overrun::Kill) {
+            return Err("can be killed before it ends".into());
         }
         let blocking = self.blocking(task, &level, &lower, within)?;
         let execution = self.execution(actions(task));

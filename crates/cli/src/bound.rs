@@ -19,6 +19,9 @@ pub struct Args {
     /// Write the bounds as JSON. - is standard output, which then carries nothing else
     #[arg(long, value_name = "FILE")]
     json: Option<PathBuf>,
+    /// Changes nothing here, as a bound covers every replication
+    #[arg(long, value_name = "N")]
+    replications: Option<u64>,
     #[command(flatten)]
     report: ReportArgs,
     #[command(flatten)]

@@ -1,5 +1,7 @@
 //! `wiretime console`.
 
+use std::cell::RefCell;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
@@ -12,6 +14,7 @@ use wiretime::{Error, Plan, Refusal, Results, Simulation, Time};
 use wiretime_console::Host;
 
 use crate::options::{ScenarioArgs, ViewArgs};
+use crate::output::{Output, Outputs};
 use crate::text::{self, plain};
 use crate::{Status, progress};
 
@@ -24,13 +27,28 @@ pub struct Args {
     /// Keep step with the wall clock: 1 is real time, 10 is ten times as fast, 0.001 is slow
     #[arg(long, value_name = "FACTOR", allow_hyphen_values = true)]
     speed: Option<Speed>,
+    /// On leaving, write the results that were shown last as JSON
+    #[arg(long, value_name = "FILE")]
+    json: Option<PathBuf>,
 }
 
 pub fn console(args: &Args) -> Result<Status, Error> {
-    let plan = Arc::new(args.scenario.load()?.document.plan()?);
+    let loaded = args.scenario.load()?;
+    let plan = Arc::new(loaded.document.plan()?);
+    if args.json.as_deref() == Some(Path::new("-")) {
+        return Err(Refusal::new("the console needs standard output, so --json needs a file").into());
+    }
+    let mut json = Outputs::new(&loaded.inputs).optional(&args.json)?;
     args.view.check(&plan)?;
-    let host = Scenario { plan, args, interrupt: progress::interrupt() };
+    let host = Scenario { plan, args, interrupt: progress::interrupt(), shown: RefCell::default() };
     wiretime_console::serve(&host).map_err(|error| Refusal::new(plain(&error.to_string())))?;
+    if json.is_some() {
+        let help = "`run` shows them at the end, and `print p` at any time".to_string();
+        let shown =
+            host.shown.take().ok_or_else(|| Refusal::new("no results were shown, so none are written").help(help))?;
+        Output::json(&mut json, &shown)?;
+        Output::keep_all([json])?;
+    }
     Ok(if host.interrupted() { Status::Interrupted } else { Status::Done })
 }
 
@@ -38,6 +56,7 @@ struct Scenario<'a> {
     plan: Arc<Plan>,
     args: &'a Args,
     interrupt: &'static AtomicBool,
+    shown: RefCell<Option<Results>>,
 }
 
 impl Scenario<'_> {
@@ -195,7 +214,7 @@ impl Host for Scenario<'_> {
     }
 
     fn report(&self, engine: &net::Simulation) -> Option<String> {
-        Some(text::run(&results(engine)?, &self.args.view))
+        Some(text::run(self.shown.borrow_mut().insert(results(engine)?), &self.args.view))
     }
 
     fn refuses_warmup(&self) -> Option<&str> {

@@ -44,6 +44,7 @@ pub struct Unsettled {
     pub in_flight: u64,
     /// How many of those are yet to be released, because their trigger is in flight.
     pub unreleased: u64,
+    due_now: u64,
     /// How long the oldest has been on its way.
     pub longest_wait: Time,
     /// How many are past their deadline.
@@ -69,6 +70,20 @@ pub struct Survey {
 impl Survey {
     /// Looks at every model and every message in flight.
     pub fn of(simulation: &Simulation) -> Survey {
+        let mut survey = Survey::before_this_instant(simulation);
+        // A frame whose deadline is this very instant is in time only if it arrives in it, which a copy can find out.
+        if survey.rows.iter().any(|row| row.due_now > 0)
+            && let Ok(mut copy) = simulation.try_clone()
+            && copy.finish_instant().is_ok()
+        {
+            for (row, after) in survey.rows.iter_mut().zip(Survey::before_this_instant(&copy).rows) {
+                row.overdue += after.due_now.min(row.due_now);
+            }
+        }
+        survey
+    }
+
+    fn before_this_instant(simulation: &Simulation) -> Survey {
         let world = simulation.world();
         let mut survey = Survey {
             now: simulation.now(),
@@ -137,8 +152,9 @@ impl Survey {
 
     /// Counts one frame in flight. True if it is past its deadline.
     fn count(&mut self, row: RowId, frame: &Frame) -> bool {
-        let overdue = self.plan[self.plan[row].flow].deadline.is_some_and(|it| frame.released + it < self.now);
-        let unsettled = &mut self.rows[row.index()];
+        let due = self.plan[self.plan[row].flow].deadline.map_or(Time::NEVER, |deadline| frame.released + deadline);
+        let (overdue, unsettled) = (due < self.now, &mut self.rows[row.index()]);
+        unsettled.due_now += u64::from(due == self.now);
         unsettled.in_flight += 1;
         unsettled.overdue += u64::from(overdue);
         unsettled.longest_wait = unsettled.longest_wait.max(self.now.saturating_sub(frame.released));

@@ -58,7 +58,11 @@ impl<'a> Report<'a> {
     pub fn html(&self) -> String {
         let (plan, run) = (self.plan, self.run.map(|(results, _)| results));
         let observed = run.or(self.failures.map(|study| &study.intact));
-        let analysis = (observed.is_some() && self.bounds.is_none()).then(|| wiretime::bound(self.document));
+        let analysis = (observed.is_some() && self.bounds.is_none()).then(|| {
+            let mut bounds = wiretime::bound(self.document)?;
+            observed.inspect(|results| results.void_exceeded(&mut bounds));
+            Ok::<_, wiretime::Refusal>(bounds)
+        });
         let bounds = self.bounds.or(analysis.as_ref().and_then(|it| it.as_ref().ok()));
         let data = Data {
             inputs: self.inputs(observed),

@@ -67,3 +67,14 @@ fn shapers_leave_a_bound_only_to_what_they_cannot_hold_back() {
         "gates",
     );
 }
+
+#[test]
+fn a_repeat_counts_as_a_trigger_where_the_first_copy_can_be_lost() {
+    let network = star("", &["b", "c", "d"]) + "[link.l]\nbetween = ['e', 'b']\n";
+    let flows = flow("g", "e", "b", "size = '64B'; period = '10ms'; repeats = ['9.99ms']")
+        + &flow("t", "b", "c", "size = '1500B'; trigger = 'g'; priority = 7")
+        + &flow("v", "b", "d", "size = '64B'; period = '10ms'");
+    let with = |fault: &str| micros(&analyse(&format!("{network}{flows}{fault}")), "v");
+    // Each triggered frame holds the port for 121.6 us, and the small frame needs 2 x 5.76 us.
+    assert_eq!([with(""), with("[fault.cut]\nlink = 'l'\nuntil = '5ms'")], [133.12, 254.72]);
+}

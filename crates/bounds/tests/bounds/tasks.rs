@@ -57,3 +57,30 @@ fn a_task_that_sends_late_bunches_its_frames() {
     let held_up = analyse(&(network + &sender + &task("hog", "priority = 1; period = '10ms'; compute = '100us'")));
     assert!((33.08..=34.08).contains(&micros(&held_up, "out")));
 }
+
+#[test]
+fn a_task_that_can_be_killed_or_lose_its_battery_has_no_bound() {
+    let overrun = |budget| {
+        task(
+            "x",
+            &format!("period = '10ms'; compute = '3ms'; budget = '{budget}'; on_overrun = 'kill'; [processor.cpu]"),
+        )
+    };
+    assert_none(&analyse(&overrun("1ms")), "x", "killed");
+    assert_eq!(micros(&analyse(&overrun("3ms")), "x"), 3000.0);
+    let killer = task("y", "period = '10ms'; steps = [{ kill = 'x' }]; [processor.cpu]");
+    assert_none(&analyse(&(task("x", "period = '10ms'; compute = '3ms'") + &killer)), "x", "killed");
+    let radio = "bus.air = { protocol = '802.15.4', nodes = ['cpu', 'base'] }\nnode.cpu.battery = '1J'\n".to_string();
+    assert_none(&analyse(&(radio + &task("x", "period = '10ms'; compute = '1ms'"))), "x", "battery");
+}
+
+#[test]
+fn a_short_frame_on_demand_can_catch_up_with_a_long_one() {
+    // At 125 kbit/s the long frame takes 1080 us and an empty one 440 us, so two jobs can come 460 us apart.
+    let bus = "bus.can = { protocol = 'can', rate = '125kbit/s', nodes = ['ecu', 'cpu'] }\n".to_string();
+    let frames = flow("f", "ecu", "cpu", "id = 1; payload = '8B'; on_demand = true; min_gap = '1.1ms'");
+    assert!(
+        micros(&analyse(&(bus + &frames + &task("x", "trigger = 'f'; compute = '1ms'; deadline = '1s'"))), "x")
+            >= 1540.0
+    );
+}

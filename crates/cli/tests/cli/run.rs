@@ -216,3 +216,28 @@ fn the_verdict_says_when_the_run_ends_before_a_storm() {
     let text = Folder::new().wiretime(&["run", "example:substation", "--duration", "10ms"]).out;
     assert!(text.split("\n\n").next().unwrap().contains("the storm `busbar_fault` at 500ms"), "{text}");
 }
+
+#[test]
+fn a_run_that_ends_before_anything_is_decided_has_no_verdict() {
+    let results = Folder::with(BAY).wiretime(&["run", "s.toml", "--duration", "10us", "--json", "-"]).json();
+    assert_eq!((&results["verdict"], &results["flows"][0]["in_flight"]), (&json!("none"), &json!(1)));
+}
+
+#[test]
+fn a_bound_that_injected_frames_exceed_is_taken_back() {
+    let folder = Folder::with(BAY);
+    folder.write("in.jsonl", "{\"flow\": \"sv1\", \"at_s\": 0.0001}\n".repeat(6));
+    let results = folder.wiretime(&["run", "s.toml", "--bounds", "--inject", "in.jsonl", "--json", "-"]).json();
+    assert_eq!((&results["flows"][0]["bound_s"], &results["bounds"]["verdict"]), (&json!(null), &json!("fail")));
+}
+
+#[test]
+fn the_console_saves_the_results_that_it_showed() {
+    let folder = Folder::with(BAY);
+    folder.write("script", "run\n");
+    let script = std::fs::File::open(folder.path("script")).unwrap();
+    assert!(
+        folder.command(&["console", "s.toml", "--json", "out.json"]).stdin(script).output().unwrap().status.success()
+    );
+    assert_eq!(folder.read("out.json"), folder.wiretime(&["run", "s.toml", "--json", "-"]).out);
+}

@@ -81,6 +81,7 @@ fn limits_are_those_of_hand_sums() {
     // 10 + 10.96 (n - 1) <= 100; (size + 8) 0.08 <= 100; 1000 bit / rate <= 100 us.
     let cases = [
         ("count.n=1..5000", json!([9, 10]), 0),
+        ("count.n=0..50", json!([9, 10]), 0),
         ("count.n=1..5", json!([5, null]), 0),
         ("count.n=10..20", json!([null, null]), 1),
         ("flow.f1.size=64B..9000B", json!(["1242B", "1243B"]), 0),
@@ -184,4 +185,10 @@ fn each_shell_has_completions() {
     for shell in ["bash", "zsh", "fish", "powershell"] {
         assert!(Folder::new().wiretime(&["completions", shell]).out.contains("find-limit"), "{shell}");
     }
+}
+
+#[test]
+fn a_pattern_may_not_overwrite_a_key_that_is_varied_before_it() {
+    sweep(&Folder::with(CABLE), "s.toml --vary flow.f1.size=100B,1500B --vary flow.f*.size=100B")
+        .assert_refused(&["overwrite"]);
 }

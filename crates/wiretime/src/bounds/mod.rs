@@ -64,10 +64,33 @@ pub struct RowBound {
 
 impl Results {
     /// Puts the scenario's bounds beside what this run of it saw. The verdict remains the run's.
-    pub fn add_bounds(&mut self, bounds: Bounds) {
+    pub fn add_bounds(&mut self, mut bounds: Bounds) {
+        self.void_exceeded(&mut bounds);
         for (row, found) in self.flows.iter_mut().zip(&bounds.flows) {
             row.bound = Some(RowBound { bound: found.worst.bound });
         }
         self.bounds = Some(bounds);
+    }
+
+    /// Takes back each bound that this run has exceeded, as frames sent from outside the scenario can make it do.
+    pub fn void_exceeded(&self, bounds: &mut Bounds) {
+        let flows = self
+            .flows
+            .iter()
+            .map(|row| (row.delays.max(), row.lost))
+            .zip(bounds.flows.iter_mut().map(|it| &mut it.worst));
+        let tasks = self
+            .control
+            .tasks
+            .iter()
+            .map(|task| (task.responses.max(), 0))
+            .zip(bounds.tasks.iter_mut().map(|it| &mut it.worst));
+        for ((longest, lost), worst) in flows.chain(tasks) {
+            if worst.bound.is_some_and(|bound| longest > bound || lost > 0) {
+                let reason = "this run exceeded it, and a bound covers only the traffic that the scenario describes";
+                (worst.bound, worst.reason, worst.stages) = (None, Some(reason.into()), Vec::new());
+                bounds.verdict = if worst.deadline.is_some() { Guarantee::Fail } else { bounds.verdict };
+            }
+        }
     }
 }

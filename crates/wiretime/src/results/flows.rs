@@ -73,7 +73,7 @@ impl FlowResult {
     pub fn verdict(&self) -> Verdict {
         match self.deadline {
             Some(_) if self.late + self.lost + self.overdue > 0 => Verdict::Fail,
-            Some(_) if self.sent > 0 => Verdict::Pass,
+            Some(_) if self.received > 0 => Verdict::Pass,
             _ => Verdict::None,
         }
     }

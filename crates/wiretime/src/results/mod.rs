@@ -149,7 +149,7 @@ impl Results {
         } else if self.flows.iter().all(|flow| flow.deadline.is_none()) {
             "no flow with a receiver has a deadline"
         } else {
-            "no flow with a deadline sent a frame in this run"
+            "no frame with a deadline arrived, or was due, in this run"
         }
     }
 

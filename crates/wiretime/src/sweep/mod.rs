@@ -101,6 +101,12 @@ impl Sweep {
             let help = "list all its values once, with commas between them".to_string();
             return Err(Refusal::new(format!("`{}` is varied twice", keys[twice])).help(help));
         }
+        let overwrites =
+            |later: usize| keys[..later].iter().find(|earlier| wiretime_scenario::matches(&keys[later], earlier));
+        if let Some((later, earlier)) = (1..keys.len()).find_map(|later| Some((&keys[later], overwrites(later)?))) {
+            let help = "put the pattern first, and the key that differs from it after".to_string();
+            return Err(Refusal::new(format!("`{later}` would overwrite every value of `{earlier}`")).help(help));
+        }
         let sizes = axes.iter().map(|axis| axis.settings.len() as u64);
         let combinations = sizes.fold(scenarios.len() as u64, u64::saturating_mul);
         if combinations > MOST_CASES {

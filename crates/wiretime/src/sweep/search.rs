@@ -23,10 +23,12 @@ pub enum Stand {
 pub fn stand<'a>(last: u64, outcome: impl Fn(u64) -> Option<&'a Outcome>) -> Stand {
     let passes = |position| outcome(position).map(|it| it.verdict == Verdict::Pass).ok_or(Stand::Needs(position));
     let retrace = || {
-        let (mut good, mut bad) = (last, 0);
-        if passes(0)? {
+        // With a count of zero there may be nothing to judge, so the search begins one further in.
+        let first = u64::from(last > 0 && !passes(0)? && outcome(0).is_some_and(|it| it.verdict == Verdict::None));
+        let (mut good, mut bad) = (last, first);
+        if passes(first)? {
             // Doubling keeps away from the far end, which may be a huge network, while a nearer value fails.
-            (good, bad) = (0, (last / 64).max(1).min(last));
+            (good, bad) = (first, (last / 64).max(first + 1).min(last));
             while passes(bad)? {
                 if bad == last {
                     return Ok(Stand::Found(last, None));

@@ -87,7 +87,7 @@ fn an_overloaded_link_says_so_and_fails_a_deadline_through_frames_still_in_fligh
     };
     let run = run(&format!("duration = '1ms'\ndeadlines.low = '500us'\n{DIRECT}{}{}", flow("low", 0), flow("high", 4)));
     let low = run.row("low");
-    assert_eq!((low.received, low.lost, low.in_flight, low.overdue, low.delay.is_none()), (0, 0, 100, 50, true));
+    assert_eq!((low.received, low.lost, low.in_flight, low.overdue, low.delay.is_none()), (0, 0, 100, 51, true));
     assert_eq!(
         (run.results.verdict, run.link("a", "b").utilisation, run.link("a", "b").offered_load),
         (Verdict::Fail, 1.0, 2.0)
@@ -188,4 +188,14 @@ fn a_misspelt_switch_does_not_become_a_node() {
     };
     assert!(refusal(&network("Core")).contains("did you mean `core`?"));
     assert_eq!(run(&network("spare")).row("f").received, 1);
+}
+
+#[test]
+fn a_frame_whose_deadline_is_the_end_of_the_run_is_late_unless_it_arrives_just_then() {
+    let overdue = |bytes| {
+        run(&format!("duration = '10us'\ndeadlines.f = '10us'\n{DIRECT}{}", frames("f", bytes, 0, &[0.0])))
+            .row("f")
+            .overdue
+    };
+    assert_eq!([overdue(117), overdue(118)], [0, 1]);
 }
