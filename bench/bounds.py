@@ -68,6 +68,7 @@ CASES: dict[str, Callable[[], Iterator[str]]] = {
     "2,000 flooded flows, 100 switches": partial(tree, 100, 2000, "flood", [50, 100, 200]),
     "20,000 filtered flows, 1,000 switches": partial(tree, 1000, 20_000, "filter", [20, 50, 100, 200]),
     "1,000 flows, HSR ring of 40": partial(ring, 40, 1000),
+    "2,000 flows, HSR ring of 100": partial(ring, 100, 2000),
     "2,000 CAN messages": partial(can, 2000),
 }
 

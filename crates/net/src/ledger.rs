@@ -64,7 +64,7 @@ impl Tally {
     #[inline(always)]
     pub(crate) fn receive(&mut self, frame: &Frame, hop: HopId, at: Time, trails: &mut Trails) {
         let delay = at - frame.released;
-        if delay > self.delays.max() || delay == self.delays.max() && frame.seq < self.worst_seq {
+        if self.is_outdone_by(delay, frame.seq) {
             self.keep(Worst { frame: *frame, hop }, trails);
         } else {
             trails.release(frame.trail);
@@ -75,6 +75,12 @@ impl Tally {
             self.late += 1;
             self.miss(frame.seq);
         }
+    }
+
+    /// Whether a frame with this delay and number would be the new worst.
+    #[inline(always)]
+    pub(crate) fn is_outdone_by(&self, delay: Time, seq: u32) -> bool {
+        delay > self.delays.max() || delay == self.delays.max() && seq < self.worst_seq
     }
 
     #[cold]

@@ -183,7 +183,7 @@ impl<'a> Net<'a> {
     #[inline(always)]
     pub fn may_be_explained(&self, frame: &Frame, at: Time) -> bool {
         let Some(hop) = frame.place.hop() else { return false };
-        let beats_worst = |row: RowId| at - frame.released >= self.books.tallies[row.index()].delays.max();
+        let beats_worst = |row: RowId| self.books.tallies[row.index()].is_outdone_by(at - frame.released, frame.seq);
         self.books.sinks[hop.index()].is_none_or(beats_worst) || self.books.log.detail == Detail::All
     }
 

@@ -43,6 +43,11 @@ impl Document {
 
     /// Reads TOML text. Refusals call it `origin`.
     pub fn parse(origin: &str, text: &str) -> Result<Document, Refusal> {
+        if text.bytes().filter(|&byte| byte == b'=').count() > limits::KEYS {
+            return Err(
+                Refusal::new(format!("the scenario is past the limit of {} keys", limits::KEYS)).at(origin, None)
+            );
+        }
         let table = text.parse::<Table>().map_err(|error| {
             let span = error.span().unwrap_or_default();
             let line_start = text[..text.floor_char_boundary(span.start)].rfind('\n').map_or(0, |at| at + 1);

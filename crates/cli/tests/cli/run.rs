@@ -241,3 +241,16 @@ fn the_console_saves_the_results_that_it_showed() {
     );
     assert_eq!(folder.read("out.json"), folder.wiretime(&["run", "s.toml", "--json", "-"]).out);
 }
+
+#[test]
+fn scenarios_past_a_limit_are_refused_with_it() {
+    let nodes = |count: usize| (0..count).map(|node| format!("'n{node}',")).collect::<String>();
+    for (scenario, phrase) in [
+        ("a=1\n".repeat(800_001), "800000 keys"),
+        (format!("hub.h.ports = [{}]", nodes(1025)), "1024 stations"),
+        (format!("a = {}", "[".repeat(10_000)), "recursion"),
+        (BAY.replace("\"1ms\"", "\"721h\""), "30 days"),
+    ] {
+        Folder::with(scenario).wiretime(&["run", "s.toml"]).assert_refused(&[phrase]);
+    }
+}

@@ -199,6 +199,7 @@ impl Plan {
         flows::check_routes(&mut plan)?;
         bus::resolve(scenario, &mut plan)?;
         timing::check_releases(&plan)?;
+        timing::share_file_deadlines(&mut plan);
         cabling::check_all_connected(&plan)?;
         plan.control = control::resolve(scenario, &plan)?;
         Ok(plan)

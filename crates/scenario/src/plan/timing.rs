@@ -283,8 +283,6 @@ fn check_burst(flow: &Flow) -> Result<(), Problem> {
     };
     let cause = if timing.trigger.is_some() {
         "only the first frame of a burst counts from the start of a chain, so a deadline cannot cover the rest"
-    } else if flow.kind == Kind::File && length > Time::ZERO {
-        "a deadline would hold for each segment from its own release, and say nothing of the whole file"
     } else if length > least_gap {
         "an event can come before the last burst has been released, and a deadline would not see that wait"
     } else {
@@ -293,6 +291,20 @@ fn check_burst(flow: &Flow) -> Result<(), Problem> {
     let help = "leave this flow without a deadline, or release each event's frames at once with spacing = \"0s\"";
     let problem = flow.path().key("deadline").problem(cause);
     Err(if timing.trigger.is_some() { problem } else { problem.help(help) })
+}
+
+/// A file's deadline is for all of it, so each segment has what is left when the last is released.
+pub(super) fn share_file_deadlines(plan: &mut Plan) {
+    for flow in plan.flows.iter_mut().filter(|flow| flow.kind == Kind::File) {
+        let sending = Time::ps(flow.timing.spacing.as_ps().saturating_mul((flow.timing.burst - 1).into()));
+        if let Some(whole) = flow.deadline.filter(|_| sending > Time::ZERO) {
+            let (name, left) = (&flow.name, whole.saturating_sub(sending));
+            plan.notes.push(format!(
+                "sending the file `{name}` takes {sending} of its {whole}, which leaves each segment {left}"
+            ));
+            flow.deadline = Some(left);
+        }
+    }
 }
 
 /// Refuses timing that contradicts its least gap, or that would never finish.

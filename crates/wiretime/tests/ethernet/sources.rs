@@ -130,5 +130,7 @@ fn a_deadline_sees_the_wait_of_a_burst_or_is_refused() {
         |keys: &str| format!("{DIRECT}flow.f = {{ from = 'a', to = 'b', period = '1ms', deadline = '600us', {keys} }}");
     assert_eq!(run(&flow("size = '105B', burst = 70")).max("f"), 699.04);
     assert!(refusal(&flow("size = '105B', burst = 70, spacing = '20us'")).contains("before the last burst"));
-    assert!(refusal(&flow("kind = 'file', payload = '3kB'")).contains("the whole file"));
+    // Segments follow each other by 123.04 us, and the last takes 122.08 us: four fit in 600 us, and five do not.
+    let verdict = |bytes| run(&flow(&format!("kind = 'file', payload = '{bytes}B'"))).results.verdict.word();
+    assert_eq!([verdict(4 * 1460), verdict(5 * 1460)], ["pass", "fail"]);
 }
