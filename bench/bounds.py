@@ -7,11 +7,12 @@ import argparse
 import json
 import os
 import random
-import subprocess
 import tempfile
 from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
+
+from usage import measure
 
 NODES_PER_SWITCH = 8
 GOOSE = """kind = "goose"
@@ -71,15 +72,6 @@ CASES: dict[str, Callable[[], Iterator[str]]] = {
     "2,000 flows, HSR ring of 100": partial(ring, 100, 2000),
     "2,000 CAN messages": partial(can, 2000),
 }
-
-
-def measure(*command: str | Path) -> tuple[float, float]:
-    """CPU seconds and peak megabytes."""
-    process = subprocess.Popen(command, stdout=subprocess.DEVNULL)
-    _, status, usage = os.wait4(process.pid, 0)
-    if os.waitstatus_to_exitcode(status) not in (0, 1):
-        raise SystemExit(f"{command} failed")
-    return usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024
 
 
 def main() -> None:

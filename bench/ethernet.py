@@ -12,7 +12,6 @@ from __future__ import annotations
 import json
 import os
 import statistics
-import subprocess
 import sys
 import tempfile
 import time
@@ -20,6 +19,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from networks import substation
+from usage import measure
 
 SIZES = (10, 100)
 BAY_SECONDS = 100
@@ -89,14 +89,8 @@ class Cost(NamedTuple):
         return self.cpu / self.frames
 
 
-def measure(wiretime: str, folder: Path, *arguments: str) -> Cost:
-    runs = []
-    for _ in range(3):
-        child = subprocess.Popen([wiretime, *arguments, "--json", "out.json"], cwd=folder, stdout=subprocess.DEVNULL)
-        _, status, usage = os.wait4(child.pid, 0)
-        if os.waitstatus_to_exitcode(status) not in (0, 1):
-            sys.exit(f"{arguments} failed")
-        runs.append((usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1000))
+def cost_of(wiretime: str, folder: Path, *arguments: str) -> Cost:
+    runs = [measure(wiretime, *arguments, "--json", "out.json", folder=folder) for _ in range(3)]
     frames = sum(link["frames"] for link in json.loads((folder / "out.json").read_text()).get("links", []))
     return Cost(statistics.median(cpu for cpu, _ in runs), max(memory for _, memory in runs), frames)
 
@@ -119,7 +113,7 @@ def features(wiretime: str, folder: Path, bays: int) -> None:
         "--pcap": ["plain.toml", *short, "--pcap", os.devnull, "--tap", "relay0"],
         "--report": ["plain.toml", "--report", os.devnull],
     }
-    costs = {name: measure(wiretime, folder, "run", *arguments) for name, arguments in cases.items()}
+    costs = {name: cost_of(wiretime, folder, "run", *arguments) for name, arguments in cases.items()}
     for name, cost in costs.items():
         ratio = cost.per_frame / costs["one priority, filtered"].per_frame
         print(f"{bays} bays, {name}: {cost.per_frame * 1e9:.0f} ns a frame, {ratio:.2f} x, {cost.megabytes:.0f} MB")
@@ -128,11 +122,11 @@ def features(wiretime: str, folder: Path, bays: int) -> None:
 def scale(wiretime: str, folder: Path) -> None:
     for bays, seconds in ((100, 1.5), (100, 15), (1000, 0.15), (1000, 0.001)):
         (folder / "plain.toml").write_text(substation(bays, seconds).scenario())
-        cost = measure(wiretime, folder, "run", "plain.toml")
+        cost = cost_of(wiretime, folder, "run", "plain.toml")
         print(f"{bays} bays for {seconds} s: {cost.cpu:.2f} s, {cost.megabytes:.0f} MB")
     for example in ("station-prp", "station-hsr"):
         start = time.perf_counter()
-        measure(wiretime, folder, "failures", f"example:{example}", "--duration", "0.1s")
+        cost_of(wiretime, folder, "failures", f"example:{example}", "--duration", "0.1s")
         print(f"failures of {example}, 0.1 s a case: {(time.perf_counter() - start) / 3:.1f} s on the clock")
 
 

@@ -6,15 +6,15 @@ The peers only read the file: expat with no handlers for SCL, and `capinfos` for
 """
 
 import argparse
-import os
 import shutil
 import struct
-import subprocess
 import sys
 import tempfile
 from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
+
+from usage import measure
 
 TEMPLATES = """<DataTypeTemplates>
 <LNodeType id="Node" lnClass="GGIO"><DO name="Ind" type="SPS"/><DO name="Amp" type="SAV"/></LNodeType>
@@ -102,14 +102,6 @@ def pcap(size: int) -> Iterator[bytes]:
         yield b"".join(record + head + rest for head in heads)
 
 
-def measure(command: list[str]) -> tuple[float, float]:
-    """The CPU seconds and peak megabytes of a command."""
-    _, status, usage = os.wait4(subprocess.Popen(command, stdout=subprocess.DEVNULL).pid, 0)
-    if status != 0:
-        sys.exit(f"failed: {' '.join(command)}")
-    return usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1000
-
-
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("wiretime", help="the path of the wiretime command")
@@ -130,8 +122,8 @@ def main() -> None:
                 path = (arguments.keep or Path(scratch)) / f"{megabytes}MB-{name}"
                 with path.open("wb") as file:
                     file.writelines(generate(megabytes * 1_000_000))
-                seconds, memory = measure([arguments.wiretime, "import", str(path)])
-                ratio = f"{seconds / measure([*peer, str(path)])[0]:.2f}" if peer and shutil.which(peer[0]) else "-"
+                seconds, memory = measure(arguments.wiretime, "import", path)
+                ratio = f"{seconds / measure(*peer, path)[0]:.2f}" if peer and shutil.which(peer[0]) else "-"
                 print(f"{path.name:20} {seconds:7.2f} {memory:8.0f} {ratio:>12}", flush=True)
 
 

@@ -5,26 +5,22 @@ python3 bench/report.py target/release/wiretime
 It needs the Python package playwright, and chromium on PATH.
 """
 
-import os
 import shutil
-import subprocess
 import sys
 import tempfile
 from pathlib import Path
 
 from networks import substation
 from playwright.sync_api import Browser, sync_playwright
+from usage import measure
 
 CASES = [(100, 0.1), (100, 1.0), (100, 10.0), (1000, 0.1)]  # bays and seconds
 OFFLINE = ["--disable-quic", "--disable-background-networking", "--disable-component-update", "--disable-sync"]
 
 
 def cost(command: list[str]) -> str:
-    child = subprocess.Popen(command, stdout=subprocess.DEVNULL)
-    _, status, usage = os.wait4(child.pid, 0)
-    if status:
-        sys.exit(f"{command} failed")
-    return f"{usage.ru_utime + usage.ru_stime:6.2f} s {usage.ru_maxrss / 1024:4.0f} MB"
+    seconds, megabytes = measure(*command)
+    return f"{seconds:6.2f} s {megabytes:4.0f} MB"
 
 
 def seconds_to_show(browser: Browser, report: Path) -> float:
