@@ -254,3 +254,10 @@ fn scenarios_past_a_limit_are_refused_with_it() {
         Folder::with(scenario).wiretime(&["run", "s.toml"]).assert_refused(&[phrase]);
     }
 }
+
+#[test]
+fn a_fault_long_after_the_run_leaves_it_a_pass_and_takes_its_bound() {
+    let folder = Folder::with(format!("{BAY}[fault.cut]\nlink = 'bay-mu1'\nat = '480h'"));
+    let results = folder.wiretime(&["run", "s.toml", "--bounds", "--json", "-"]).json();
+    assert_eq!((&results["verdict"], &results["bounds"]["verdict"]), (&json!("pass"), &json!("fail")));
+}

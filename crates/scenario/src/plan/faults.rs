@@ -18,7 +18,7 @@ pub(super) fn apply(scenario: &Scenario, directory: &Directory, plan: &mut Plan)
             (_, Some(device)) => Some(LinkEnds::Within(directory.find(device, || path.key("device"))?)),
             _ => None,
         };
-        if window.from >= plan.duration {
+        if window.from >= plan.faults_before {
             plan.unreached.push(format!("the fault `{name}` at {}", window.from));
             continue;
         }

@@ -137,6 +137,8 @@ pub struct Plan {
     pub title: Option<String>,
     /// When the run ends.
     pub duration: Time,
+    /// Faults and spanning trees from this time on are left out.
+    pub faults_before: Time,
     /// The source of all random draws.
     pub seed: u64,
     /// What was assumed rather than known.
@@ -174,6 +176,15 @@ pub struct Plan {
 impl Plan {
     /// Checks a scenario and works out its routes.
     pub fn new(scenario: &Scenario) -> Result<Plan, Problem> {
+        Plan::with_faults_before(scenario, None)
+    }
+
+    /// The same, but with the faults and spanning trees that come after the end of the run too.
+    pub fn with_all_faults(scenario: &Scenario) -> Result<Plan, Problem> {
+        Plan::with_faults_before(scenario, Some(Time::NEVER))
+    }
+
+    fn with_faults_before(scenario: &Scenario, limit: Option<Time>) -> Result<Plan, Problem> {
         if let Some(format) = scenario.format.filter(|&format| format != 1) {
             return Err(Problem::new(["format"], format!("this version of wiretime reads format 1, not {format}")));
         }
@@ -191,6 +202,7 @@ impl Plan {
         if plan.duration == Time::ZERO {
             return Err(Problem::new(["duration"], "the run must last longer than 0s"));
         }
+        plan.faults_before = limit.unwrap_or(plan.duration);
         let directory = cabling::lay_out(scenario, &mut plan)?;
         shaping::apply(scenario, &mut plan)?;
         faults::apply(scenario, &directory, &mut plan)?;

@@ -24,7 +24,7 @@ impl Forest {
         let Some(recovery) = scenario.ethernet.recovery else { return forests };
         let windows = plan.ports.iter().flat_map(|port| &port.outages.0);
         let mut changes: Vec<Time> = windows.flat_map(|window| [window.from, window.until]).collect();
-        changes.retain(|&change| change.saturating_add(recovery.0) < plan.duration);
+        changes.retain(|&change| change.saturating_add(recovery.0) < plan.faults_before);
         changes.sort_unstable();
         changes.dedup();
         for change in changes {

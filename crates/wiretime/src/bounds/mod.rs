@@ -24,7 +24,6 @@ pub use witness::{Witness, WitnessOptions, witness};
 use crate::results::optional_seconds;
 use crate::{Document, Plan, Refusal, Results, Time, Verdict};
 use wiretime_bounds::Analysis;
-use wiretime_scenario::units::Span;
 
 /// The delays that no run of a scenario can exceed, whatever its offsets, seed and duration.
 pub fn bound(document: &Document) -> Result<Bounds, Refusal> {
@@ -34,14 +33,7 @@ pub fn bound(document: &Document) -> Result<Bounds, Refusal> {
 
 /// A plan leaves out the faults and spanning trees that its run does not reach, and a bound must not.
 fn plan_with_all_faults(document: &Document) -> Result<Plan, Refusal> {
-    let mut scenario = document.scenario()?;
-    let changes =
-        scenario.fault.values().flat_map(|fault| [fault.at.unwrap_or_default(), fault.until.unwrap_or_default()]);
-    if let Some(Span(last)) = changes.max() {
-        let settled = last + scenario.ethernet.recovery.unwrap_or_default().0 + Time::ps(1);
-        scenario.duration = Some(Span(settled.max(scenario.duration.map_or(Time::SECOND, |duration| duration.0))));
-    }
-    Plan::new(&scenario).map_err(|problem| document.refuse(problem))
+    Plan::with_all_faults(&document.scenario()?).map_err(|problem| document.refuse(problem))
 }
 
 impl From<Guarantee> for Verdict {
