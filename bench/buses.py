@@ -54,14 +54,16 @@ def wired(protocol: str, senders: int, receivers: int, frames: int) -> str:
     return text
 
 
-def radio(protocol: str) -> str:
+def radio(protocol: str, count: int = RADIO_NODES) -> str:
+    """Nodes on a circle, which together offer the same load however many they are."""
     payload, gap, seconds = RADIOS[protocol]
-    nodes = json.dumps([f"n{n}" for n in range(RADIO_NODES)])
+    gap *= count // RADIO_NODES
+    nodes = json.dumps([f"n{n}" for n in range(count)])
     text = f'duration = "{seconds}s"\n[bus.air]\nprotocol = "{protocol}"\nnodes = {nodes}\n'
-    for n in range(RADIO_NODES):
-        x, y = (RADIUS_METRES * f(2 * math.pi * n / RADIO_NODES) for f in (math.cos, math.sin))
+    for n in range(count):
+        x, y = (RADIUS_METRES * f(2 * math.pi * n / count) for f in (math.cos, math.sin))
         text += f'[node.n{n}]\nposition = ["{x:.3f}m", "{y:.3f}m"]\n[flow.f{n}]\nfrom = "n{n}"\n'
-        text += f'to = "n{(n + 1) % RADIO_NODES}"\npayload = "{payload}B"\ngap.exponential = "{gap}s"\n'
+        text += f'to = "n{(n + 1) % count}"\npayload = "{payload}B"\ngap.exponential = "{gap}s"\n'
     return text
 
 
@@ -110,15 +112,10 @@ def main() -> None:
                 continue
             # As in a bay: three senders with two receivers each. PROFINET allows only one.
             bay = wired(protocol, 3, 1 if protocol == "profinet" else 2, 1_000_000)
-            scenarios = [bay, *(wired(protocol, nodes, 1, 2_000_000) for nodes in (10, 1000))]
+            scenarios = [bay, wired(protocol, 10, 1, 2_000_000)]
             runs = [[speed(bench.one_bay()), *(speed(bench.ours(text)) for text in scenarios)] for _ in range(3)]
-            ratio, unicast, growth = (
-                statistics.median(run[a] / run[b] for run in runs) for a, b in [(1, 0), (2, 0), (2, 3)]
-            )
-            print(
-                f"{protocol}: {ratio:.1f} x ns-3; {unicast:.1f} x with 10 nodes and one receiver a frame, "
-                f"which costs {growth:.2f} times as much with 1,000 nodes"
-            )
+            ratio, unicast = (statistics.median(run[ours] / run[0] for run in runs) for ours in (1, 2))
+            print(f"{protocol}: {ratio:.1f} x ns-3; {unicast:.1f} x with 10 nodes and one receiver a frame")
 
 
 if __name__ == "__main__":

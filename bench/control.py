@@ -80,25 +80,6 @@ def simpy_servo(seconds: int) -> float:
     return servo.absolute_error
 
 
-def many_loops(count: int) -> str:
-    """Servos on one switch, ten to each controlling processor, with random execution times."""
-    ports = [f"drive{n}" for n in range(count)] + [f"plc{n}" for n in range(count // 10)]
-    text = f"""switch.cell.ports = {json.dumps(ports)}
-reference.r.square = {{ high = 1, low = 0, period = "1s" }}
-controller.pd = {{ reference = "r", kp = 1, td = "40ms" }}
-"""
-    for n in range(count):
-        drive, plc, work = f"drive{n}", f"plc{n // 10}", '{ uniform = ["100us", "400us"] }'
-        text += f"""plant.p{n} = {{ numerator = [1000], denominator = [1, 1, 0] }}
-flow.y{n} = {{ from = "{drive}", to = "{plc}", payload = "8B" }}
-flow.u{n} = {{ from = "{plc}", to = "{drive}", payload = "8B" }}
-task.sense{n} = {{ node = "{drive}", period = "10ms", read = "p{n}.y", send = "y{n}" }}
-task.decide{n} = {{ node = "{plc}", trigger = "y{n}", control = "pd", compute = {work}, send = "u{n}" }}
-task.act{n} = {{ node = "{drive}", trigger = "u{n}", write = "p{n}.u" }}
-"""
-    return text
-
-
 def run(wiretime: str, scenario: str, seconds: int, repeats: int) -> tuple[float, float]:
     """The least CPU time of some runs, and the first loop's integrated error."""
     times = []
@@ -137,11 +118,6 @@ def main() -> None:
         lasting = example(name).replace('"0.3J"', '"1kJ"').replace('"rate-monotonic"', '"edf"')
         cpu, _ = run(options.wiretime, lasting, 500, options.repeats)
         print(f"{name:20} {500 / cpu:8.0f} x real time")
-    for count in (10, 100, 1000):
-        seconds = 5000 // count
-        cpu, _ = run(options.wiretime, many_loops(count), seconds, options.repeats)
-        each = cpu / (100 * seconds * count) * MICROSECONDS
-        print(f"{f'{count} loops':20} {seconds / cpu:8.0f} x real time, {each:.2f} us for each sample")
 
 
 if __name__ == "__main__":

@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""The CPU time of one message on a CSMA/AMP bus through C, an FMU and Modelica, beside the command's own.
+"""The CPU time of one message on a CSMA/AMP bus through an FMU and Modelica, beside the command's own.
 
 Usage: embedding.py PATH/TO/wiretime      Needs cc, and OpenModelica as the tests in tests/hosts find it.
 """
@@ -61,21 +61,13 @@ def main(wiretime: Path, folder: Path) -> None:
         subprocess.run([wiretime, *map(str, command)], check=True, stdout=subprocess.DEVNULL)
     zipfile.ZipFile(folder / "net.fmu").extractall(folder)
     guid = ElementTree.parse(folder / "modelDescription.xml").getroot().attrib["guid"]
-    link = [f"-I{folder}", f"-L{folder}", "-lwiretime_capi", f"-Wl,-rpath,{folder}"]
-    subprocess.run(["cc", "-O2", HERE / "embedding.c", *link, "-o", host], check=True)
+    link = [f"-L{folder}", "-lwiretime_capi", f"-Wl,-rpath,{folder}"]
+    subprocess.run(["cc", "-O2", HERE / "hosts/fmu.c", *link, "-o", host], check=True)
 
     native = run(wiretime, "run", periodic, "--duration", f"{5 * MESSAGES}ms")[0] / (5 * MESSAGES)
     print(f"wiretime run: {native:.0f} ns a message")
-    cases = {
-        "C": ("c", MESSAGES, 2),
-        "C, 100 nodes": ("c", MESSAGES, 100),
-        "C, answering at once": ("reply", MESSAGES // 10, 2),
-        "C, answering at once, 100 nodes": ("reply", MESSAGES // 100, 100),
-        "FMU, a step for each": ("fmu", MESSAGES, 2, (folder / "resources").as_uri(), guid),
-    }
-    for name, arguments in cases.items():
-        cost = float(run(host, *map(str, arguments))[1])
-        print(f"{name}: {cost:.0f} ns a message, {cost / native:.1f} x the command's")
+    cost = float(run(host, str(MESSAGES), (folder / "resources").as_uri(), guid)[1])
+    print(f"FMU, a step for each: {cost:.0f} ns a message, {cost / native:.1f} x the command's")
 
     build = runpy.run_path(str(HERE.parent / "tests/hosts/openmodelica.py"))["build"]
     (folder / "models.mo").write_text(MODELS)

@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
-"""Times sweeps, Python and Dask beside the plain command. Each figure is the median of three.
+"""Times a sweep on two threads and on two Dask workers. Each figure is the median of three.
 
-Usage: studies.py PATH/TO/wiretime [python] [cores] [tiny] [dask]
+Usage: studies.py PATH/TO/wiretime [cores] [dask]
 Needs the wheel of the same build, with Dask. Wall times mean something only on an idle machine with two cores.
 """
 
@@ -19,7 +19,6 @@ from pathlib import Path
 from typing import NamedTuple
 
 import wiretime
-from networks import substation
 
 HUB = "example:process-bus-hub"
 
@@ -59,27 +58,10 @@ def one_second_case() -> wiretime.Scenario:
     return scenario.copy({"duration": f"{10 / cost.cpu:.3f}s"})
 
 
-def python(program: Path) -> None:
-    for bays in (1, 100):
-        Path("net.toml").write_text(substation(bays, 300 / bays).scenario())
-        theirs, ours = costs(command(program, "run", "net.toml"), lambda: wiretime.run("net.toml").flows)
-        print(f"a run of {bays} bays from Python, with its table: {ours.beside(theirs)} of the command")
-
-
 def cores(program: Path) -> None:
     sweep = [HUB, "--duration", "5s", "--vary", "count.unit=1..4", "--vary", "seed=1..16", "--csv", "cases.csv"]
     one, two = costs(*(command(program, "sweep", *sweep, "--threads", threads) for threads in "12"))
     print(f"64 cases on two threads: {one.wall / two.wall:.2f} x as fast, for {two.cpu / one.cpu:.2f} x the CPU time")
-
-
-def tiny(program: Path) -> None:
-    sweep = [HUB, "--duration", "1ms", "--vary", "seed=1..10000", "--csv", "cases.csv"]
-    both = costs(
-        command(program, "sweep", *sweep),
-        lambda: wiretime.sweep(HUB, {"seed": range(10_000)}, duration="1ms").flows,
-    )
-    for name, cost in zip(["command", "Python"], both, strict=True):
-        print(f"10,000 tiny cases, {name}: {cost.wall / 10:.3f} ms each, {cost.cpu / 10:.3f} ms of CPU time")
 
 
 def dask(program: Path) -> None:
@@ -101,7 +83,7 @@ def dask(program: Path) -> None:
 
 
 def main() -> None:
-    program, benchmarks = Path(sys.argv[1]).resolve(), {it.__name__: it for it in (python, cores, tiny, dask)}
+    program, benchmarks = Path(sys.argv[1]).resolve(), {it.__name__: it for it in (cores, dask)}
     with tempfile.TemporaryDirectory() as folder:
         os.chdir(folder)
         for name in sys.argv[2:] or benchmarks:

@@ -1,20 +1,7 @@
-"""Times `wiretime import` on generated files of the usual size and of ten times that, each beside a peer.
+"""SCL, DBC and capture files of any size in bytes."""
 
-The peers only read the file: expat with no handlers for SCL, and `capinfos` for captures.
-
-    python3 bench/importers.py target/release/wiretime [--only scd] [--keep DIRECTORY]
-"""
-
-import argparse
-import shutil
 import struct
-import sys
-import tempfile
-from collections.abc import Callable, Iterator
-from functools import partial
-from pathlib import Path
-
-from usage import measure
+from collections.abc import Iterator
 
 TEMPLATES = """<DataTypeTemplates>
 <LNodeType id="Node" lnClass="GGIO"><DO name="Ind" type="SPS"/><DO name="Amp" type="SAV"/></LNodeType>
@@ -27,7 +14,6 @@ SETTINGS = """  <DOI name="Ind" desc="Indication"><Private type="Vendor">1;0;4</
    <DAI name="d" valKind="RO"><Val>Position of the earthing switch</Val></DAI>
    <SDI name="origin"><DAI name="orCat" sAddr="12.3.4"><Val>bay-control</Val></DAI></SDI></DOI>
 """
-EXPAT = "import sys, xml.parsers.expat as e; e.ParserCreate().ParseFile(open(sys.argv[1], 'rb'))"
 
 
 def ied(index: int, settings: int) -> str:
@@ -100,32 +86,3 @@ def pcap(size: int) -> Iterator[bytes]:
         second, count = divmod(sample, 4000)
         record, rest = struct.pack("<IIII", second, count * 250, 126, 126), count.to_bytes(2, "big") + tail
         yield b"".join(record + head + rest for head in heads)
-
-
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("wiretime", help="the path of the wiretime command")
-    parser.add_argument("--only", default="", help="only the files whose name holds this")
-    parser.add_argument("--keep", type=Path, help="leave the generated files in this directory")
-    arguments = parser.parse_args()
-    expat = [sys.executable, "-c", EXPAT]
-    cases: list[tuple[str, int, Callable[[int], Iterator[bytes]], list[str]]] = [
-        ("station.scd", 10, partial(scd, 4), expat),
-        ("dense.scd", 10, partial(scd, 0), expat),
-        ("vehicle.dbc", 1, dbc, []),
-        ("bus.pcap", 100, pcap, ["capinfos", "-c"]),
-    ]
-    print(f"{'file':20} {'CPU s':>7} {'peak MB':>8} {'time / peer':>12}")
-    with tempfile.TemporaryDirectory() as scratch:
-        for name, usual, generate, peer in cases:
-            for megabytes in (usual, 10 * usual) if arguments.only in name else ():
-                path = (arguments.keep or Path(scratch)) / f"{megabytes}MB-{name}"
-                with path.open("wb") as file:
-                    file.writelines(generate(megabytes * 1_000_000))
-                seconds, memory = measure(arguments.wiretime, "import", path)
-                ratio = f"{seconds / measure(*peer, path)[0]:.2f}" if peer and shutil.which(peer[0]) else "-"
-                print(f"{path.name:20} {seconds:7.2f} {memory:8.0f} {ratio:>12}", flush=True)
-
-
-if __name__ == "__main__":
-    main()
