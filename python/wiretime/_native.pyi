@@ -21,7 +21,7 @@ def bound(document: Document) -> Findings: ...
 def failures(document: Document, at: str, replications: int, progress: _Progress) -> Findings: ...
 def sweep(
     documents: Sequence[Document],
-    keys: tuple[Sequence[tuple[str, str | tuple[str]]], str | None],
+    keys: tuple[Sequence[tuple[str, str | tuple[str]]], str | None, Sequence[str]],
     replications: int,
     resume: _Path | bool,
     workers: tuple[int | None, Cluster | None],

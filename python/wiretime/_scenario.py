@@ -114,11 +114,15 @@ def examples() -> list[str]:
     return _native.examples()
 
 
+def all_changes(changes: Mapping[str, object] | None, duration: str | None, seed: int | None) -> dict[str, object]:
+    """The changes that every study takes, by dotted key."""
+    shared = {key: value for key, value in {"duration": duration, "seed": seed}.items() if value is not None}
+    return {**(changes or {}), **shared}
+
+
 def prepared(
     scenario: Scenario | Path, changes: Mapping[str, object] | None, duration: str | None, seed: int | None
 ) -> _native.Document:
-    """A copy of a scenario or a file, with the changes that every study takes."""
-    shared = {key: value for key, value in {"duration": duration, "seed": seed}.items() if value is not None}
-    return (
-        (scenario if isinstance(scenario, Scenario) else load(scenario)).copy({**(changes or {}), **shared})._document
-    )
+    """A copy of a scenario or a file, with those changes."""
+    original = scenario if isinstance(scenario, Scenario) else load(scenario)
+    return original.copy(all_changes(changes, duration, seed))._document

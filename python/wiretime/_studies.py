@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING
 
 from . import _dask, _native
 from ._results import Bounds, Failures, Results, Sweep
-from ._scenario import Path, Scenario, as_json, prepared
+from ._scenario import Path, Scenario, all_changes, as_json, prepared
 
 if TYPE_CHECKING:
     from distributed import Client
@@ -101,8 +101,9 @@ def sweep(
     scenarios = [scenario] if isinstance(scenario, Scenario | str | os.PathLike) else scenario
     documents = [prepared(each, set, duration, seed) for each in scenarios]
     axes = [(key, it if isinstance(it, str) else (as_json(list(it)),)) for key, it in (vary or {}).items()]
+    keys = (axes, find_limit, list(all_changes(set, duration, seed)))
     with nullcontext() if client is None else _dask.cluster(client) as cluster, _watching(progress) as watch:
-        findings = _native.sweep(documents, (axes, find_limit), replications, resume, (threads, cluster), watch)
+        findings = _native.sweep(documents, keys, replications, resume, (threads, cluster), watch)
     if trouble := findings.trouble():
         warnings.warn(trouble, stacklevel=2)
     return Sweep(findings)

@@ -178,3 +178,8 @@ except KeyboardInterrupt: print("interrupted")"""
             assert process.communicate(timeout=20)[0] == "interrupted\n"
         finally:
             process.kill()
+
+
+def test_a_key_cannot_be_both_set_and_varied(cable):
+    with pytest.raises(wiretime.Refused, match="`seed` is given one value"):
+        wiretime.sweep(cable, {"seed": [1, 2]}, seed=3)

@@ -6,10 +6,9 @@ use wiretime::Error;
 use wiretime::scenario::units::Span;
 use wiretime_report::Report;
 
-use crate::options::{ResultArgs, ScenarioArgs};
+use crate::options::{ResultArgs, ScenarioArgs, ViewArgs};
 use crate::output::{Output, Outputs};
 use crate::report::ReportArgs;
-use crate::text::ViewArgs;
 use crate::{Status, progress, text};
 
 #[derive(clap::Args)]

@@ -28,12 +28,15 @@ impl ScenarioArgs {
     /// Makes the same changes in another file.
     pub fn load_file(&self, file: &std::path::Path) -> Result<Loaded, Refusal> {
         let mut loaded = wiretime::load(file)?;
+        self.settings()?.iter().try_for_each(|setting| loaded.document.set(setting))?;
+        Ok(loaded)
+    }
+
+    /// All the changes, in the order in which they are made.
+    pub fn settings(&self) -> Result<Vec<Setting>, Refusal> {
         let duration = self.duration.as_deref().map(|duration| Setting::new("duration", duration));
         let seed = self.seed.map(|seed| Setting::new("seed", seed));
-        for setting in self.set.iter().cloned().map(Ok).chain(duration).chain(seed) {
-            loaded.document.set(&setting.map_err(Refusal::new)?)?;
-        }
-        Ok(loaded)
+        self.set.iter().cloned().map(Ok).chain(duration).chain(seed).collect::<Result<_, _>>().map_err(Refusal::new)
     }
 }
 

@@ -56,6 +56,8 @@ pub fn sweep(args: &Args, connect: Option<Connect>) -> Result<Status, Error> {
     let loaded = files.map(|file| args.scenario.load_file(file)).collect::<Result<Vec<_>, _>>()?;
     let (scenarios, inputs): (_, Vec<_>) = loaded.into_iter().map(|it| (it.document, it.inputs)).unzip();
     let sweep = Sweep::new(scenarios, args.vary.clone(), args.find_limit.clone(), args.results.replications)?;
+    args.scenario.settings()?.iter().try_for_each(|setting| sweep.check_not_varied(&setting.dotted_key()))?;
+    check_flow(&sweep, &args.view)?;
     let named_journal = args.resume.as_deref().map(Journal::open).transpose()?;
     let mut outputs = Outputs::new(&[inputs.concat(), args.resume.iter().cloned().collect()].concat());
     let mut json = outputs.optional(&args.results.json)?;
@@ -91,6 +93,15 @@ pub fn sweep(args: &Args, connect: Option<Connect>) -> Result<Status, Error> {
     let Some(trouble) = results.trouble() else { return Ok(Status::of(results.verdict, results.partial)) };
     writeln!(io::stderr(), "\n{trouble}").ok();
     Ok(Status::Refused)
+}
+
+/// Refuses a `--flow` that matches in no case. Counts may give some cases flows that others lack.
+fn check_flow(sweep: &Sweep, view: &ViewArgs) -> Result<(), Refusal> {
+    let mut checks = view.flow.iter().flat_map(|_| sweep.plans()).map(|plan| view.check(&plan));
+    match checks.next() {
+        Some(Err(refusal)) if checks.all(|check| check.is_err()) => Err(refusal),
+        _ => Ok(()),
+    }
 }
 
 fn needs_python() -> Error {

@@ -74,13 +74,13 @@ pub enum Resume {
 #[pyfunction]
 pub fn sweep(
     documents: Vec<PyRef<Document>>,
-    keys: (Vec<(String, Values)>, Option<String>),
+    keys: (Vec<(String, Values)>, Option<String>, Vec<String>),
     replications: u64,
     resume: Resume,
     workers: (Option<usize>, Option<Py<PyAny>>),
     progress: &Bound<PyAny>,
 ) -> PyResult<Findings> {
-    let ((vary, find_limit), (threads, cluster)) = (keys, workers);
+    let ((vary, find_limit, fixed), (threads, cluster)) = (keys, workers);
     let axis = |(key, values): (String, Values)| match values {
         Values::Typed(text) => format!("{key}={text}").parse().map_err(refuse),
         Values::Listed((json,)) => Axis::new(&key, from_json::<Vec<toml::Value>>(&json)?).map_err(refuse),
@@ -92,6 +92,7 @@ pub fn sweep(
     let search = find_limit.as_deref().map(str::parse).transpose().map_err(refuse)?;
     let documents = documents.iter().map(|document| document.0.clone()).collect();
     let sweep = Sweep::new(documents, axes, search, replications).map_err(raise)?;
+    fixed.iter().try_for_each(|key| sweep.check_not_varied(key)).map_err(raise)?;
     let help = "choose another file with resume=PATH, or save nothing with resume=False".to_string();
     let journal = match resume {
         Resume::Temporarily(wanted) => wanted.then(|| Journal::temporary(&sweep)),

@@ -133,7 +133,10 @@ function taskRows({ run, bounds, tasks = [] }) {
 function taskCard(report, rows) {
   const { run, bounds } = report;
   const chosen = choice(
-    rows.find((row) => row.verdict === "fail") ?? rows.find((row) => row.guarantee === "fail") ?? rows[0],
+    rows.find((row) => row.verdict === "fail") ??
+      rows.find((row) => row.guarantee === "fail") ??
+      rows.find((row) => row.max || row.bound?.bound_s) ??
+      rows[0],
   );
   const story = ({ name, seen, bound, max }) => [
     h("h4", { class: "name" }, name),

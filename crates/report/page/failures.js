@@ -1,5 +1,8 @@
 // What each single failure breaks.
 
+const isHarmful = (each) => each.broken.length + each.broken_loops.length + each.broken_tasks.length > 0;
+const boundMarginUnder = ({ worst_case: it }) => (it?.bound_s == null ? null : it.deadline_s - it.bound_s);
+
 function failuresSection({ failures, network }) {
   const { devices, links } = network;
   const { cases } = failures;
@@ -9,7 +12,7 @@ function failuresSection({ failures, network }) {
     (isLink) => new Map(cases.filter((each) => (each.kind === "link") === isLink).map((each) => [each.name, each])),
   );
   const caseOf = (it) => (it.ends ? ofLink : ofDevice).get(it.name);
-  const colour = (each) => (each.verdict === "fail" ? "level-5" : each.broken.length ? "level-3" : "level-2");
+  const colour = (each) => (each.verdict === "fail" ? "level-5" : isHarmful(each) ? "level-3" : "level-2");
   const paint = {
     link: (link) => (caseOf(link) ? colour(caseOf(link)) : "level-0"),
     device: (device) => (caseOf(device) ? colour(caseOf(device)) : "ink"),
@@ -38,7 +41,7 @@ function failuresSection({ failures, network }) {
       null,
       topology(network, paint, lit),
       legend(
-        swatch("level-5", "a deadline is missed without it", "line"),
+        swatch("level-5", "a deadline or limit is missed without it", "line"),
         swatch("level-3", "other flows break", "line"),
         swatch("level-2", "nothing breaks", "line"),
         swatch("halo", "chosen"),
@@ -58,7 +61,9 @@ function failuresSection({ failures, network }) {
           faultColumn("Late", (each) => sum(each.broken, (row) => row.late)),
           cases.some((each) => inARow(each) != null) && numberColumn("Samples in a row", inARow),
           numberColumn("Least margin of the rest", (each) => each.least_margin_s, time),
-          verdictColumn("Verdict", (each) => each.verdict),
+          numberColumn("Bound margin", boundMarginUnder, time),
+          verdictColumn("Run", (each) => each.verdict),
+          verdictColumn("Worst case", (each) => each.worst_case?.verdict ?? "none"),
         ],
         cases,
         { chosen, noun: "failure" },
@@ -69,9 +74,17 @@ function failuresSection({ failures, network }) {
   );
 }
 
-function brokenFlows({ kind, name, broken }) {
+function brokenFlows({ kind, name, broken, broken_loops, broken_tasks, worst_case: worst }) {
   return card(
     ["Without ", kind, " ", h("span", { class: "name" }, name)],
+    broken_loops.length > 0 && h("p", {}, `Loops that break: ${names(broken_loops, 8)}.`),
+    broken_tasks.length > 0 && h("p", {}, `Tasks that miss deadlines: ${names(broken_tasks, 8)}.`),
+    worst?.bound_s != null &&
+      h(
+        "p",
+        {},
+        `At worst ${arrow(worst.name, worst.to)} takes ${time(worst.bound_s)}, and its deadline is ${time(worst.deadline_s)}.`,
+      ),
     !broken.length
       ? note("No flow breaks.")
       : table(

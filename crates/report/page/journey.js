@@ -96,7 +96,7 @@ function boundStory({ bounds }, bound) {
     const shares =
       queue.interference.map(share).join(", ") +
       (queue.others ? ` and ${whole(queue.others)} more (${time(queue.others_s)})` : "");
-    return [queue.blocking && `blocked by ${share(queue.blocking)}`, shares && `${queue.name} is shared by ${shares}`]
+    return [queue.blocking && `blocked by ${share(queue.blocking)}`, shares && `the work at its level is ${shares}`]
       .filter(Boolean)
       .join("; ");
   }

@@ -83,16 +83,34 @@ function boundFinding({ run, bounds, no_bounds, failures }, rows, tasks) {
 }
 
 function failuresFinding({ failures: { verdict, partial, cases, at_s }, run }) {
-  const harmful = cases.filter((each) => each.broken.length);
+  const harmful = cases.filter(isHarmful);
   return finding(
     verdict,
     verdictWord(verdict),
     "Single failures.",
     partial && "Partial: stopped before every failure was tried. ",
-    `${whole(harmful.length)} of ${whole(cases.length)} broke a flow, each lasting from ${time(at_s)} to ${time(run.duration_s)}.`,
+    `${whole(harmful.length)} of ${whole(cases.length)} broke a flow${run.tasks ? ", loop or task" : ""}, each lasting from ${time(at_s)} to ${time(run.duration_s)}.`,
     harmful.length > 0 &&
       ` The worst is ${harmful[0].kind} ${harmful[0].name}, which breaks ${count(harmful[0].broken_flows, "flow")}.`,
     verdict === "pass" && " That speaks of these runs only.",
+  );
+}
+
+/** The bounds under the failures that the runs survived. */
+function failureBoundsFinding({ failures: { verdict, cases } }) {
+  const survived = cases.filter((each) => !isHarmful(each) && each.worst_case);
+  const failing = survived.filter((each) => each.worst_case.verdict === "fail");
+  const [lead, all] = ["Worst case under a failure.", `${count(survived.length, "failure")} that broke nothing`];
+  if (!survived.length) return null;
+  if (!failing.length) return finding("pass", "pass", lead, `Every deadline is guaranteed under the ${all}.`);
+  const worst = least(failing, (each) => boundMarginUnder(each) ?? -Infinity) ?? failing[0];
+  return finding(
+    verdict === "pass" ? "doubt" : "fail",
+    "fail",
+    lead,
+    verdict === "pass" && h("strong", {}, "The runs passed, but the bounds do not. "),
+    `Under ${whole(failing.length)} of the ${all}, a deadline cannot be guaranteed.`,
+    ` The worst is ${worst.worst_case.name}, without ${worst.kind} ${worst.name}.`,
   );
 }
 
@@ -165,7 +183,7 @@ function verdictSection(report, rows, tasks) {
       sweep
         ? sweepFinding(sweep)
         : [
-            failures && failuresFinding(report),
+            failures && [failuresFinding(report), failureBoundsFinding(report)],
             run && runFinding(report, rows, tasks, failures ? "Simulation with nothing failed." : "Simulation."),
             run && caveats(report, rows),
             boundFinding(report, rows, tasks),

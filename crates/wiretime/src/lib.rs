@@ -36,7 +36,7 @@ pub use bounds::{Bounds, bound};
 pub use deliveries::{Deliveries, csv_text};
 pub use error::Error;
 pub use examples::{EXAMPLES, Example};
-pub use failures::{Broken, FailureCase, Failures, failures};
+pub use failures::{Broken, FailureCase, Failures, TightestBound, failures};
 pub use json::write_json;
 pub use live::{Live, post_named};
 pub use load::{Loaded, import, load};

@@ -3,10 +3,12 @@
 use std::collections::BTreeMap;
 use std::path::Path;
 
-use wiretime::bounds::{Bounds, Guarantee, Queue, Share, Stage, WorstCase};
+use wiretime::bounds::{Bounds, Guarantee, Queue, Share, Stage};
 use wiretime::{Results, Time, Verdict};
 
-use super::{Table, ViewArgs, count, headline, list, more, names, percent, plain, seconds, sections, time};
+use super::{
+    Table, ViewArgs, count, headline, list, load_only, more, names, or_dash, percent, plain, seconds, sections, time,
+};
 
 /// On a longer way, only the longest waits are taken apart.
 const DETAILED_WAITS: usize = 6;
@@ -19,7 +21,7 @@ pub fn bound(bounds: &Bounds, search: String, view: &ViewArgs) -> String {
     sections([
         headline(bounds.verdict.into(), bounds.title.as_deref(), &bounds.assumptions)
             + &summary(bounds)
-            + &load_only(bounds),
+            + &load_only(&bounds.unsubscribed),
         flows(bounds, &rows, observed, view),
         tasks(bounds, view),
         reasons(bounds, &rows, view),
@@ -102,22 +104,12 @@ fn summary(bounds: &Bounds) -> String {
     text
 }
 
-fn load_only(bounds: &Bounds) -> String {
-    match &bounds.unsubscribed[..] {
-        [] => String::new(),
-        flows => format!("Load only, with no subscriber: {}.\n", names(flows, 2)),
-    }
-}
-
-fn or_dash(value: Option<Time>) -> String {
-    value.map_or("-".into(), time)
-}
-
 /// The bound, deadline, margin and remark of a row.
-fn cells(case: &WorstCase) -> [String; 4] {
-    let margin = case.deadline.zip(case.bound).map(|(deadline, bound)| deadline.as_secs_f64() - bound.as_secs_f64());
-    let remark = if case.guarantee() == Guarantee::Fail { "FAIL" } else { "" };
-    [case.bound.map_or("none".into(), time), or_dash(case.deadline), margin.map_or("-".into(), seconds), remark.into()]
+pub(super) fn cells(bound: Option<Time>, deadline: Option<Time>) -> [String; 4] {
+    let margin = deadline.zip(bound).map(|(deadline, bound)| deadline.as_secs_f64() - bound.as_secs_f64());
+    let fails = deadline.is_some() && (bound.is_none() || bound > deadline);
+    let remark = if fails { "FAIL" } else { "" };
+    [bound.map_or("none".into(), time), or_dash(deadline.map(time)), or_dash(margin.map(seconds)), remark.into()]
 }
 
 fn flows(
@@ -130,8 +122,13 @@ fn flows(
     let heading = observed.as_ref().map(|(heading, _)| *heading);
     let mut table = Table::new(["flow", "to"].into_iter().chain(heading).chain([">bound", ">deadline", ">margin", ""]));
     for &row in rows.iter().take(view.limit(15)) {
-        let (flow, seen) = (&bounds.flows[row], observed.as_ref().map(|(_, seen)| or_dash(seen(row))));
-        table.row([flow.name.to_string(), flow.to.to_string()].into_iter().chain(seen).chain(cells(&flow.worst)));
+        let (flow, seen) = (&bounds.flows[row], observed.as_ref().map(|(_, seen)| or_dash(seen(row).map(time))));
+        table.row(
+            [flow.name.to_string(), flow.to.to_string()]
+                .into_iter()
+                .chain(seen)
+                .chain(cells(flow.worst.bound, flow.worst.deadline)),
+        );
     }
     let order = if bounds.flows[first].worst.deadline.is_some() { "closest to their deadline" } else { "longest" };
     format!("Bounds, {order} first\n{table}{}", more(rows.len(), view.limit(15)))
@@ -145,7 +142,11 @@ fn tasks(bounds: &Bounds, view: &ViewArgs) -> String {
     tasks.sort_by_key(|task| task.worst.urgency());
     let mut table = Table::new(["task", "on", ">bound", ">deadline", ">margin", ""]);
     for task in tasks.iter().take(view.limit(10)) {
-        table.row([task.name.to_string(), task.on.to_string()].into_iter().chain(cells(&task.worst)));
+        table.row(
+            [task.name.to_string(), task.on.to_string()]
+                .into_iter()
+                .chain(cells(task.worst.bound, task.worst.deadline)),
+        );
     }
     format!("Bounds on tasks' response times\n{table}{}", more(tasks.len(), view.limit(10)))
 }
@@ -200,7 +201,7 @@ fn explanation(bounds: &Bounds, rows: &[usize], view: &ViewArgs) -> String {
             }
         }
     }
-    table.row([String::new(), "total".into(), or_dash(case.bound)]);
+    table.row([String::new(), "total".into(), or_dash(case.bound.map(time))]);
     let hint = if too_short > Time::ZERO { "  (--all explains the shorter waits too)\n" } else { "" };
     format!("Worst case: {}\n{table}{hint}", plain(&heading))
 }

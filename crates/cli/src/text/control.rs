@@ -3,7 +3,7 @@
 use wiretime::results::{LoopResult, TaskResult};
 use wiretime::{Results, Time, Verdict};
 
-use super::{Table, ViewArgs, count, more, names, percent, plain, seconds, time};
+use super::{Table, ViewArgs, count, more, names, number, or_dash, percent, plain, seconds, time};
 
 /// The lines under the verdict.
 pub fn verdict(results: &Results) -> String {
@@ -79,19 +79,6 @@ fn failure(each: &LoopResult) -> String {
     ];
     let reasons: Vec<_> = reasons.into_iter().flatten().collect();
     if reasons.is_empty() { "no sample led to an actuation".into() } else { reasons.join("; ") }
-}
-
-/// Four significant digits.
-fn number(value: f64) -> String {
-    let short = format!("{value:.3e}");
-    match short.parse::<f64>() {
-        Ok(rounded) if rounded == 0.0 || (1e-4..1e6).contains(&rounded.abs()) => rounded.to_string(),
-        _ => short,
-    }
-}
-
-fn or_dash(text: Option<String>) -> String {
-    text.unwrap_or_else(|| "-".into())
 }
 
 pub fn loops(results: &Results, view: &ViewArgs) -> String {

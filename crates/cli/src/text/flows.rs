@@ -3,7 +3,7 @@
 use wiretime::results::{FlowResult, StageResult};
 use wiretime::{Results, Verdict};
 
-use super::{Table, ViewArgs, count, more, names, plain, seconds, time};
+use super::{Table, ViewArgs, count, more, names, or_dash, plain, seconds, time};
 
 pub fn table(rows: &[&FlowResult], results: &Results, view: &ViewArgs) -> String {
     if rows.is_empty() {
@@ -12,7 +12,6 @@ pub fn table(rows: &[&FlowResult], results: &Results, view: &ViewArgs) -> String
     let mean = if results.replications > 1 { ">mean (95 %)" } else { ">mean" };
     let mut table = Table::new(["flow", "to", ">sent", ">late", ">lost", mean, ">max", ">deadline", ">margin", ""]);
     for row in rows.iter().take(view.limit(15)) {
-        let or_dash = |text: Option<String>| text.unwrap_or_else(|| "-".into());
         let mean = row.delay.as_ref().map(|delay| match delay.mean_ci95 {
             Some([low, high]) => format!("{} +/- {}", seconds(delay.mean), seconds((high - low) / 2.0)),
             None => seconds(delay.mean),

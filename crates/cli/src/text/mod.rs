@@ -101,11 +101,7 @@ fn verdict(results: &Results) -> String {
     if !overloaded.is_empty() {
         text += &format!("OVERLOADED, so a longer run may be worse: {}.\n", names(&overloaded, 3));
     }
-    if !results.unsubscribed.is_empty() {
-        let flows: Vec<&str> = results.unsubscribed.iter().map(|flow| &*flow.name).collect();
-        text += &format!("Load only, with no subscriber: {}.\n", names(&flows, 2));
-    }
-    text
+    text + &load_only(&results.unsubscribed.iter().map(|flow| &flow.name).collect::<Vec<_>>())
 }
 
 fn unreached(results: &Results) -> String {
@@ -113,6 +109,10 @@ fn unreached(results: &Results) -> String {
         [] => String::new(),
         later => format!("Not tested, as the run ends first: {}.\n", names(later, 5)),
     }
+}
+
+fn load_only(flows: &[impl AsRef<str>]) -> String {
+    if flows.is_empty() { String::new() } else { format!("Load only, with no subscriber: {}.\n", names(flows, 2)) }
 }
 
 /// A heading and its items, up to a limit. Empty if there are none.
@@ -153,6 +153,20 @@ pub fn seconds(seconds: f64) -> String {
     let (unit, name) =
         units.into_iter().find(|&(unit, _)| seconds.abs() >= unit || seconds == 0.0).unwrap_or((1e-9, "ns"));
     format!("{} {name}", format!("{:.3}", seconds / unit).trim_end_matches('0').trim_end_matches('.'))
+}
+
+/// A figure, or a dash where there is none.
+fn or_dash(figure: Option<impl ToString>) -> String {
+    figure.map_or("-".into(), |figure| figure.to_string())
+}
+
+/// Four significant digits.
+fn number(value: f64) -> String {
+    let short = format!("{value:.3e}");
+    match short.parse::<f64>() {
+        Ok(rounded) if rounded == 0.0 || (1e-4..1e6).contains(&rounded.abs()) => rounded.to_string(),
+        _ => short,
+    }
 }
 
 /// A share as a percentage.

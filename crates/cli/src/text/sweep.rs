@@ -4,15 +4,14 @@ use serde_json::Value;
 use wiretime::sweep::{Case, SweepResults, Values, label};
 use wiretime::{Verdict, tidy};
 
-use super::{Table, ViewArgs, count, headline, list, more, percent, seconds, sections};
+use super::{Table, ViewArgs, count, headline, list, more, number, or_dash, percent, seconds, sections};
 
 const FEW_ROWS: usize = 60;
 
 /// What `wiretime sweep` prints.
 pub fn sweep(results: &SweepResults, view: &ViewArgs) -> String {
-    let table = match view.flow.as_ref().map(|_| detail("Flows", FLOWS, results, view)) {
-        Some(flows) if flows.is_empty() => "No case has a flow that --flow matches.\n".into(),
-        Some(flows) => flows,
+    let table = match view.flow {
+        Some(_) => detail("Flows", FLOWS, results, view),
         None => sections([
             cases(results, view),
             detail("Loops", LOOPS, results, view),
@@ -58,17 +57,13 @@ fn table<'a>(keys: &'a [String], headings: &[&'a str]) -> Table {
     Table::new(keys.iter().map(String::as_str).chain(headings.iter().copied()))
 }
 
-fn or_dash(time: Option<f64>) -> String {
-    time.map_or("-".into(), seconds)
-}
-
 fn limits(results: &SweepResults, view: &ViewArgs) -> String {
     let (Some(assumes), Some((key, others))) = (results.search_assumes, results.keys.split_last()) else {
         return String::new();
     };
     let (mut table, shown) = (table(others, &[">limit", "found"]), view.limit(FEW_ROWS));
     for limit in results.limits.iter().take(shown) {
-        table.row(labels(&limit.values).chain([limit.limit.as_ref().map_or("-".into(), label), limit.finding.clone()]));
+        table.row(labels(&limit.values).chain([or_dash(limit.limit.as_ref().map(label)), limit.finding.clone()]));
     }
     let rest = more(results.limits.len(), shown);
     format!("Limit of {}\n{table}{rest}{}\n", super::plain(key), assumes.replace(". ", ".\n"))
@@ -90,7 +85,8 @@ fn cases(results: &SweepResults, view: &ViewArgs) -> String {
     for case in cases.into_iter().take(shown) {
         let figures = case.outcome.summary.iter().flat_map(|it| {
             let path = it.flow.as_ref().zip(it.to.as_ref()).map_or("-".into(), |(flow, to)| format!("{flow} -> {to}"));
-            let [mean, max, deadline] = [it.delay_mean_s, it.delay_max_s, it.deadline_s].map(or_dash);
+            let [mean, max, deadline] =
+                [it.delay_mean_s, it.delay_max_s, it.deadline_s].map(|time| or_dash(time.map(seconds)));
             let [late, lost, collisions] = [it.late, it.lost, it.collisions].map(|count| count.to_string());
             [path, mean, max, deadline, late, lost, percent(it.utilisation), collisions]
         });
@@ -149,9 +145,9 @@ fn detail(heading: &str, Detail(name, columns): Detail, results: &SweepResults, 
             _ if ["overshoot", "iae"].contains(&column) && row["diverged"] == true => "diverged".into(),
             _ if column == "settling_time_s" && row["settled"] == false => "never".into(),
             Value::Null => "-".into(),
-            value if column.ends_with("_s") => or_dash(value.as_f64()),
+            value if column.ends_with("_s") => or_dash(value.as_f64().map(seconds)),
             Value::Number(share) if column == "overshoot" => percent(share.as_f64().unwrap_or_default()),
-            Value::Number(number) if number.is_f64() => format!("{:.3e}", number.as_f64().unwrap_or_default()),
+            Value::Number(figure) if figure.is_f64() => number(figure.as_f64().unwrap_or_default()),
             value => label(value),
         };
         if rows <= shown {

@@ -4,6 +4,7 @@ mod bound;
 mod buses;
 mod console;
 mod control;
+mod failures;
 mod formats;
 mod live;
 mod manual;

@@ -24,12 +24,3 @@ fn the_first_scenario_of_the_reference_passes() {
     let scenario = page.split("```").nth(1).unwrap().strip_prefix("toml").unwrap();
     assert!(Folder::with(scenario).wiretime(&["run", "s.toml"]).out.starts_with("Verdict: PASS"));
 }
-
-#[test]
-fn the_redundant_stations_survive_every_single_failure() {
-    for example in ["example:station-prp", "example:station-hsr"] {
-        let ended =
-            Folder::new().wiretime(&["failures", example, "--set", "count.bay=3", "--duration", "55ms", "--at", "1ms"]);
-        assert!(ended.out.starts_with("Verdict: PASS") && ended.out.contains("\n0 of "), "{}{}", ended.out, ended.err);
-    }
-}

@@ -1,11 +1,11 @@
-//! `wiretime run`, `example`, `schema` and `failures`.
+//! `wiretime run`, `example` and `schema`.
 
 use serde_json::json;
 
 use crate::support::Folder;
 
 /// 156 B over two idle 100 m links and a switch: 2 x (13.12 + 0.5) + 8 = 35.24 us.
-const BAY: &str = r#"title = "One bay"
+pub const BAY: &str = r#"title = "One bay"
 duration = "1ms"
 
 [switch.bay]
@@ -184,19 +184,6 @@ fn every_example_is_listed_and_runs() {
         assert!(ended.out.starts_with("Verdict: ") && ended.status < 2, "{name}: {}", ended.err);
     }
     folder.wiretime(&["example", "substaton"]).assert_refused(&["did you mean `substation`?"]);
-}
-
-#[test]
-fn failures_rank_the_switch_of_a_star_first() {
-    let second = "[flow.back]\nfrom = \"hmi\"\nto = \"relay\"\nsize = \"64B\"\nat = []\ndeadline = \"1ms\"";
-    let folder = Folder::with(BAY.replace("\"relay\"]", "\"relay\", \"hmi\", \"spare\"]") + second);
-    let ended = folder.wiretime(&["failures", "s.toml", "--at", "400us", "--json", "-"]);
-    let study = ended.json();
-    let ranking: Vec<_> =
-        study["cases"].as_array().unwrap().iter().map(|it| json!([it["name"], it["broken_flows"]])).collect();
-    // `back` sends nothing, yet its route is cut.
-    assert_eq!(json!(ranking), json!([["bay", 2], ["bay-relay", 2], ["bay-mu1", 1], ["bay-hmi", 1], ["bay-spare", 0]]));
-    assert_eq!((ended.status, &study["cases"][0]["broken"][0]["lost"]), (1, &json!(2)));
 }
 
 #[test]

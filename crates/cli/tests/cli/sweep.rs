@@ -192,3 +192,22 @@ fn a_pattern_may_not_overwrite_a_key_that_is_varied_before_it() {
     sweep(&Folder::with(CABLE), "s.toml --vary flow.f1.size=100B,1500B --vary flow.f*.size=100B")
         .assert_refused(&["overwrite"]);
 }
+
+#[test]
+fn options_that_would_have_no_effect_are_refused() {
+    let folder = Folder::with(CABLE);
+    sweep(&folder, "s.toml --vary seed=1,2 --seed 3").assert_refused(&["`seed` is given one value"]);
+    sweep(&folder, "s.toml --vary flow.*.size=64B --set flow.f1.size=99B").assert_refused(&["varying `flow.*.size`"]);
+    sweep(&folder, "s.toml --vary count.n=1,2 --resume -").assert_refused(&["need a file"]);
+    sweep(&folder, "s.toml --vary count.n=1,2 --flow f3").assert_refused(&["--flow f3 matches no flow"]);
+    assert_eq!(files(&folder), ["s.toml"]);
+    assert!(sweep(&folder, "s.toml --vary count.n=1,3,2 --flow f3").out.contains(" f3 "));
+}
+
+#[test]
+fn a_varied_key_is_one_assumption_however_many_values_it_has() {
+    let folder = Folder::with(format!("assumptions = ['cables are short']{CABLE}"));
+    let results = sweep(&folder, "s.toml --set flow.*.size=99B --vary count.n=1..3 --json -").json();
+    let overruled = "these settings overrule what follows: flow.*.size=99B, count.n as varied";
+    assert_eq!(results["assumptions"], json!([overruled, "cables are short"]));
+}

@@ -184,6 +184,22 @@ def test_a_failure_is_chosen_in_the_table_or_the_picture(report):
     assert [row[:4] for row in rows(page, broken)] == [["sv", "relay", "cut", "40"], ["file", "relay", "cut", "1"]]
 
 
+def test_a_ring_that_survives_its_runs_but_not_its_bounds_says_so(report):
+    # The long way round takes 10 + 8 + 10 us, and at worst 120.96 us more behind the load's frame.
+    ring = """
+duration = "10ms"
+ethernet.length = "0m"
+link = { ab.between = ["a", "b"], bc.between = ["b", "c"], ca.between = ["c", "a"] }
+node = { a.redundancy = "hsr", b.redundancy = "hsr", c.redundancy = "hsr" }
+flow.trip = { from = "a", to = "b", size = "111B", at = ["1ms"], priority = 7, deadline = "140us" }
+flow.load = { from = "c", to = "b", size = "1486B", at = ["5ms"], priority = 1 }
+"""
+    page, _ = report("failures", "s.toml", scenario=ring)
+    expect(page.locator(".finding .badge")).to_have_text(["pass", "fail", "pass", "pass"])
+    expect(page.locator(".finding").nth(1)).to_contain_text("The worst is trip, without link ab")
+    assert rows(page, "#failures")[0][-3:] == ["−8.96 µs", "pass", "fail"]
+
+
 def test_a_sweep_plots_each_figure_against_a_chosen_key(report):
     sizes, rates = "flow.sv.size=117B,242B,367B", "ethernet.rate=100Mbit/s,1Gbit/s"
     page, _ = report("sweep", "s.toml", "--vary", rates, "--vary", sizes, scenario=BLOCKED)

@@ -25,6 +25,9 @@ pub struct Journal {
 impl Journal {
     /// Opens or creates a file that stays, so that a later sweep can reuse the cases that it shares with this one.
     pub fn open(path: &Path) -> Result<Journal, Refusal> {
+        if path == Path::new("-") {
+            return Err(Refusal::new("finished cases are read again, so they need a file and not standard output"));
+        }
         Journal::read(path, true)
     }
 

@@ -128,6 +128,24 @@ impl Sweep {
         self.axes.iter().map(|axis| format!("--vary={}", axis.written)).chain(search)
     }
 
+    /// Refuses a key that is also to have one value for all cases, which varying it would overwrite.
+    pub fn check_not_varied(&self, key: &str) -> Result<(), Refusal> {
+        match self.keys.iter().find(|varied| wiretime_scenario::matches(varied, key)) {
+            Some(varied) => {
+                Err(Refusal::new(format!("`{key}` is given one value, which varying `{varied}` would overwrite"))
+                    .help("set it or vary it, but not both".to_string()))
+            }
+            None => Ok(()),
+        }
+    }
+
+    /// The plan of each combination that has one, and in a search those of both ends of its range.
+    pub fn plans(&self) -> impl Iterator<Item = Plan> + '_ {
+        let ends = || [0].into_iter().chain(self.search.as_ref().map(Search::last));
+        let places = (0..self.combinations).flat_map(move |combination| ends().map(move |end| (combination, end)));
+        places.filter_map(|place| self.job(place).plan(&self.scenarios).ok())
+    }
+
     /// Runs the cases that the journal lacks, on the cluster or else on all cores. It takes the number of
     /// replications from the sweep, not from `options`. Fails if not one case can run.
     pub fn run(
@@ -245,7 +263,7 @@ impl Sweep {
             None => partial || done.values().any(|outcome| outcome.error.is_some()),
         };
         let verdict = verdicts.into_iter().fold(Verdict::None, Verdict::and);
-        let prose: Vec<Prose> = done.par_iter().filter_map(|(_, outcome)| outcome.read()).collect();
+        let prose: Vec<Prose> = done.par_iter().filter_map(|(&place, outcome)| self.prose(place, outcome)).collect();
         let mut seen = HashSet::new();
         Ok(SweepResults {
             format: 1,
@@ -263,6 +281,19 @@ impl Sweep {
             limits,
             cases: done.into_iter().map(|(place, outcome)| Case { values: self.values(place), outcome }).collect(),
         })
+    }
+
+    fn prose(&self, place: Place, outcome: &Outcome) -> Option<Prose> {
+        let mut prose: Prose = outcome.read()?;
+        // The first assumption lists the settings, and would otherwise count as another one in each case.
+        if let Some(first) = prose.assumptions.first_mut() {
+            for setting in self.job(place).settings {
+                if let Some((before, after)) = first.rsplit_once(&setting.to_string()) {
+                    *first = format!("{before}{} as varied{after}", setting.dotted_key());
+                }
+            }
+        }
+        Some(prose)
     }
 
     fn limit(&self, search: &Search, combination: u64, done: &BTreeMap<Place, Outcome>) -> (Limit, Verdict) {

@@ -1,85 +1,24 @@
 //! Fails each link and switch in turn.
 
+mod judge;
+mod results;
+
 use std::cmp::Reverse;
 use std::sync::Arc;
 
 use rayon::prelude::*;
-use serde::Serialize;
 use wiretime_scenario::plan::{Before, Id, PortId, Role, RowId, numbered};
 use wiretime_scenario::tables::Fault;
 use wiretime_scenario::units::Span;
 use wiretime_scenario::{Names, Scenario};
 
-use crate::results::{FlowResult, optional_seconds, seconds};
-use crate::{Document, Error, Plan, Refusal, Results, RunOptions, Time, Verdict};
+use judge::Cuts;
+pub use results::{Broken, FailureCase, Failures, TightestBound};
 
-/// What each single failure does.
-#[derive(Clone, Debug, Serialize)]
-pub struct Failures {
-    /// The version of this shape.
-    pub format: u32,
-    /// `fail` if a deadline is missed without a failure, or under any one.
-    pub verdict: Verdict,
-    /// Whether the study stopped before its end. Cases that were not finished are left out.
-    pub partial: bool,
-    /// When each failure begins. It lasts for the rest of the run.
-    #[serde(rename = "at_s", serialize_with = "seconds")]
-    pub at: Time,
-    /// The failures, worst first.
-    pub cases: Vec<FailureCase>,
-    /// The run without any of them.
-    pub intact: Results,
-}
-
-/// One run with one link or device down.
-#[derive(Clone, Debug, Serialize)]
-pub struct FailureCase {
-    /// `link`, `switch`, `hub`, `redbox`, `bus` or `gateway`.
-    pub kind: &'static str,
-    /// What failed.
-    pub name: String,
-    /// A link's two ends.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub between: Option<[String; 2]>,
-    /// `fail` if a deadline is missed, or the only route of a flow with a deadline is cut.
-    pub verdict: Verdict,
-    /// How many flows it breaks, for at least one receiver.
-    pub broken_flows: usize,
-    /// Whether it cuts routes, and the spanning tree later finds another way for all of them.
-    pub recovers: bool,
-    /// The flows and receivers that it breaks.
-    pub broken: Vec<Broken>,
-    /// The least time to spare among the rows that have a deadline and are not broken.
-    #[serde(rename = "least_margin_s", serialize_with = "optional_seconds")]
-    pub least_margin: Option<Time>,
-}
-
-/// A flow and receiver that misses more frames under a failure than without it, or whose only route is cut.
-#[derive(Clone, Debug, Serialize)]
-pub struct Broken {
-    /// The flow.
-    pub name: String,
-    /// The receiver.
-    pub to: String,
-    /// Its deadline.
-    #[serde(rename = "deadline_s", serialize_with = "optional_seconds")]
-    pub deadline: Option<Time>,
-    /// Whether the failure cuts the last route that it had. Then even a flow that happened to send
-    /// nothing is broken.
-    pub cut: bool,
-    /// Frames lost.
-    pub lost: u64,
-    /// Frames that arrived late, or are in flight past their deadline.
-    pub late: u64,
-    /// Sampled values: the most frames in a row that were late or missing.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub longest_miss: Option<u64>,
-    /// GOOSE: the longest time from an event until a copy got through.
-    #[serde(rename = "first_copy_s", serialize_with = "optional_seconds", skip_serializing_if = "Option::is_none")]
-    pub first_copy: Option<Time>,
-}
+use crate::{Document, Error, Plan, Refusal, RunOptions, Time, Verdict};
 
 /// Runs a scenario once as it is, and once with each link, switch, hub, bus, RedBox and gateway down from `at`.
+/// Each failure also gets its bound, which is no part of the verdict.
 pub fn failures(document: &Document, at: Time, options: &RunOptions) -> Result<Failures, Error> {
     let scenario = document.scenario()?;
     let plan_of = |scenario: &Scenario| Plan::new(scenario).map(Arc::new).map_err(|problem| document.refuse(problem));
@@ -105,12 +44,21 @@ pub fn failures(document: &Document, at: Time, options: &RunOptions) -> Result<F
         scenario.fault.insert(free_name.clone(), Fault { at: Some(Span(at)), ..fault.clone() });
         let failed = plan_of(&scenario)?;
         let results = crate::run(&failed, &options, &mut [])?;
+        if results.partial {
+            return Ok(None);
+        }
         let newly_cut = |epoch| -> Vec<bool> {
             cut_rows(&failed, epoch, at).iter().zip(&already_cut).map(|(&now, &before)| now && !before).collect()
         };
-        let cut = newly_cut(failed.epochs.partition_point(|&start| start <= at) - 1);
-        let recovers = cut.contains(&true) && !newly_cut(failed.epochs.len() - 1).contains(&true);
-        Ok((!results.partial).then(|| judge(FailureCase { recovers, ..case.clone() }, &intact, &results, &cut)))
+        let cuts = Cuts {
+            at_first: newly_cut(failed.epochs.partition_point(|&start| start <= at) - 1),
+            for_good: newly_cut(failed.epochs.len() - 1),
+        };
+        let worst_case = judge::tightest_bound(&scenario);
+        let mut case = FailureCase { verdict: results.verdict, worst_case, ..case.clone() };
+        judge::flows(&mut case, &intact, &results, &cuts);
+        judge::control(&mut case, &intact, &results, at);
+        Ok(Some(case))
     };
     let cases = candidates.par_iter().map(try_one).collect::<Result<Vec<_>, Error>>()?;
     let mut cases: Vec<FailureCase> = cases.into_iter().flatten().collect();
@@ -138,7 +86,10 @@ fn candidates(scenario: &Scenario, plan: &Plan) -> Vec<(FailureCase, Fault)> {
         broken_flows: 0,
         recovers: false,
         broken: Vec::new(),
+        broken_loops: Vec::new(),
+        broken_tasks: Vec::new(),
         least_margin: None,
+        worst_case: None,
     };
     let devices = plan.devices.iter().filter(|device| device.role != Role::Node || device.forwards).map(|device| {
         let kind = if device.role == Role::Node { "gateway" } else { device.role.word() };
@@ -174,29 +125,4 @@ fn cut_rows(plan: &Plan, epoch: usize, at: Time) -> Vec<bool> {
         std::iter::successors(Some(row), |&row| plan[plan[row].flow].timing.trigger.map(|trigger| trigger.row))
     };
     numbered(&plan.rows).map(|(row, _)| causes(row).any(|row| cut[row.index()])).collect()
-}
-
-fn judge(mut case: FailureCase, intact: &Results, results: &Results, cut: &[bool]) -> FailureCase {
-    let missed = |row: &FlowResult| row.lost + row.late + row.overdue;
-    case.verdict = results.verdict;
-    for ((row, before), &cut) in results.flows.iter().zip(&intact.flows).zip(cut) {
-        if cut || missed(row) > missed(before) {
-            case.verdict = if row.deadline.is_some() { Verdict::Fail } else { case.verdict };
-            case.broken_flows += usize::from(case.broken.last().is_none_or(|last| last.name != row.name));
-            case.broken.push(Broken {
-                name: row.name.clone(),
-                to: row.to.clone(),
-                deadline: row.deadline,
-                cut,
-                lost: row.lost,
-                late: row.late + row.overdue,
-                longest_miss: row.longest_miss,
-                first_copy: row.goose.as_ref().and_then(|goose| goose.first_copy),
-            });
-        } else if let Some(deadline) = row.deadline.filter(|_| row.received > 0) {
-            let margin = deadline.saturating_sub(row.delays.max());
-            case.least_margin = Some(case.least_margin.map_or(margin, |least| least.min(margin)));
-        }
-    }
-    case
 }
