@@ -218,6 +218,6 @@ package Interfaces "Connectors, and what the blocks have in common"
     end when;
     annotation(
       Icon(graphics = {
-        Line(points = {{-70, -40}, {-30, -40}, {-30, 10}, {20, 10}, {20, 45}, {70, 45}}, color = {0, 96, 128})}));
+        Line(points = {{-70, -55}, {-30, -55}, {-30, -5}, {20, -5}, {20, 30}, {70, 30}}, color = {0, 96, 128})}));
   end Receiving;
 end Interfaces;

@@ -149,8 +149,8 @@ package Networks "One block for each protocol"
     annotation(
       Icon(graphics = {
         Text(extent = {{-90, 80}, {90, 20}}, textString = "Scenario", textColor = {0, 96, 128}),
-        Line(points = {{-60, -20}, {0, -50}, {60, -20}}, color = {0, 96, 128}),
-        Line(points = {{-60, -80}, {0, -50}, {60, -80}}, color = {0, 96, 128})}),
+        Line(points = {{-30, -85}, {30, -85}, {30, -25}, {10, -5}, {-30, -5}, {-30, -85}}, color = {0, 96, 128}),
+        Line(points = {{10, -5}, {10, -25}, {30, -25}}, color = {0, 96, 128})}),
       Documentation(info = "<html>
 <p>Any network that wiretime simulates, such as switched Ethernet with TSN, PRP or faults. The scenario's own flows load it for as long as the model runs. Receivers see only what the model's senders send. The block's <code>seed</code> replaces the file's.</p>
 </html>"));

@@ -123,3 +123,11 @@ def test_a_mistake_ends_the_simulation_with_its_cause(program):
         simulate(program, "-override=to=4")
     with pytest.raises(RuntimeError, match="late sends 2 values, and a receiver on node 1 takes 1"):
         simulate(program, "-override=to=1")
+
+
+def test_the_model_in_the_manual(wiretime, tmp_path):
+    page = (Path(__file__).parents[2] / "docs/modelica.md").read_text(encoding="utf-8")
+    (tmp_path / "Link.mo").write_text(page.split("```modelica")[1].split("```")[0], encoding="utf-8")
+    wiretime("modelica", tmp_path)
+    link = build(tmp_path, [tmp_path / "Wiretime/package.mo", tmp_path / "Link.mo"], "Link", "receiver.delay")
+    assert simulate(link)["receiver.delay"][-1] == pytest.approx(135 / 125e3)

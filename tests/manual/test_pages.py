@@ -1,9 +1,13 @@
-"""Every command in the manual that needs no file of the reader's own runs, and every link leads somewhere."""
+"""The manual's commands run, the output that it shows is true, its scenarios are read, and its links lead somewhere.
+
+Each page starts in a folder of the files that the manual supposes its reader to have.
+"""
 
 import os
 import re
-import shlex
+import shutil
 import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -11,36 +15,120 @@ import pytest
 ROOT = Path(__file__).parents[2]
 BINARY = Path(os.environ.get("WIRETIME", ROOT / "target/release/wiretime")).resolve()
 PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted(ROOT.glob("docs/*.md"))]
-INPUT = re.compile(r"\.(toml|scd|dbc|pcap|pcapng)$")
+# Its commands are the benchmarks.
+MANUAL = [page for page in PAGES if page.name != "speed.md"]
+LANGUAGES = {"sh", "text", "toml", "python", "c", "rust", "modelica"}
+# These build the project, as scripts/test and scripts/check_install.py do.
+BUILDS = re.compile(r"(\w+=\w+ )?(cargo|pip) |fuzz/run|bench/run")
+# The recorded stream that the page on captures replays.
+RECORDED = """
+duration = "100ms"
+link.cable.between = ["a", "b"]
+flow.4001 = { kind = "sv", from = "a", to = "b", size = "124B", frequency = "4800Hz", vlan = 1, priority = 4 }
+"""
 
 
-def commands(page):
-    for block in re.findall(r"```sh\n(.*?)```", page.read_text(encoding="utf-8"), re.DOTALL):
-        for line in block.replace("\\\n", " ").replace("cargo run --release --", "wiretime").splitlines():
-            if line.startswith("wiretime ") and "|" not in line:
-                yield shlex.split(line, comments=True)[1:]
+def blocks(page):
+    return re.findall(r"^```(\w*)\n(.*?)^```", page.read_text(encoding="utf-8"), re.DOTALL | re.MULTILINE)
 
 
-@pytest.mark.parametrize("page", [page for page in PAGES if any(commands(page))], ids=lambda page: page.name)
-def test_commands(page, tmp_path):
-    ran = 0
-    for words in commands(page):
-        words, saved_as = (words[:-2], words[-1]) if ">" in words else (words, None)
-        if any(INPUT.search(word) and not (tmp_path / word).exists() for word in words[1:2]):
-            continue
-        done = subprocess.run([BINARY, *words], cwd=tmp_path, stdin=subprocess.DEVNULL, capture_output=True, text=True)
-        assert done.returncode in (0, 1), f"{words}\n{done.stderr}"
-        if saved_as:
-            (tmp_path / saved_as).write_text(done.stdout, encoding="utf-8")
-        ran += 1
-    if not ran:
-        pytest.skip("its commands need files of the reader's own")
+def first(page, language):
+    return next(text for its, text in blocks(ROOT / page) if its == language)
 
 
-def test_the_readme_shows_what_its_first_command_prints():
-    shown = re.search(r"```text\n(.*?)```", PAGES[0].read_text(encoding="utf-8"), re.DOTALL)[1]
-    printed = subprocess.run([BINARY, *next(commands(PAGES[0]))], capture_output=True, text=True).stdout
-    assert [line for line in shown.splitlines() if line.strip() != "..." and line not in printed.splitlines()] == []
+def call(command, folder, typed="", statuses=(0,)):
+    environment = {**os.environ, "PATH": f"{BINARY.parent}{os.pathsep}{os.environ['PATH']}"}
+    command = ["bash", "-c", command] if isinstance(command, str) else command
+    done = subprocess.run(command, cwd=folder, env=environment, input=typed, capture_output=True, text=True)
+    assert done.returncode in statuses, f"{command}\n{done.stderr}"
+    return done.stdout + done.stderr
+
+
+@pytest.fixture(scope="session")
+def own_files(tmp_path_factory):
+    folder, samples = tmp_path_factory.mktemp("reader"), ROOT / "crates/formats/tests/formats"
+    shutil.copy(samples / "bay.scd", folder / "station.scd")
+    shutil.copy(samples / "body.dbc", folder)
+    (folder / "bay.toml").write_text(first("docs/scenario.md", "toml"), encoding="utf-8")
+    (folder / "recorded.toml").write_text(RECORDED)
+    call("wiretime import station.scd -o station.toml && wiretime run recorded.toml --pcap bus.pcap --tap b", folder)
+    call("tshark -r bus.pcap -w bus.pcapng", folder)
+    return folder
+
+
+@pytest.fixture
+def folder(own_files, tmp_path):
+    return shutil.copytree(own_files, tmp_path / "reader")
+
+
+def run_commands(text, folder):
+    for line in text.replace("\\\n", " ").replace("cargo run --release --", "wiretime").splitlines():
+        if not BUILDS.match(line):
+            call(line, folder, statuses=(0, 1) if line.startswith("wiretime ") else (0,))
+        for name in re.findall(r"^.*cargo .*--(?:example|test) (\w+)", line):
+            assert [*ROOT.glob(f"crates/*/examples/{name}.rs"), *ROOT.glob(f"crates/*/tests/{name}")], line
+
+
+def assert_shown(shown, printed):
+    assert [line for line in shown if line.strip() != "..." and line not in printed.splitlines()] == []
+
+
+def check_transcript(text, folder):
+    """A command after `$`, what is typed into it after `>`, and some of what it prints."""
+    command, *lines = text.splitlines()
+    typed = "".join(f"{line[2:]}\n" for line in lines if line.startswith("> "))
+    # The console greets only a terminal.
+    shown = [line for line in lines if not line.startswith(("> ", "Paused at 0s."))]
+    assert_shown(shown, call(command[2:], folder, typed, statuses=(0, 1)))
+
+
+def check_scenario(text, folder):
+    """A block that begins with a file's name is saved under it. One with no flow or no network is an excerpt."""
+    named = re.match(r"# (\S+\.toml)\n", text)
+    name = named[1] if named else "shown.toml"
+    (folder / name).write_text(text, encoding="utf-8")
+    is_whole = re.search(r"^(\[flow|traffic)", text, re.M) and re.search(r"^\[(switch|link|bus)", text, re.M)
+    printed = call(["wiretime", "run", name], folder, statuses=(0, 1) if is_whole else (0, 1, 2))
+    assert not re.search(r"unknown (key|variant)|invalid|expected|missing field", printed), printed
+
+
+@pytest.mark.parametrize("page", [page for page in MANUAL if blocks(page)], ids=lambda page: page.name)
+def test_blocks(page, folder):
+    for language, text in blocks(page):
+        assert language in LANGUAGES, f"a block has no known language:\n{text}"
+        if language == "sh":
+            run_commands(text, folder)
+        elif language == "toml":
+            check_scenario(text, folder)
+        elif text.startswith("$ "):
+            check_transcript(text, folder)
+
+
+def test_the_readme_shows_what_its_first_command_prints(folder):
+    command = first("README.md", "sh").replace("cargo run --release --", "wiretime")
+    assert_shown(first("README.md", "text").splitlines(), call(command, folder))
+
+
+def test_the_readme_lists_every_page():
+    readme = PAGES[0].read_text(encoding="utf-8")
+    assert [page.name for page in PAGES[2:] if f"(docs/{page.name})" not in readme] == []
+
+
+def test_the_program_that_talks_to_a_run(folder):
+    assert "breaker " in call([sys.executable, "-c", first("docs/console.md", "python")], folder)
+
+
+def test_the_first_message_in_c(folder):
+    program = f'#include <stdio.h>\n#include "wiretime.h"\nint main(void) {{\n{first("docs/c.md", "c")}}}\n'
+    (folder / "sdk").mkdir()
+    (folder / "sdk/first.c").write_text(program, encoding="utf-8")
+    # A frame of 8 B has 135 bits, and each takes 2 us.
+    assert call(first("docs/c.md", "sh").replace("servo", "first"), folder).endswith("42 at 0.00027 s\n")
+
+
+def test_the_rust_code_is_that_of_the_tested_example():
+    example = (ROOT / "crates/wiretime/examples/pendulum.rs").read_text(encoding="utf-8")
+    assert [line for line in first("docs/control.md", "rust").splitlines() if line not in example] == []
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

@@ -203,7 +203,7 @@ fn signals_are_refused_where_there_are_none() {
 
 #[test]
 fn the_manuals_tables_make_one_working_scenario() {
-    let manual = include_str!("../../../../docs/control.md");
+    let manual = concat!(include_str!("../../../../docs/control.md"), include_str!("../../../../docs/tasks.md"));
     let blocks = manual.split("```toml\n").skip(1).map(|rest| rest.split("```").next().unwrap());
     let tables: Vec<_> = blocks.filter(|block| block.starts_with('[')).collect();
     assert_eq!(run(tables[0], &[]).json["verdict"], "pass");
