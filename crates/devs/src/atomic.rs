@@ -3,6 +3,7 @@
 use std::any::Any;
 use std::borrow::Cow;
 
+use crate::inbox::Cursor;
 use crate::{Bag, Context, Outbox, Time};
 
 /// What an input does to a model's timer.
@@ -91,6 +92,8 @@ pub(crate) trait Model<M, W>: Any + Send {
     fn fire(&mut self, world: &mut W, out: &mut Outbox<M>, bag: Bag<M>) -> Time;
     /// `None` keeps the timer.
     fn receive(&mut self, world: &mut W, out: &mut Outbox<M>, bag: Bag<M>) -> Option<Time>;
+    /// For a model that runs ahead, receives letters for as long as each is a bag by itself.
+    fn receive_lone(&mut self, world: &mut W, out: &mut Outbox<M>, letters: &mut Cursor<M>);
     fn duplicate(&self) -> Result<Box<dyn Model<M, W>>, String>;
     fn state_label(&self) -> Option<Cow<'static, str>>;
     fn state_text(&self, world: &W) -> String;
@@ -120,12 +123,26 @@ impl<M, W, A: Atomic<M, W>> Model<M, W> for A {
         self.time_advance(cx).unwrap_or(Time::NEVER)
     }
 
+    #[inline(always)]
     fn receive(&mut self, world: &mut W, out: &mut Outbox<M>, bag: Bag<M>) -> Option<Time> {
         let cx = &mut Context { world, out };
         match self.external(cx, bag) {
             Schedule::Keep => None,
             Schedule::Renew => Some(self.time_advance(cx).unwrap_or(Time::NEVER)),
         }
+    }
+
+    fn receive_lone(&mut self, world: &mut W, out: &mut Outbox<M>, letters: &mut Cursor<M>) {
+        // A local copy can stay in registers.
+        let mut cursor = letters.clone();
+        while cursor.time() < out.ahead.limit && cursor.is_lone() {
+            out.now = cursor.time();
+            let letter = cursor.take();
+            out.ahead.next_letter = cursor.time();
+            let timer = self.receive(world, out, Bag(std::slice::from_ref(letter)));
+            out.end_transition_ahead(timer);
+        }
+        *letters = cursor;
     }
 
     fn duplicate(&self) -> Result<Box<dyn Model<M, W>>, String> {

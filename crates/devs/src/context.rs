@@ -3,6 +3,7 @@
 use std::ops::{Deref, DerefMut, Range};
 use std::sync::Arc;
 
+use crate::ahead::{Ahead, MOST_REMINDERS};
 use crate::bag::{Address, Letter};
 use crate::queue::Queue;
 use crate::structure::{Route, Structure};
@@ -54,6 +55,7 @@ pub struct Outbox<M> {
     pub(crate) mail: [Vec<Letter<M>>; 2],
     /// Set whenever this instant may have work left, or the run has failed.
     pub(crate) unsettled: bool,
+    pub(crate) ahead: Ahead<M>,
     pub(crate) failure: Option<Error>,
     /// What the acting model has sent, while tracing.
     pub(crate) sent: Option<Vec<Sent<M>>>,
@@ -65,7 +67,7 @@ pub struct Outbox<M> {
 }
 
 impl<M> Outbox<M> {
-    pub(crate) fn new(structure: Structure, settings: Settings) -> Outbox<M> {
+    pub(crate) fn new(structure: Structure, settings: Settings, order_ahead: Vec<u32>) -> Outbox<M> {
         let (address, zero) = (structure.outside(), Time::ZERO);
         Outbox {
             now: zero,
@@ -74,6 +76,7 @@ impl<M> Outbox<M> {
             queue: Queue::new(),
             mail: [Vec::new(), Vec::new()],
             unsettled: false,
+            ahead: Ahead::new(&structure, order_ahead),
             failure: None,
             sent: None,
             sole_receivers: structure.sole_receivers().collect(),
@@ -95,6 +98,33 @@ impl<M> Outbox<M> {
     #[inline]
     pub fn horizon(&self) -> Time {
         self.horizon
+    }
+
+    /// Until when this model is certain to get no further input, of those sent so far. It is now, unless the model is
+    /// [running ahead](crate::Coupled::let_run_ahead). A model may at once do what falls due before then.
+    #[inline]
+    pub fn quiet_until(&self) -> Time {
+        self.ahead.limit.min(self.ahead.next_letter).max(self.now)
+    }
+
+    /// Whether an input is certain to come when the [quiet](Self::quiet_until) ends. Then what falls due later needs no
+    /// reminder yet.
+    #[inline]
+    pub fn expects_input(&self) -> bool {
+        self.quiet_until() < self.ahead.until
+    }
+
+    /// Tries to stand in for a reminder at `time`, by moving this model's clock there. That is possible only within the
+    /// [quiet](Self::quiet_until), and is for a model that has dealt with its whole bag.
+    #[inline]
+    pub fn skip_to(&mut self, time: Time) -> bool {
+        let possible = (self.now..self.ahead.limit.min(self.ahead.next_letter)).contains(&time)
+            && self.ahead.reminders < MOST_REMINDERS;
+        if possible {
+            (self.seat.last_transition, self.now) = (self.now, time);
+            self.ahead.reminders += 1;
+        }
+        possible
     }
 
     /// The time since this model's last transition: the `e` of DEVS. Zero in `confluent`.
@@ -129,8 +159,28 @@ impl<M> Outbox<M> {
     #[cold]
     pub fn fail(&mut self, message: impl Into<String>) {
         let model = self.structure.path(self.seat.address.model());
-        self.failure.get_or_insert(Error::Failed { model, at: self.now, message: message.into() });
-        self.unsettled = true;
+        self.stop(Error::Failed { model, at: self.now, message: message.into() });
+    }
+
+    pub(crate) fn stop(&mut self, error: Error) {
+        self.failure.get_or_insert(error);
+        (self.unsettled, self.ahead.limit) = (true, Time::ZERO);
+    }
+
+    #[inline(always)]
+    pub(crate) fn end_transition_ahead(&mut self, timer: Option<Time>) {
+        self.seat.last_transition = self.now;
+        if let Some(span) = timer {
+            self.seat.last_renewal = self.now;
+            self.refuse_timer(span);
+        }
+    }
+
+    #[inline]
+    pub(crate) fn refuse_timer(&mut self, timer: Time) {
+        if timer != Time::NEVER {
+            self.fail("it has set its timer, which a model that runs ahead cannot do");
+        }
     }
 }
 
@@ -138,16 +188,27 @@ impl<M: Clone> Outbox<M> {
     /// Sends a value that arrives `after` from now at every input coupled to `port`. It cannot be recalled.
     #[inline(always)]
     pub fn send<T: Payload<M>>(&mut self, port: Output<T>, after: Time, value: T) {
+        self.send_with(port, after, || value);
+    }
+
+    /// The same, but quicker for a large value, which `make` can then write in its place.
+    #[inline(always)]
+    pub fn send_with<T: Payload<M>>(&mut self, port: Output<T>, after: Time, make: impl FnOnce() -> T) {
         let route = self.seat.routes.start as usize + port.index();
         let coupled = route < self.seat.routes.end as usize;
-        if self.sent.is_some() {
-            self.send_and_note(port.0, coupled.then_some(route), after, value.wrap());
-        } else if coupled {
-            match self.sole_receivers[route] {
-                Address::NOWHERE => self.fan_out(route, after, value.wrap()),
-                only => self.post(only, after, || value.wrap()),
+        if self.ahead.is_on {
+            if coupled
+                && after > Time::ZERO
+                && let Some(&(to, inbox)) = self.ahead.targets.get(route)
+                && let Some(inbox) = self.ahead.inboxes.get_mut(inbox as usize)
+                && inbox.len() < inbox.capacity()
+            {
+                return inbox.push((self.now.saturating_add(after), Letter { to, message: make().wrap() }));
             }
+        } else if coupled && self.sent.is_none() && self.sole_receivers[route] != Address::NOWHERE {
+            return self.post(self.sole_receivers[route], after, || make().wrap());
         }
+        self.send_to_all(port.0, coupled.then_some(route), after, make().wrap());
     }
 
     /// Sends without delay.
@@ -159,10 +220,13 @@ impl<M: Clone> Outbox<M> {
     /// Sends a value to one of this model's own inputs, which needs no coupling. It cannot be recalled.
     #[inline(always)]
     pub fn remind<T: Payload<M>>(&mut self, after: Time, port: Input<T>, value: T) {
-        if self.sent.is_some() {
+        let to = self.seat.address.with_port(port.0.index);
+        if self.ahead.is_on {
+            self.remind_ahead(to, after, value.wrap());
+        } else if self.sent.is_some() {
             self.remind_and_note(port.0, after, value.wrap());
         } else {
-            self.post(self.seat.address.with_port(port.0.index), after, || value.wrap());
+            self.post(to, after, || value.wrap());
         }
     }
 
@@ -177,24 +241,37 @@ impl<M: Clone> Outbox<M> {
     }
 
     #[inline(never)]
-    fn fan_out(&mut self, route: usize, after: Time, message: M) {
-        let Route { all, any_late, .. } = self.structure.routes[route].clone();
+    fn remind_ahead(&mut self, to: Address, after: Time, message: M) {
+        if let Some(time) = self.now.checked_add(after) {
+            self.ahead.limit = self.ahead.limit.min(time);
+            self.queue.push_letter(self.now, time, to, || message);
+        }
+    }
+
+    #[inline(never)]
+    fn send_to_all(&mut self, port: PortName, route: Option<usize>, after: Time, message: M) {
+        if let Some(sent) = &mut self.sent {
+            sent.push(Sent { port, reminder: false, after, message: message.clone() });
+        }
+        let Some(Route { all, any_late }) = route.map(|route| self.structure.routes[route].clone()) else { return };
         let all = all.start as usize..all.end as usize;
-        if after == Time::ZERO && !any_late {
+        if self.ahead.is_on {
+            for index in all {
+                let to = self.structure.receivers[index];
+                if after == Time::ZERO && to.phase() == 0 {
+                    self.fail(
+                        "it sent without delay to a model that is not late, which a model that runs ahead cannot do",
+                    );
+                }
+                self.ahead.inbox(to).push((self.now.saturating_add(after), Letter { to, message: message.clone() }));
+            }
+        } else if after == Time::ZERO && !any_late {
             self.mail[0]
                 .extend(self.structure.receivers[all].iter().map(|&to| Letter { to, message: message.clone() }));
             self.unsettled = true;
         } else {
             all.for_each(|index| self.post(self.structure.receivers[index], after, || message.clone()));
         }
-    }
-
-    #[cold]
-    fn send_and_note(&mut self, port: PortName, route: Option<usize>, after: Time, message: M) {
-        if let Some(route) = route {
-            self.fan_out(route, after, message.clone());
-        }
-        self.sent.get_or_insert_default().push(Sent { port, reminder: false, after, message });
     }
 
     #[cold]

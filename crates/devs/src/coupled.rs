@@ -49,7 +49,7 @@ pub struct Source<T>(Place, Output<T>);
 pub struct Destination<T>(Place, Input<T>);
 
 pub(crate) enum Part<M, W> {
-    Atomic { model: Box<dyn Model<M, W>>, late: bool },
+    Atomic { model: Box<dyn Model<M, W>>, late: bool, ahead: bool },
     Coupled(Box<Coupled<M, W>>),
 }
 
@@ -78,12 +78,32 @@ impl<M, W> Coupled<M, W> {
 
     /// Adds an atomic model. Within a round, models act in the order added.
     pub fn add<A: Atomic<M, W>>(&mut self, name: impl Into<String>, model: A) -> Child<A> {
-        self.adopt(name.into(), Part::Atomic { late: model.is_late(), model: Box::new(model) })
+        self.adopt(name.into(), Part::Atomic { late: model.is_late(), ahead: false, model: Box::new(model) })
     }
 
     /// Adds a coupled model, under its own name.
     pub fn add_coupled(&mut self, mut model: Coupled<M, W>) -> Child<Coupled<M, W>> {
         self.adopt(std::mem::take(&mut model.name), Part::Coupled(Box::new(model)))
+    }
+
+    /// Lets the kernel take an atomic child through a window of time in one go, ahead of the other models, which is
+    /// much faster. It does so within [`run_until`](crate::Simulation::run_until), if the child is not late and every
+    /// model that can send to it runs ahead too. So it never does in a loop of couplings.
+    ///
+    /// The child gets the same bags at the same times either way. The results are the same if:
+    ///
+    /// - what it does with the world gives the same outcome before or after what other models do with it;
+    /// - no input that it sends to has a second sender, or the order within a bag does not matter there.
+    ///
+    /// The run fails if it sets its timer, or sends without delay to a model that is not late.
+    ///
+    /// # Panics
+    /// If it is not an atomic child of this model.
+    pub fn let_run_ahead<A>(&mut self, child: Child<A>) {
+        match self.children.get_mut(child.0.child as usize).filter(|_| child.0.parent == self.id) {
+            Some((_, Part::Atomic { ahead, late, .. })) => *ahead = !*late,
+            _ => panic!("only an atomic child of `{}` can be let run ahead by it", self.name),
+        }
     }
 
     fn adopt<A>(&mut self, name: String, part: Part<M, W>) -> Child<A> {

@@ -78,6 +78,7 @@
 //! | carry several types of value | an enum, and [`payloads!`] |
 //! | have many ports of one kind | [`Input::nth`] and [`Bag::on_row`] |
 //! | decide after all that an instant brings | [`Atomic::is_late`] |
+//! | run a model without feedback faster | [`Coupled::let_run_ahead`] |
 //! | share tables or counters | [`Context::world`] |
 //! | draw random numbers | [`Outbox::random`], or a [`Random`] of your own |
 //! | measure | [`Atomic::label`], [`Atomic::measures`] and [`Estimate`] |
@@ -87,11 +88,13 @@
 //!
 //! [`Simulation`] states the order of events within an instant. The `examples` folder has six complete models.
 
+mod ahead;
 mod atomic;
 mod bag;
 mod context;
 mod coupled;
 mod error;
+mod inbox;
 mod inspect;
 mod observe;
 mod pacer;

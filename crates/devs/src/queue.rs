@@ -220,6 +220,30 @@ impl<M> Queue<M> {
         }
     }
 
+    /// Takes out the letters to some receivers. Those of one instant come in the order pushed.
+    pub fn withdraw(&mut self, now: Time, wanted: impl Fn(Address) -> bool) -> Vec<(Time, Letter<M>)> {
+        let keys = self.keys();
+        let take = |key: Key| {
+            let letter = self.events[key.ticket as usize].letter.take_if(|letter| wanted(letter.to))?;
+            Some((Time::ps(key.time), letter))
+        };
+        let letters = keys.into_iter().filter_map(take).collect();
+        self.rebuild(now, None);
+        letters
+    }
+
+    /// Takes out every letter. The queue is then as good as new, so time may start again anywhere.
+    pub fn empty(&mut self, now: Time, mut take: impl FnMut(Time, Letter<M>)) {
+        while let time = self.front(now)
+            && let Some((event, _)) = self.pop_at(time)
+        {
+            event.letter.take().into_iter().for_each(|letter| take(time, letter));
+        }
+        if !self.buckets.is_empty() {
+            self.rebuild(now, None);
+        }
+    }
+
     /// Withdraws a timer. In the wheel it is only marked, and marked events are swept out before they are the majority.
     pub fn cancel(&mut self, now: Time, ticket: Ticket) {
         self.events[ticket as usize].timer = NO_TIMER;

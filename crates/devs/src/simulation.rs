@@ -103,8 +103,10 @@ impl<M: Clone + Send + 'static, W: 'static> Simulation<M, W> {
     /// Checks and flattens `root`, and initialises its models.
     pub fn with_settings(root: Coupled<M, W>, world: W, settings: Settings) -> Result<Self, Error> {
         let (structure, mut leaves) = Structure::flatten(root)?;
-        leaves.push(Leaf { model: Box::new(Collector::<M>(Vec::new())), address: structure.outside(), routes: 0..0 });
-        let slots = leaves.into_iter().map(|Leaf { model, address, routes }| Slot {
+        let model = Box::new(Collector::<M>(Vec::new()));
+        leaves.push(Leaf { model, address: structure.outside(), routes: 0..0, may_run_ahead: false });
+        let order = structure.order_ahead(&leaves);
+        let slots = leaves.into_iter().map(|Leaf { model, address, routes, .. }| Slot {
             model,
             seat: Seat { address, routes, last_transition: Time::ZERO, last_renewal: Time::ZERO },
             due: Time::NEVER,
@@ -112,9 +114,9 @@ impl<M: Clone + Send + 'static, W: 'static> Simulation<M, W> {
         });
         let mut simulation = Simulation {
             sorter: Sorter::new(slots.len()),
+            out: Outbox::new(structure, settings, order),
             slots: slots.collect(),
             world,
-            out: Outbox::new(structure, settings),
             instant: Instant {
                 rounds: 0,
                 due: Default::default(),
@@ -156,7 +158,7 @@ impl<M: Clone + Send + 'static, W: 'static> Simulation<M, W> {
         }
         self.out.horizon = end;
         self.rejoin();
-        let result = self.advance(end);
+        let result = if self.should_run_ahead(end) { self.advance_in_windows(end) } else { self.advance(end) };
         if result.is_ok() && end != Time::NEVER {
             self.out.now = end;
             self.instant.rounds = 0;

@@ -65,6 +65,7 @@ pub(crate) struct Leaf<M, W> {
     pub model: Box<dyn Model<M, W>>,
     pub address: Address,
     pub routes: Range<u32>,
+    pub may_run_ahead: bool,
 }
 
 /// What never changes in a simulation, and is shared by its clones.
@@ -100,11 +101,11 @@ impl Structure {
         let mut stray = None;
         while let Some((node, part)) = stack.pop() {
             match part {
-                Part::Atomic { model, late } => {
+                Part::Atomic { model, late, ahead } => {
                     let address = Address::new(leaves.len(), late);
                     structure.nodes[node as usize].address = address;
                     structure.atomics.push(node);
-                    leaves.push(Leaf { model, address, routes: 0..0 });
+                    leaves.push(Leaf { model, address, routes: 0..0, may_run_ahead: ahead });
                 }
                 Part::Coupled(coupled) => {
                     let (first, opened) = (structure.nodes.len() as u32, stack.len());
@@ -229,6 +230,28 @@ impl Structure {
         }
         self.receivers = receivers;
         first..first + ports
+    }
+
+    /// The models that run ahead, each after all that send to it, and as soon after them as can be.
+    pub fn order_ahead<M, W>(&self, leaves: &[Leaf<M, W>]) -> Vec<u32> {
+        let mut senders = vec![0; leaves.len()];
+        self.receivers.iter().for_each(|to| senders[to.model()] += 1);
+        let first = (0..leaves.len()).rev().filter(|&model| senders[model] == 0);
+        let (mut ready, mut order) = (first.collect::<Vec<_>>(), Vec::new());
+        while let Some(model) = ready.pop() {
+            if !leaves[model].may_run_ahead {
+                continue;
+            }
+            order.push(model as u32);
+            for to in leaves[model].routes.clone().flat_map(|route| self.routes[route as usize].all.clone()) {
+                let receiver = self.receivers[to as usize].model();
+                senders[receiver] -= 1;
+                if senders[receiver] == 0 {
+                    ready.push(receiver);
+                }
+            }
+        }
+        order
     }
 
     /// For each route its receiver, or [`Address::NOWHERE`] unless it has exactly one.

@@ -2,27 +2,42 @@
 
 use std::collections::VecDeque;
 
+use wiretime_devs::Time;
 use wiretime_scenario::Plan;
-use wiretime_scenario::plan::{Before, FlowId, Id, RowId, StopId};
+use wiretime_scenario::plan::{Before, FlowId, HopId, Id, Ids, RowId, StopId};
 
-use crate::Frame;
 use crate::frame::Step;
+use crate::{Frame, Loss};
 
-/// At each stop that two copies make for: the frames of which one has ended, and whether that one got through.
+/// How a copy ended.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum End {
+    Arrived,
+    Lost(Time, Loss),
+}
+
+/// At each stop that two copies make for: the frames of which one has ended, and how.
 #[derive(Clone, Default)]
-pub(crate) struct Twins(Vec<VecDeque<(u32, bool)>>);
+pub(crate) struct Twins(Vec<VecDeque<(u32, End)>>);
 
 impl Twins {
-    /// Notes that a copy has ended. If its twin ended before it, tells whether that got through.
-    pub fn end(&mut self, stop: StopId, seq: u32, arrived: bool) -> Option<bool> {
+    /// Notes that a copy has ended. If its twin is known to have ended, tells how.
+    pub fn end(&mut self, stop: StopId, seq: u32, end: End) -> Option<End> {
         if self.0.len() <= stop.index() {
             self.0.resize_with(stop.index() + 1, VecDeque::new);
         }
         let open = &mut self.0[stop.index()];
+        if open.back().is_none_or(|last| last.0 < seq) {
+            open.push_back((seq, end));
+            return None;
+        }
+        if let Some((_, twin)) = open.pop_front_if(|first| first.0 == seq) {
+            return Some(twin);
+        }
         match open.binary_search_by_key(&seq, |entry| entry.0) {
             Ok(position) => open.remove(position).map(|entry| entry.1),
             Err(position) => {
-                open.insert(position, (seq, arrived));
+                open.insert(position, (seq, end));
                 None
             }
         }
@@ -32,37 +47,40 @@ impl Twins {
 /// Something that cannot happen without a certain copy.
 #[derive(Clone, Copy)]
 pub(crate) enum Dependent {
-    /// The frame's reception, and what that sets off.
-    Reception(RowId),
+    /// The frame's reception, and what that sets off. It is missed for the reason that its last copy was lost.
+    Reception(RowId, Loss),
     /// The release of a frame that it triggers, and all that follows from that.
     Release(FlowId),
 }
 
-/// Ends a copy where it is, and lists what no other copy can still bring about.
-pub(crate) fn dependents(plan: &Plan, twins: &mut Twins, frame: &Frame, found: &mut Vec<Dependent>) {
-    let mut pending = Vec::new();
+/// Ends a copy where it is, and lists what no other copy can still bring about. The order of calls does not matter.
+pub(crate) fn dependents(plan: &Plan, twins: &mut Twins, frame: &Frame, loss: (Time, Loss)) -> Vec<Dependent> {
+    let (mut pending, mut found) = (Vec::new(), Vec::new());
+    let onward = |hops: Ids<HopId>, loss| hops.iter().map(move |hop| (Before::Hop(hop), loss));
+    let stop_of = |hop: HopId, loss| plan[hop].stop.map(|stop| (Before::Stop(stop), loss));
     match (frame.step, frame.place.hop()) {
         (Step::React, _) => found.push(Dependent::Release(frame.flow)),
         (_, None) => {}
-        (Step::Send, Some(hop)) => pending.push(Before::Hop(hop)),
-        (Step::Forward | Step::LeaveFabric, Some(hop)) => pending.extend(plan[hop].next.iter().map(Before::Hop)),
-        (Step::Accept, Some(hop)) => pending.extend(plan[hop].stop.map(Before::Stop)),
+        (Step::Send, Some(hop)) => pending.push((Before::Hop(hop), loss)),
+        (Step::Forward | Step::LeaveFabric, Some(hop)) => pending.extend(onward(plan[hop].next, loss)),
+        (Step::Accept, Some(hop)) => pending.extend(stop_of(hop, loss)),
     }
-    while let Some(place) = pending.pop() {
+    while let Some((place, mut loss)) = pending.pop() {
         match place {
-            Before::Hop(hop) => {
-                pending.extend(plan[hop].next.iter().map(Before::Hop).chain(plan[hop].stop.map(Before::Stop)));
-            }
-            Before::Stop(stop) if plan[stop].arrivals.len() > 1 && twins.end(stop, frame.seq, false) != Some(false) => {
-            }
+            Before::Hop(hop) => pending.extend(onward(plan[hop].next, loss).chain(stop_of(hop, loss))),
             Before::Stop(stop) => {
-                pending.extend(plan[stop].next.iter().map(Before::Hop));
-                if let Some(row) = plan[stop].row {
-                    found.push(Dependent::Reception(row));
+                if plan[stop].arrivals.len() > 1 {
+                    let Some(End::Lost(at, reason)) = twins.end(stop, frame.seq, End::Lost(loss.0, loss.1)) else {
+                        continue;
+                    };
+                    loss = loss.max((at, reason));
                 }
+                pending.extend(onward(plan[stop].next, loss));
+                found.extend(plan[stop].row.map(|row| Dependent::Reception(row, loss.1)));
             }
         }
     }
+    found
 }
 
 /// The flows that an event's first frame, numbered `seq`, sets off when it arrives.

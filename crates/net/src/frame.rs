@@ -16,6 +16,7 @@ pub(crate) const TX: Output<Frame> = Output::new(1, "tx");
 
 /// One copy of a frame.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[repr(C)] // What differs between copies comes last, so that the rest is copied in one piece.
 pub struct Frame {
     /// The time from which its delay counts: its release, or that of the first frame of its chain.
     pub released: Time,
@@ -25,8 +26,6 @@ pub struct Frame {
     pub flow: FlowId,
     /// Its number in the flow, from 0.
     pub seq: u32,
-    /// The hop that it is making.
-    pub place: Place,
     /// Its size on Ethernet, with any PRP trailer or HSR tag.
     pub bytes: u16,
     /// How much smaller it is than its flow's largest frame.
@@ -35,10 +34,20 @@ pub struct Frame {
     pub copy: u8,
     /// Its Ethernet priority.
     pub priority: u8,
-    pub(crate) trail: Trail,
-    pub(crate) step: Step,
     /// Whether the world holds a [`Post`] for it.
     pub(crate) laden: bool,
+    pub(crate) step: Step,
+    /// The hop that it is making.
+    pub place: Place,
+    pub(crate) trail: Trail,
+}
+
+impl Frame {
+    /// The same frame elsewhere. The caller sees to it that the trail has a holder for it.
+    #[inline(always)]
+    pub(crate) fn moved(&self, place: Place, step: Step, trail: Trail) -> Frame {
+        Frame { place, step, trail, ..*self }
+    }
 }
 
 /// What is next for a copy, which also says which receivers still depend on it.

@@ -6,6 +6,7 @@ use wiretime_devs::Time;
 use wiretime_scenario::plan::{Flow, HopId, Timing};
 use wiretime_scenario::tables::Kind;
 
+use crate::frame::Step;
 use crate::trail::{Trail, Trails};
 use crate::{Delays, Frame, Loss};
 
@@ -60,14 +61,12 @@ impl Tally {
         }
     }
 
-    /// Takes over the frame's trail. The order of calls does not matter.
+    /// The order of calls does not matter.
     #[inline(always)]
     pub(crate) fn receive(&mut self, frame: &Frame, hop: HopId, at: Time, trails: &mut Trails) {
         let delay = at - frame.released;
         if self.is_outdone_by(delay, frame.seq) {
-            self.keep(Worst { frame: *frame, hop }, trails);
-        } else {
-            trails.release(frame.trail);
+            self.keep(frame, hop, trails);
         }
         self.delays.add(delay);
         self.latest_seq = frame.seq;
@@ -80,11 +79,12 @@ impl Tally {
     /// Whether a frame with this delay and number would be the new worst.
     #[inline(always)]
     pub(crate) fn is_outdone_by(&self, delay: Time, seq: u32) -> bool {
-        delay > self.delays.max() || delay == self.delays.max() && seq < self.worst_seq
+        delay >= self.delays.max() && (delay > self.delays.max() || seq < self.worst_seq)
     }
 
     #[cold]
-    fn keep(&mut self, worst: Worst, trails: &mut Trails) {
+    fn keep(&mut self, frame: &Frame, hop: HopId, trails: &mut Trails) {
+        let worst = Worst { frame: frame.moved(hop.into(), Step::Accept, trails.share(frame.trail)), hop };
         self.worst_seq = worst.frame.seq;
         trails.release(self.worst.replace(worst).map_or(Trail::EMPTY, |beaten| beaten.frame.trail));
     }

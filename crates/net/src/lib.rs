@@ -5,10 +5,12 @@
 
 mod bus;
 mod delays;
+mod ends;
 mod ethernet;
 mod explain;
 mod fate;
 mod frame;
+mod layout;
 mod ledger;
 mod log;
 mod network;

@@ -18,7 +18,7 @@ pub enum Detail {
 }
 
 /// Why a copy of a frame was lost.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Loss {
     /// It did not fit in a queue.
     Overflow,

@@ -4,10 +4,11 @@ use std::sync::Arc;
 
 use wiretime_devs::{Child, Coupled, Error, Input, Settings, Time};
 use wiretime_scenario::Plan;
-use wiretime_scenario::plan::{DeviceId, Id, PortId, Role, numbered};
+use wiretime_scenario::plan::{DeviceId, Id, Ids, PortId, Role, numbered};
 
-use crate::bus::Feeder;
+use crate::ethernet::{Ports, Uplink, Uplinks};
 use crate::frame::{RX, TX};
+use crate::layout::Layout;
 use crate::{Bus, Command, Message, Post, Segment, Station, Switch, World};
 
 /// A network in motion.
@@ -24,23 +25,43 @@ pub struct Network {
     plan: Arc<Plan>,
     children: Vec<Child<()>>,
     attended: Vec<bool>,
+    /// `None` if every model keeps to the clock.
+    layout: Option<Layout>,
+    uplinks: Uplinks,
+    /// By device, the model of its uplink.
+    uplink_models: Vec<Option<Child<Uplink>>>,
 }
 
 impl Network {
-    /// Makes and couples a model for each device.
+    /// Makes a model for each device.
     pub fn new(plan: Arc<Plan>) -> Network {
+        Network::with_layout(plan, None)
+    }
+
+    /// The same network with the same results, but faster, for a run whose [log](World::log) stays off.
+    ///
+    /// Devices that no feedback reaches [run ahead](Coupled::let_run_ahead). To that end, one that traffic passes in
+    /// both directions may be two models.
+    pub fn unlogged(plan: Arc<Plan>) -> Network {
+        let layout = Layout::new(&plan);
+        Network::with_layout(plan, Some(layout))
+    }
+
+    fn with_layout(plan: Arc<Plan>, layout: Option<Layout>) -> Network {
         let (mut root, priorities) = (Coupled::new("network"), plan.priorities_by_port());
+        let uplinks = layout.as_ref().map_or_else(Uplinks::default, |layout| Uplinks::new(&plan, layout));
         let mut flows = vec![Vec::new(); plan.devices.len()];
         numbered(&plan.flows).for_each(|(id, flow)| flows[flow.from.index()].push(id));
         let mut buses = Bus::all(&plan).into_iter();
-        let mut children = Vec::with_capacity(plan.devices.len());
-        for ((id, device), flows) in numbered::<DeviceId, _>(&plan.devices).zip(&flows) {
+        let (mut children, mut uplink_models) = (Vec::with_capacity(flows.len()), Vec::with_capacity(flows.len()));
+        for ((id, device), flows) in numbered::<DeviceId, _>(&plan.devices).zip(flows) {
             let (name, sends) = (device.name.as_str(), !flows.is_empty());
+            let ports = |ids| Ports::new(&plan, id, ids, &priorities, &uplinks);
             let child = match device.role {
                 Role::Node | Role::RedBox => {
-                    root.add(name, Station::new(&plan, id, flows.clone(), &priorities)).untyped()
+                    root.add(name, Station::new(&plan, id, flows, ports(device.ports))).untyped()
                 }
-                Role::Switch => root.add(name, Switch::new(&plan, id, &priorities)).untyped(),
+                Role::Switch => root.add(name, Switch::new(&plan, id, ports(device.ports))).untyped(),
                 Role::Segment => root.add(name, Segment::new(&plan, id)).untyped(),
                 Role::Bus => root.add(name, buses.next().expect("each bus has a plan")).untyped(),
             };
@@ -50,20 +71,10 @@ impl Network {
                 root.connect_input(COMMAND.nth(id.index()), child.input(Bus::COMMAND));
             }
             children.push(child);
+            let uplink = |port: PortId| Uplink { ports: ports(Ids::new(port.index()..port.index() + 1)) };
+            uplink_models.push(uplinks.of(id).map(|port| root.add(format!("{name} (uplink)"), uplink(port))));
         }
-        let end = |port: PortId| (children[plan[port].device.index()], plan[plan[port].device].ports.position(port));
-        for (id, port) in numbered(&plan.ports) {
-            let ((from, output), (to, input)) = (end(id), end(port.peer));
-            root.connect(from.output(TX.nth(output)), to.input(RX.nth(input)));
-        }
-        for (node, flows) in numbered::<DeviceId, _>(&flows) {
-            let Some(feeder) = Feeder::new(&plan, node, flows) else { continue };
-            let (from, to) = (children[node.index()], children[feeder.bus.index()]);
-            for (position, &flow) in flows.iter().enumerate() {
-                root.connect(from.output(Feeder::output(position)), to.input(feeder.input(&plan, flow)));
-            }
-        }
-        Network { root, attended: vec![false; plan.devices.len()], plan, children }
+        Network { root, attended: vec![false; plan.devices.len()], plan, children, layout, uplinks, uplink_models }
     }
 
     /// The plan that it was made from.
@@ -89,16 +100,51 @@ impl Network {
     }
 
     /// Starts a replication, counted from 0.
-    pub fn start(self, replication: u64) -> Result<Simulation, Error> {
+    pub fn start(mut self, replication: u64) -> Result<Simulation, Error> {
+        self.couple_devices();
         let settings = Settings { seed: self.plan.seed, run: replication, ..Settings::default() };
-        Simulation::with_settings(self.root, World::new(self.plan, replication, self.attended), settings)
+        Simulation::with_settings(self.root, World::new(self.plan, replication, self.attended, &self.uplinks), settings)
+    }
+
+    fn couple_devices(&mut self) {
+        let (plan, receivers) = (self.plan.clone(), self.let_run_ahead());
+        let position = |port: PortId| plan[plan[port].device].ports.position(port);
+        for (id, port) in numbered::<PortId, _>(&plan.ports) {
+            if self.layout.as_ref().is_some_and(|layout| !layout.carries(id)) {
+                continue;
+            }
+            let (near, far, input) = (port.device.index(), plan.beyond(id).index(), RX.nth(position(port.peer)));
+            let uplink = self.uplink_models[near].filter(|_| self.uplinks.of(port.device) == Some(id));
+            let from = uplink.map_or(self.children[near], Child::untyped);
+            self.root.connect(from.output(TX.nth(position(id))), receivers[far].input(input));
+            if let Some((output, to)) = self.uplinks.output(&plan, id).zip(self.uplink_models[far]) {
+                self.root.connect(from.output(output), to.input(input));
+            }
+        }
+    }
+
+    /// Gives, by device, the model that takes its frames. A node that only counts them gets a second one for that, so
+    /// that nothing can reach the one that sends.
+    fn let_run_ahead(&mut self) -> Vec<Child<()>> {
+        let (mut receivers, plan) = (self.children.clone(), &self.plan);
+        let Some(layout) = &self.layout else { return receivers };
+        for (id, device) in numbered::<DeviceId, _>(&plan.devices).filter(|&(id, _)| layout.may_run_ahead(plan, id)) {
+            self.root.let_run_ahead(self.children[id.index()]);
+            self.uplink_models[id.index()].into_iter().for_each(|uplink| self.root.let_run_ahead(uplink));
+            if layout.is_two_way_end(plan, id) && !self.attended[id.index()] {
+                let ports = Ports::new(plan, id, Ids::default(), &[], &self.uplinks);
+                let model = Station::new(plan, id, Vec::new(), ports);
+                receivers[id.index()] = self.root.add(format!("{} (receiver)", device.name), model).untyped();
+                self.root.let_run_ahead(receivers[id.index()]);
+            }
+        }
+        receivers
     }
 }
 
 /// Releases a frame from outside the simulation, now or later.
 pub fn post(simulation: &mut Simulation, at: Time, post: Post) -> Result<(), Error> {
     let sender = simulation.world().plan[post.flow].from;
-    simulation.world_mut().books.posted = true;
     simulation.inject(POST.nth(sender.index()), at, Arc::new(post))
 }
 

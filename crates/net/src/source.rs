@@ -32,6 +32,7 @@ pub(crate) struct Source {
     pub events: u32,
     /// When the sender's reminder is set for.
     pub reminder: Time,
+    due: Time,
     end: Time,
     first_hops: Ids<HopId>,
     /// When another spanning tree replaces them.
@@ -71,6 +72,7 @@ impl Source {
             released: 0,
             events: 0,
             reminder: Time::NEVER,
+            due: Time::NEVER,
             end: plan.duration.min(timing.until),
             first_hops: Ids::default(),
             first_hops_until: Time::ZERO,
@@ -120,15 +122,16 @@ impl Source {
     /// When [`take`](Source::take) is next to be called.
     #[inline(always)]
     pub fn due(&self) -> Time {
-        let due = if self.jitter > Time::ZERO { self.ahead.at } else { self.on_time() };
-        if due < self.end { due } else { Time::NEVER }
+        self.due
     }
 
     /// Moves past what is due. That releases nothing if it is an event that lengthens a burst.
     #[inline(always)]
     pub fn take(&mut self, timing: &Timing) -> Option<Release> {
         if self.jitter == Time::ZERO {
-            return self.advance(timing);
+            let release = self.advance(timing);
+            self.set_due(self.on_time());
+            return release;
         }
         let Release { at, event_at, copy, shortfall } = self.ahead;
         self.ahead.at = Time::NEVER;
@@ -165,6 +168,12 @@ impl Source {
                 self.overtake(release.at, release.event_at, release.copy, release.shortfall);
             }
         }
+        self.set_due(if self.jitter > Time::ZERO { self.ahead.at } else { self.on_time() });
+    }
+
+    #[inline(always)]
+    fn set_due(&mut self, time: Time) {
+        self.due = if time < self.end { time } else { Time::NEVER };
     }
 
     #[cold]

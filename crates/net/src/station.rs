@@ -7,20 +7,15 @@ use wiretime_devs::{Atomic, Bag, Context, Input, Output, Schedule, Time};
 use wiretime_scenario::Plan;
 use wiretime_scenario::plan::{DeviceId, FlowId, HopId, Id, Ids, Place, RowId};
 
-use crate::bus::Feeder;
 use crate::ethernet::Ports;
-use crate::fate;
+use crate::fate::{self, End};
 use crate::frame::Step;
-use crate::source::Release;
+use crate::source::{Release, Source};
 use crate::trail::{Noted, Trail};
 use crate::world::Net;
 use crate::{Delivery, Detail, Frame, Loss, Message, Post, Record, Stage, World};
 
 const REACT: Input<Frame> = Input::new(1, "react");
-
-/// How many frames a node releases ahead of time at once, and of how many flows.
-const RELEASED_AHEAD: usize = 8;
-const MERGED_FLOWS: usize = 8;
 
 /// The model of a node or RedBox. An application is coupled to [`POST`](Station::POST) and
 /// [`DELIVERED`](Station::DELIVERED).
@@ -33,9 +28,6 @@ pub struct Station {
     /// What the frames carry that flows release by themselves.
     held: BTreeMap<FlowId, Arc<Post>>,
     pub(crate) ports: Ports,
-    feeder: Option<Feeder>,
-    /// Whether all that it sends depends on the time alone, and has its start fixed as it is released.
-    self_contained: bool,
 }
 
 impl Station {
@@ -44,18 +36,9 @@ impl Station {
     /// Each frame that this node receives, after its receive delay.
     pub const DELIVERED: Output<Arc<Delivery>> = Output::new(0, "delivered");
 
-    pub(crate) fn new(plan: &Plan, id: DeviceId, flows: Vec<FlowId>, priorities: &[u8]) -> Station {
+    pub(crate) fn new(plan: &Plan, id: DeviceId, flows: Vec<FlowId>, ports: Ports) -> Station {
         let (send_delay, can_fail) = (plan[id].send_delay, !plan[id].outages.is_empty());
-        let feeder = Feeder::new(plan, id, &flows);
-        let (device, ports) = (&plan[id], Ports::new(plan, id, priorities));
-        let passes_on = device.forwards || device.ports.iter().any(|port| device.ring_twin(port).is_some());
-        let in_chain = |&flow: &FlowId| {
-            plan[flow].timing.trigger.is_some() || plan[flow].rows.iter().any(|row| !plan[row].triggers.is_empty())
-        };
-        let timed = flows.len() <= MERGED_FLOWS && !flows.iter().any(in_chain);
-        let self_contained =
-            timed && !passes_on && !can_fail && send_delay == Time::ZERO && ports.never_wait(priorities);
-        Station { id, feeder, self_contained, send_delay, can_fail, flows, held: BTreeMap::new(), ports }
+        Station { id, send_delay, can_fail, flows, held: BTreeMap::new(), ports }
     }
 
     /// Sets the flow's reminder. Each flow has an input of its own, so that a bag holds releases in file order.
@@ -69,45 +52,40 @@ impl Station {
         }
     }
 
+    /// Gives when the flow is next due.
     #[inline(always)]
-    fn release_due(&mut self, net: &mut Net, mut flow: FlowId) {
-        let (now, mut ahead) = (net.now, 0);
-        if (self.self_contained || self.feeder.is_some()) && net.is_unwatched(self.id) {
-            match self.feeder {
-                Some(feeder) => feeder.release(net, flow, self.flows.partition_point(|&other| other < flow)),
-                None if self.ports.nothing_waits() && net.books.sources[flow.index()].due() == now => {
-                    ahead = RELEASED_AHEAD
-                }
-                None => {}
-            }
-        }
+    fn release_due(&mut self, net: &mut Net, flow: FlowId) -> Time {
         loop {
-            if self.self_contained {
-                flow = self.flows.iter().copied().min_by_key(|it| net.books.sources[it.index()].due()).unwrap_or(flow);
+            let source = &mut net.books.sources[flow.index()];
+            if source.due() != net.now {
+                return source.due();
             }
-            // Nobody can look before the horizon, so such a node can live through its next few releases at once.
-            match net.books.sources[flow.index()].due() {
-                due if due == net.now => {}
-                due if ahead > 0 && due < net.out.horizon() => (net.now, ahead) = (due, ahead - 1),
-                _ => break,
-            }
-            if let Some(release) = net.books.sources[flow.index()].take(&net.plan[flow].timing) {
-                let frame = new_frame(net, flow, release);
-                self.release(net, frame);
+            if let Some(release) = source.take(&net.plan[flow].timing) {
+                let (frame, hops) = (new_frame(source, flow, release), source.first_hops(net.plan, flow, net.now));
+                self.release(net, frame, hops);
             }
         }
-        net.now = now;
-        self.remind(net, flow);
+    }
+
+    /// Goes through a flow's releases, the first of them now, for as long as nothing else happens here.
+    #[inline(always)]
+    fn release_alone(&mut self, net: &mut Net, flow: FlowId) {
+        loop {
+            let due = self.release_due(net, flow);
+            self.ports.serve(net);
+            if !net.out.skip_to(due) {
+                return self.remind(net, flow);
+            }
+            net.now = due;
+        }
     }
 
     #[inline(always)]
-    fn release(&mut self, net: &mut Net, mut frame: Frame) {
+    fn release(&mut self, net: &mut Net, mut frame: Frame, hops: Ids<HopId>) {
         if !self.held.is_empty() || net.books.log.detail == Detail::All {
             frame = self.fill_and_log(net, frame);
         }
-        let hops = net.books.sources[frame.flow.index()].first_hops(net.plan, frame.flow, net.now);
-        self.send_on(net, frame, hops);
-        net.discard(&frame);
+        self.send_on(net, &mut frame, hops);
     }
 
     #[inline(never)]
@@ -121,14 +99,15 @@ impl Station {
     }
 
     #[inline(always)]
-    fn send_on(&mut self, net: &mut Net, frame: Frame, hops: Ids<HopId>) {
+    fn send_on(&mut self, net: &mut Net, frame: &mut Frame, hops: Ids<HopId>) {
         let plan = net.plan;
         for hop in hops.iter() {
-            let copy = Frame { bytes: plan[hop].bytes - frame.shortfall, ..net.copy(&frame, hop.into()) };
+            frame.bytes = plan[hop].bytes - frame.shortfall;
             if self.can_fail && plan[self.id].outages.during(net.now, net.now + self.send_delay) {
+                let copy = net.copy(frame, hop.into());
                 net.lose(copy, self.id, Loss::Fault);
             } else {
-                self.ports.send(net, copy, plan[hop].port, self.send_delay);
+                self.ports.send(net, frame, hop.into(), plan[hop].port, self.send_delay);
             }
         }
     }
@@ -139,7 +118,11 @@ impl Station {
             Message::Frame(frame) if frame.step == Step::Accept => self.accept(net, *frame),
             Message::Frame(frame) if frame.step == Step::React => self.react(net, frame),
             Message::Post(post) => self.post(net, post),
-            _ => self.ports.handle(net, input, message),
+            &Message::Release(flow) => {
+                self.release_due(net, flow);
+                self.remind(net, flow);
+            }
+            _ => self.ports.handle_other(net, input, message),
         }
     }
 
@@ -160,10 +143,11 @@ impl Station {
             }
             release.shortfall = shortfall.unwrap_or(0) as u32;
         }
-        let mut frame = new_frame(net, post.flow, release);
+        let source = &mut net.books.sources[post.flow.index()];
+        let (mut frame, hops) = (new_frame(source, post.flow, release), source.first_hops(plan, post.flow, net.now));
         load(net, &mut frame, post);
         self.ports.expect_more();
-        self.release(net, frame);
+        self.release(net, frame, hops);
         self.remind(net, post.flow);
     }
 
@@ -175,7 +159,7 @@ impl Station {
             return net.lose(frame, self.id, Loss::Fault);
         }
         let doubled = plan[stop].arrivals.len() > 1;
-        if doubled && net.books.twins.end(stop, frame.seq, true) == Some(true) {
+        if doubled && net.books.twins.end(stop, frame.seq, End::Arrived) == Some(End::Arrived) {
             return net.discard(&frame);
         }
         let triggers = plan[stop].row.is_some_and(|row| !plan[row].triggers.is_empty());
@@ -183,7 +167,7 @@ impl Station {
             net.books.trails.add(&mut frame.trail, hop, Noted::Passed(frame.shortfall), []);
             self.ports.expect_more();
         }
-        self.send_on(net, frame, plan[stop].next);
+        self.send_on(net, &mut frame.clone(), plan[stop].next);
         let Some(row) = plan[stop].row else { return net.discard(&frame) };
         if triggers {
             self.set_off(net, frame, row);
@@ -202,6 +186,7 @@ impl Station {
             net.log_stages(frame, hop, row);
         }
         net.count(&frame, hop, row, at);
+        net.discard(&frame);
     }
 
     /// Sets off the flows that wait for a frame, if it is the first copy of its event to get through.
@@ -241,10 +226,12 @@ impl Station {
         if net.plan[self.id].outages.during(net.now - reaction, net.now) {
             return net.lose(*cause, self.id, Loss::Fault);
         }
-        let release =
-            net.books.sources[cause.flow.index()].cause(&net.plan[cause.flow].timing, net.now, cause.released);
-        let frame = Frame { released: cause.released, trail: cause.trail, ..new_frame(net, cause.flow, release) };
-        self.release(net, frame);
+        let source = &mut net.books.sources[cause.flow.index()];
+        let release = source.cause(&net.plan[cause.flow].timing, net.now, cause.released);
+        let frame = Frame { released: cause.released, trail: cause.trail, ..new_frame(source, cause.flow, release) };
+        let hops = source.first_hops(net.plan, cause.flow, net.now);
+        self.release(net, frame, hops);
+        net.discard(cause);
         self.remind(net, cause.flow);
     }
 }
@@ -259,8 +246,7 @@ fn load(net: &mut Net, frame: &mut Frame, post: &Arc<Post>) {
 }
 
 #[inline(always)]
-pub(crate) fn new_frame(net: &mut Net, flow: FlowId, Release { at, event_at, copy, shortfall }: Release) -> Frame {
-    let source = &mut net.books.sources[flow.index()];
+fn new_frame(source: &mut Source, flow: FlowId, Release { at, event_at, copy, shortfall }: Release) -> Frame {
     let seq = source.number(copy == 0);
     let (priority, copy, shortfall) = (source.priority, copy as u8, shortfall as u16);
     let (place, trail, step) = (Place::NOWHERE, Trail::EMPTY, Step::Send);
@@ -277,13 +263,12 @@ impl Atomic<Message, World> for Station {
     fn external(&mut self, cx: &mut Context<Message, World>, bag: Bag<Message>) -> Schedule {
         let net = &mut Net::of(cx);
         self.ports.begin(bag);
-        for (input, message) in bag.iter() {
-            match message {
-                Message::Release(flow) => self.release_due(net, *flow),
-                _ => self.handle(net, input, message),
-            }
+        if let (1, Some((_, &Message::Release(flow)))) = (bag.iter().len(), bag.iter().next()) {
+            self.release_alone(net, flow);
+        } else {
+            bag.iter().for_each(|(input, message)| self.handle(net, input, message));
+            self.ports.serve(net);
         }
-        self.ports.serve(net);
         Schedule::Keep
     }
 

@@ -6,8 +6,9 @@ use wiretime_devs::Time;
 use wiretime_scenario::Plan;
 use wiretime_scenario::plan::{DeviceId, FlowId, Id, RowId};
 
+use crate::ethernet::Uplink;
 use crate::fate::{self, Dependent, Twins};
-use crate::{Bus, Frame, Message, Segment, Simulation, Station, Switch};
+use crate::{Bus, Frame, Loss, Message, Segment, Simulation, Station, Switch};
 
 /// What one port has sent.
 #[derive(Clone, Copy, Debug, Default)]
@@ -98,6 +99,8 @@ impl Survey {
                 station.ports.survey(&mut survey);
             } else if let Some(switch) = model.downcast_ref::<Switch>() {
                 switch.ports.survey(&mut survey);
+            } else if let Some(uplink) = model.downcast_ref::<Uplink>() {
+                uplink.ports.survey(&mut survey);
             } else if let Some(segment) = model.downcast_ref::<Segment>() {
                 segment.survey(&mut survey);
             } else if let Some(bus) = model.downcast_ref::<Bus>() {
@@ -106,7 +109,7 @@ impl Survey {
         }
         for pending in simulation.pending() {
             if let Message::Frame(frame) = pending.message {
-                survey.hold(frame);
+                world.books.ends.copies_left(&world.plan, frame).iter().for_each(|copy| survey.hold(copy));
             }
         }
         for (&row, lost) in &world.books.awaited {
@@ -117,11 +120,10 @@ impl Survey {
 
     /// Counts a copy as in flight to the receivers that depend on it.
     pub(crate) fn hold(&mut self, frame: &Frame) {
-        let mut dependents = Vec::new();
-        fate::dependents(&self.plan, &mut self.twins, frame, &mut dependents);
-        for dependent in dependents {
+        // They are those that would miss it if it were lost now, for whatever reason.
+        for dependent in fate::dependents(&self.plan, &mut self.twins, frame, (self.now, Loss::Discarded)) {
             match dependent {
-                Dependent::Reception(row) => {
+                Dependent::Reception(row, _) => {
                     if self.count(row, frame) {
                         self.rows[row.index()].overdue_seqs.push(frame.seq);
                     }

@@ -124,11 +124,11 @@ pub(crate) struct Trails {
 
 impl Trails {
     pub fn new() -> Trails {
-        Trails { notes: vec![Note::BLANK], free: Trail::EMPTY }
+        Trails { notes: vec![Note { holders: u32::MAX / 2, ..Note::BLANK }], free: Trail::EMPTY }
     }
 
     /// Moves `trail` on to a new note, which names the first [`NAMED_AHEAD`] of `flows`.
-    #[inline]
+    #[inline(always)]
     pub fn add(&mut self, trail: &mut Trail, hop: HopId, what: Noted, flows: impl IntoIterator<Item = FlowId>) {
         let mut note = self.push(trail, hop, what);
         for flow in flows.into_iter().take(NAMED_AHEAD) {
@@ -140,11 +140,10 @@ impl Trails {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn push(&mut self, trail: &mut Trail, hop: HopId, what: Noted) -> &mut Note {
         if self.free == Trail::EMPTY {
-            self.free = Trail(self.notes.len() as u32);
-            self.notes.push(Note::BLANK);
+            self.grow();
         }
         let note = &mut self.notes[self.free.0 as usize];
         (*trail, note.previous, self.free) = (self.free, *trail, note.previous);
@@ -152,21 +151,26 @@ impl Trails {
         note
     }
 
-    /// A second handle.
-    #[inline]
+    #[cold]
+    fn grow(&mut self) {
+        self.free = Trail(self.notes.len() as u32);
+        self.notes.push(Note::BLANK);
+    }
+
+    /// A second handle. The blank note counts those of the empty trail to no purpose, which is quicker than a test.
+    #[inline(always)]
     pub fn share(&mut self, trail: Trail) -> Trail {
-        if trail != Trail::EMPTY {
-            self.notes[trail.0 as usize].holders += 1;
-        }
+        let holders = &mut self.notes[trail.0 as usize].holders;
+        *holders = holders.wrapping_add(1);
         trail
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn release(&mut self, mut trail: Trail) {
-        while trail != Trail::EMPTY {
+        loop {
             let note = &mut self.notes[trail.0 as usize];
-            note.holders -= 1;
-            if note.holders > 0 {
+            note.holders = note.holders.wrapping_sub(1);
+            if note.holders > 0 || trail == Trail::EMPTY {
                 return;
             }
             (trail, note.previous, self.free) = (note.previous, self.free, trail);

@@ -3,11 +3,12 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use wiretime_devs::{Context, Outbox, Output, Random, Time};
+use wiretime_devs::{Context, Outbox, Random, Time};
 use wiretime_scenario::Plan;
-use wiretime_scenario::plan::{DeviceId, FlowId, Hop, HopId, Id, Place, PortId, RowId};
-use wiretime_scenario::tables::Kind;
+use wiretime_scenario::plan::{DeviceId, FlowId, HopId, Id, Place, RowId};
 
+use crate::ends::Ends;
+use crate::ethernet::Uplinks;
 use crate::fate::{self, Dependent, Twins};
 use crate::frame::Step;
 use crate::source::Source;
@@ -36,24 +37,14 @@ pub(crate) struct Books {
     pub cargo: BTreeMap<(FlowId, u32), (Arc<Post>, usize)>,
     /// By device, whether an application takes its deliveries.
     pub attended: Vec<bool>,
-    /// Whether frames have been posted from outside.
-    pub posted: bool,
     /// By device.
     pub batteries: Vec<Option<Box<Battery>>>,
-    /// By hop, the row at its end if an arrival there is counted and has no other effect.
-    pub sinks: Vec<Option<RowId>>,
+    pub ends: Ends,
     replication: u64,
 }
 
 impl World {
-    pub(crate) fn new(plan: Arc<Plan>, replication: u64, attended: Vec<bool>) -> World {
-        let sink = |hop: &Hop| {
-            let stop = &plan[hop.stop?];
-            let passive = stop.next.is_empty() && hop.next.is_empty() && plan[stop.row?].triggers.is_empty();
-            let certain = stop.arrivals.len() == 1 && plan[stop.device].outages.is_empty();
-            stop.row
-                .filter(|_| passive && certain && !attended[stop.device.index()] && plan[hop.flow].kind != Kind::Goose)
-        };
+    pub(crate) fn new(plan: Arc<Plan>, replication: u64, attended: Vec<bool>, uplinks: &Uplinks) -> World {
         let books = Books {
             log: Log::default(),
             trails: Trails::new(),
@@ -62,9 +53,8 @@ impl World {
             sources: plan.flows.iter().map(|flow| Source::new(flow, &plan, replication)).collect(),
             awaited: BTreeMap::new(),
             cargo: BTreeMap::new(),
-            sinks: plan.hops.iter().map(sink).collect(),
+            ends: Ends::new(&plan, &attended, uplinks),
             attended,
-            posted: false,
             batteries: plan.devices.iter().map(|device| device.battery.map(Battery::new).map(Box::new)).collect(),
             replication,
         };
@@ -112,7 +102,7 @@ pub(crate) struct Net<'a> {
     pub plan: &'a Plan,
     pub books: &'a mut Books,
     pub out: &'a mut Outbox<Message>,
-    /// The present, or a later time that a model has gone ahead to.
+    /// The present, or a later time within the quiet that a port has gone ahead to.
     pub now: Time,
 }
 
@@ -120,12 +110,6 @@ impl<'a> Net<'a> {
     #[inline(always)]
     pub fn of(cx: &'a mut Context<Message, World>) -> Net<'a> {
         Net { plan: &cx.world.plan, books: &mut cx.world.books, now: cx.out.now(), out: cx.out }
-    }
-
-    /// False if anything could post a frame at a node, or see one being released.
-    #[inline]
-    pub fn is_unwatched(&self, node: DeviceId) -> bool {
-        self.books.log.detail == Detail::Off && !self.books.posted && !self.books.attended[node.index()]
     }
 
     /// The random stream with this name.
@@ -143,7 +127,7 @@ impl<'a> Net<'a> {
     #[inline(always)]
     pub fn copy(&mut self, frame: &Frame, place: Place) -> Frame {
         let trail = if place.hop().is_some() { self.books.trails.share(frame.trail) } else { Default::default() };
-        Frame { place, trail, step: Step::Send, ..*frame }
+        frame.moved(place, Step::Send, trail)
     }
 
     /// Ends a copy on which no receiver depends any more.
@@ -163,7 +147,7 @@ impl<'a> Net<'a> {
     }
 
     /// The same, while `ahead` frames went first. `flows` names theirs, or those of the last of them.
-    #[inline]
+    #[inline(always)]
     pub fn wait(
         &mut self,
         frame: &mut Frame,
@@ -174,57 +158,15 @@ impl<'a> Net<'a> {
         flows: impl Iterator<Item = FlowId> + Clone,
     ) {
         if let Some(hop) = frame.place.hop().filter(|_| until > from) {
-            self.log(|| Record::Spent { frame: *frame, hop, stage, from, until, behind: flows.clone().collect() });
+            if self.books.log.detail == Detail::All {
+                let (frame, flows) = (*frame, flows.clone());
+                self.log(move || Record::Spent { frame, hop, stage, from, until, behind: flows.collect() });
+            }
             self.books.trails.add(&mut frame.trail, hop, Noted::Spent(stage, until - from, ahead), flows);
         }
     }
 
-    /// False if nobody will ever read the trail of a frame that the station at the end of its hop has at `at`.
-    #[inline(always)]
-    pub fn may_be_explained(&self, frame: &Frame, at: Time) -> bool {
-        let Some(hop) = frame.place.hop() else { return false };
-        let beats_worst = |row: RowId| self.books.tallies[row.index()].is_outdone_by(at - frame.released, frame.seq);
-        self.books.sinks[hop.index()].is_none_or(beats_worst) || self.books.log.detail == Detail::All
-    }
-
-    /// Hands a copy to the device at the end of its hop, which can pass it on at `forward_at` and has it at `accept_at`.
-    #[inline(always)]
-    pub fn hand_over(&mut self, frame: Frame, output: Output<Frame>, forward_at: Time, accept_at: Time) {
-        if let Some(hop) = frame.place.hop() {
-            // Nobody can look before the horizon, so an arrival that is only counted needs no event.
-            if let Some(row) = self.books.sinks[hop.index()]
-                && accept_at < self.out.horizon()
-                && self.books.log.detail == Detail::Off
-            {
-                return self.count(&frame, hop, row, accept_at);
-            }
-            let hop = &self.plan[hop];
-            if hop.stop.is_some() {
-                self.send_to_accept(frame, output, accept_at);
-            }
-            if hop.next.is_empty() && hop.flood.is_none() {
-                return self.discard(&frame);
-            }
-        } else if frame.place.flood().is_none() {
-            return;
-        }
-        self.out.send(output, forward_at - self.out.now(), Frame { step: Step::Forward, ..frame });
-    }
-
-    #[inline(never)]
-    fn send_to_accept(&mut self, frame: Frame, output: Output<Frame>, at: Time) {
-        let trail = self.books.trails.share(frame.trail);
-        self.out.send(output, at - self.out.now(), Frame { step: Step::Accept, trail, ..frame });
-    }
-
-    /// Hands a copy from a medium to the device at the end of its hop, where its last bit is at `arrival`.
-    pub fn deliver(&mut self, frame: Frame, port: PortId, arrival: Time) {
-        let (medium, device) = (&self.plan[self.plan[port].device], &self.plan[self.plan.beyond(port)]);
-        let output = crate::frame::TX.nth(medium.ports.position(port));
-        self.hand_over(frame, output, arrival + device.latency, arrival + device.receive_delay);
-    }
-
-    /// Ends a copy as received.
+    /// Counts a frame as received at the end of `hop`.
     #[inline(always)]
     pub fn count(&mut self, frame: &Frame, hop: HopId, row: RowId, at: Time) {
         self.books.tallies[row.index()].receive(frame, hop, at, &mut self.books.trails);
@@ -236,12 +178,11 @@ impl<'a> Net<'a> {
     /// Ends a copy as lost at `device`, and charges it to the receivers that no other copy can reach.
     #[cold]
     pub fn lose(&mut self, frame: Frame, device: DeviceId, reason: Loss) {
-        let (at, mut dependents) = (self.now, Vec::new());
+        let at = self.now;
         self.log(|| Record::Lost { frame, device, reason, at });
-        fate::dependents(self.plan, &mut self.books.twins, &frame, &mut dependents);
-        for dependent in dependents {
+        for dependent in fate::dependents(self.plan, &mut self.books.twins, &frame, (at, reason)) {
             match dependent {
-                Dependent::Reception(row) => {
+                Dependent::Reception(row, reason) => {
                     self.books.log.add(Detail::Deliveries, || Record::Missing { frame, row, at });
                     let tally = &mut self.books.tallies[row.index()];
                     tally.lose(reason);

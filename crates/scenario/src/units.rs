@@ -280,13 +280,6 @@ impl Rate {
         }
     }
 
-    /// The same for one frame's bytes, which are too few to overflow.
-    #[inline(always)]
-    pub fn time_for_bytes(self, bytes: u32) -> Time {
-        let bits = u64::from(bytes) * 8;
-        if self.whole_ps_per_bit > 0 { Time::ps(bits * self.whole_ps_per_bit) } else { self.rounded_time_for(bits) }
-    }
-
     #[inline(never)]
     fn rounded_time_for(self, bits: u64) -> Time {
         let ps = (u128::from(bits) * u128::from(Time::SECOND.as_ps())).div_ceil(self.bits_per_second.into());

@@ -121,11 +121,12 @@ fn replicate(
     options: &RunOptions,
     observers: &mut [&mut dyn Observer],
 ) -> Result<Results, Error> {
-    let (mut simulation, end) =
-        (Simulation::with_programs(Network::new(plan.clone()), programs, number)?, plan.duration);
+    let detail = observers.iter().map(|it| it.detail()).max().unwrap_or_default();
+    let network = if detail == Detail::Off { Network::unlogged(plan.clone()) } else { Network::new(plan.clone()) };
+    let (mut simulation, end) = (Simulation::with_programs(network, programs, number)?, plan.duration);
     let mut control = ControlLog::start(&mut simulation, observers);
     let log = simulation.engine_mut().world_mut().log();
-    log.detail = observers.iter().map(|it| it.detail()).max().unwrap_or_default();
+    log.detail = detail;
     log.explained = observers.iter().find_map(|it| it.wants_explained());
     let (mut pacer, mut records) = (Pacer::new(Speed::UNPACED, Instant::now(), simulation.now()), Vec::new());
     while simulation.now() < end && !options.interrupted() {

@@ -6,7 +6,6 @@ mod agenda;
 mod arbiter;
 mod csma_cd;
 mod exits;
-mod feeder;
 pub(crate) mod fifo;
 mod flexray;
 mod medium;
@@ -20,7 +19,6 @@ pub(crate) mod wire;
 use wiretime_devs::Time;
 use wiretime_scenario::bus::{Access, BusPlan};
 
-pub(crate) use feeder::Feeder;
 pub(crate) use medium::Ticket;
 pub use model::{Bus, Command};
 

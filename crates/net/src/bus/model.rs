@@ -237,7 +237,7 @@ impl Atomic<Message, World> for Bus {
         });
         let on_mains = bus.stations.iter().all(|&node| plan[node].battery.is_none());
         self.is_private =
-            on_mains && is_unprompted && self.exits.all.iter().all(|exit| books.sinks[exit.hop.index()].is_some());
+            on_mains && is_unprompted && self.exits.all.iter().all(|exit| books.ends.sink(exit.hop).is_some());
         let outages = plan[self.device].ports.iter().flat_map(|port| &plan[port].outages.0);
         let starts: std::collections::BTreeSet<Time> = outages.map(|outage| outage.from).collect();
         starts.into_iter().for_each(|start| cx.out.remind(start, OUTAGE, Wake(0)));

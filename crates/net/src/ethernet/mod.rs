@@ -9,8 +9,10 @@ mod segment;
 mod signals;
 mod switch;
 mod transmitter;
+mod uplink;
 mod wire;
 
 pub(crate) use ports::Ports;
 pub use segment::Segment;
 pub use switch::Switch;
+pub(crate) use uplink::{Uplink, Uplinks};

@@ -2,38 +2,49 @@
 
 use wiretime_devs::{Bag, Input, Time};
 use wiretime_scenario::Plan;
-use wiretime_scenario::plan::{DeviceId, HEADER_BYTES, Id, Ids, PortId};
+use wiretime_scenario::plan::{DeviceId, HEADER_BYTES, Id, Ids, Place, PortId};
 
-use super::transmitter::Transmitter;
+use super::Uplinks;
+use super::transmitter::{Taken, Transmitter};
 use crate::frame::{RX, Step, TX, Wake};
 use crate::world::Net;
 use crate::{Frame, Loss, Message, Survey};
 
 const WAKE: Input<Wake> = Input::new(2, "wake");
+/// With no more ports to serve than this, looking at them all at each input costs less than their reminders.
+const FEW_PORTS: usize = 12;
 
 /// Takes all the frames that one instant brings, and only then serves the ports, so that they all compete.
 #[derive(Clone)]
 pub(crate) struct Ports {
     ids: Ids<PortId>,
     device: DeviceId,
+    /// The position of the port that is a model of its own, and is sent its own copies. Past the last if none is.
+    uplink: usize,
     /// Whether this instant brings one frame only.
     alone: bool,
-    /// Whether frames come in before they are whole, or the device can fail while it holds them.
     watchful: bool,
     /// `None` on a shared medium, which has the transmitters of all its stations.
     ports: Vec<Option<Transmitter>>,
     to_serve: Vec<u32>,
 }
 
+/// Whether frames come in before they are whole, or the device can fail while it holds them.
+pub(super) fn is_watchful(plan: &Plan, device: DeviceId) -> bool {
+    !plan[device].outages.is_empty() || plan[device].ports.iter().any(|id| plan[plan[id].peer].cut_through)
+}
+
 impl Ports {
-    pub fn new(plan: &Plan, device: DeviceId, priorities: &[u8]) -> Ports {
-        let ids = plan[device].ports;
+    /// Those among `ids` that no other model holds. `priorities` has, by port, a bit for each that can be offered.
+    pub fn new(plan: &Plan, device: DeviceId, ids: Ids<PortId>, priorities: &[u8], uplinks: &Uplinks) -> Ports {
+        let uplink = uplinks.of(device).filter(|_| ids == plan[device].ports);
         let port = |id: PortId| {
-            let shared = plan[plan.beyond(id)].role.is_medium();
-            (!shared).then(|| Transmitter::new(plan, id, priorities[id.index()]))
+            let elsewhere = plan[plan.beyond(id)].role.is_medium() || Some(id) == uplink;
+            (!elsewhere).then(|| Transmitter::new(plan, id, priorities[id.index()], uplinks))
         };
-        let watchful = !plan[device].outages.is_empty() || ids.iter().any(|id| plan[plan[id].peer].cut_through);
-        Ports { ids, device, alone: false, watchful, ports: ids.iter().map(port).collect(), to_serve: Vec::new() }
+        let (ports, watchful) = (ids.iter().map(port).collect(), is_watchful(plan, device));
+        let uplink = uplink.map_or(usize::MAX, |port| ids.position(port));
+        Ports { ids, device, uplink, alone: false, watchful, ports, to_serve: Vec::new() }
     }
 
     /// Sets a reminder to empty each port's queues as it goes down.
@@ -45,30 +56,13 @@ impl Ports {
         }
     }
 
-    /// Whether every frame that can be offered has its start fixed at once, given the priorities by port.
-    pub fn never_wait(&self, priorities: &[u8]) -> bool {
-        let eager = |port: &Transmitter| priorities[port.wire.port.index()] & !port.unrivalled == 0;
-        self.ports.iter().all(|port| port.as_ref().is_some_and(eager))
-    }
-
-    #[inline]
-    pub fn nothing_waits(&self) -> bool {
-        self.transmitters().all(|port| !port.backlogged)
-    }
-
     /// After the inputs for frames that come in, and those for frames that join a port's queue later.
     #[inline]
     pub fn first_free_input(&self) -> usize {
         RX.index() + 2 * self.ports.len()
     }
 
-    /// The port behind one of the inputs for frames that come in.
-    #[inline]
-    pub fn ingress(&self, input: usize) -> PortId {
-        self.ids.nth(input - RX.index())
-    }
-
-    #[inline]
+    #[inline(always)]
     pub fn begin(&mut self, bag: Bag<Message>) {
         self.alone = bag.iter().len() == 1;
     }
@@ -78,100 +72,121 @@ impl Ports {
         self.alone = false;
     }
 
-    #[inline(always)]
-    pub fn handle(&mut self, net: &mut Net, input: usize, message: &Message) {
-        match message {
-            Message::Frame(frame) if frame.step != Step::Send => self.forward(net, *frame, self.ingress(input)),
-            _ => self.handle_reminder(net, input, message),
-        }
-    }
-
+    /// Takes any message that the device itself does not know.
     #[inline(never)]
-    fn handle_reminder(&mut self, net: &mut Net, input: usize, message: &Message) {
-        match *message {
-            Message::Frame(frame) => self.offer(net, frame, input - RX.index() - self.ports.len()),
-            Message::Wake(Wake(position)) => {
+    pub fn handle_other(&mut self, net: &mut Net, input: usize, message: &Message) {
+        match message {
+            Message::Frame(frame) if frame.step == Step::Send => {
+                self.offer(net, frame, frame.place, input - RX.index() - self.ports.len());
+                net.discard(frame);
+            }
+            Message::Frame(frame) => self.forward(net, frame, input),
+            &Message::Wake(Wake(position)) => {
                 if let Some(port) = &mut self.ports[position as usize] {
                     port.wake_at = if port.wake_at == net.now { Time::NEVER } else { port.wake_at };
-                    self.to_serve.push(position);
+                    port.call(net.now, &mut self.to_serve, position as usize);
                 }
             }
             _ => {}
         }
     }
 
+    /// Offers a frame that came in on `input` to each port that it goes on by, and ends it.
     #[inline(always)]
-    fn forward(&mut self, net: &mut Net, frame: Frame, ingress: PortId) {
-        let (plan, mut incomplete) = (net.plan, Time::ZERO);
+    pub fn forward(&mut self, net: &mut Net, frame: &Frame, input: usize) {
+        let ingress = self.ids.nth(input - RX.index());
         if self.watchful {
-            let (device, upstream) = (&plan[self.device], &plan[plan[ingress].peer]);
-            if device.outages.during(net.now.saturating_sub(device.latency), net.now) {
-                return net.lose(frame, self.device, Loss::Fault);
-            }
-            if upstream.cut_through {
-                let time_for = |bytes| upstream.rate.time_for((plan.profile.lead_bytes() + bytes) * 8);
-                incomplete = time_for(frame.bytes.into()) - time_for(HEADER_BYTES);
-            }
+            return self.forward_watchfully(net, frame, ingress);
         }
-        plan.fan_out(
+        net.plan.fan_out(
             frame.place,
             ingress,
             #[inline(always)]
-            |port, place| {
-                let whole_first = incomplete > Time::ZERO && !plan.cuts_through(plan[ingress].peer, port);
-                let copy = net.copy(&frame, place);
-                self.send(net, copy, port, if whole_first { incomplete } else { Time::ZERO });
-            },
+            |port, place| self.offer(net, frame, place, self.ids.position(port)),
         );
-        net.discard(&frame);
+        net.discard(frame);
     }
 
-    /// Offers a frame to a port, `after` from now.
+    #[inline(never)]
+    fn forward_watchfully(&mut self, net: &mut Net, frame: &Frame, ingress: PortId) {
+        let (plan, upstream) = (net.plan, net.plan[ingress].peer);
+        if plan[self.device].outages.during(net.now.saturating_sub(plan[self.device].latency), net.now) {
+            return net.lose(*frame, self.device, Loss::Fault);
+        }
+        let time_for = |bytes| plan[upstream].rate.time_for((plan.profile.lead_bytes() + bytes) * 8);
+        plan.fan_out(frame.place, ingress, |port, place| {
+            let whole_first = plan[upstream].cut_through && !plan.cuts_through(upstream, port);
+            let rest = if whole_first { time_for(frame.bytes.into()) - time_for(HEADER_BYTES) } else { Time::ZERO };
+            self.send(net, frame, place, port, rest);
+        });
+        net.discard(frame);
+    }
+
+    /// Offers a copy of a frame to a port, `after` from now.
     #[inline(always)]
-    pub fn send(&mut self, net: &mut Net, frame: Frame, port: PortId, after: Time) {
+    pub fn send(&mut self, net: &mut Net, frame: &Frame, place: Place, port: PortId, after: Time) {
         let position = self.ids.position(port);
         if after == Time::ZERO {
-            self.offer(net, frame, position);
+            self.offer(net, frame, place, position);
         } else {
-            self.offer_later(net, frame, position, after);
+            self.offer_later(net, frame, place, position, after);
         }
     }
 
     #[inline(never)]
-    fn offer_later(&self, net: &mut Net, frame: Frame, position: usize, after: Time) {
-        net.out.remind(after, Input::new(RX.index() + self.ports.len(), "queue").nth(position), frame);
+    fn offer_later(&self, net: &mut Net, frame: &Frame, place: Place, position: usize, after: Time) {
+        let copy = net.copy(frame, place);
+        net.out.remind(after, Input::new(RX.index() + self.ports.len(), "queue").nth(position), copy);
     }
 
+    /// Offers a copy of a frame to a port now.
     #[inline(always)]
-    fn offer(&mut self, net: &mut Net, frame: Frame, position: usize) {
+    pub fn offer(&mut self, net: &mut Net, frame: &Frame, place: Place, position: usize) {
         match &mut self.ports[position] {
             Some(transmitter) => {
-                transmitter.offer(net, frame, self.alone);
-                if transmitter.backlogged {
-                    self.to_serve.push(position as u32);
+                if transmitter.offer(net, frame, place, self.alone) == Taken::Queued {
+                    transmitter.call(net.now, &mut self.to_serve, position);
                 }
             }
-            None => net.out.emit(TX.nth(position), frame),
+            None if position == self.uplink => {}
+            None => offer_to_medium(net, frame, place, position),
         }
     }
 
+    /// Serves the ports that have been offered a frame or woken.
     #[inline(always)]
     pub fn serve(&mut self, net: &mut Net) {
         if !self.to_serve.is_empty() {
-            self.serve_waiting(net);
+            self.serve_until(net, net.now, false);
         }
     }
 
-    #[inline(never)]
-    fn serve_waiting(&mut self, net: &mut Net) {
-        while let Some(position) = self.to_serve.pop() {
-            let Some(port) = &mut self.ports[position as usize] else { continue };
-            let again = port.serve(net);
-            if again < port.wake_at {
-                port.wake_at = again;
-                net.out.remind(again - net.now, WAKE, Wake(position));
-            }
+    /// The same and more, for a device that offers nothing unless an input comes. This spares most reminders.
+    #[inline(always)]
+    pub fn serve_through_quiet(&mut self, net: &mut Net) {
+        if !self.to_serve.is_empty() {
+            self.serve_until(net, net.out.quiet_until(), net.out.expects_input() && self.to_serve.len() <= FEW_PORTS);
         }
+    }
+
+    /// Does what is due now or before `quiet_until`. A port with more to do sets a reminder, unless `called_again`.
+    #[inline(never)]
+    fn serve_until(&mut self, net: &mut Net, quiet_until: Time, called_again: bool) {
+        let (now, before) = (net.now, quiet_until.max(net.now + Time::ps(1)));
+        self.to_serve.retain(|&position| {
+            let Some(port) = &mut self.ports[position as usize] else { return false };
+            while port.due < before {
+                net.now = port.due;
+                port.due = port.serve(net);
+            }
+            port.called = called_again && port.due != Time::NEVER;
+            if !port.called && port.due < port.wake_at {
+                port.wake_at = port.due;
+                net.out.remind(port.due - now, WAKE, Wake(position));
+            }
+            port.called
+        });
+        net.now = now;
     }
 
     fn transmitters(&self) -> impl Iterator<Item = &Transmitter> {
@@ -190,6 +205,12 @@ impl Ports {
         let describe = |transmitter: &Transmitter| {
             format!(", {} waiting for {}", transmitter.held().count(), plan[plan.beyond(transmitter.wire.port)].name)
         };
-        self.transmitters().filter(|transmitter| transmitter.backlogged).map(describe).collect()
+        self.transmitters().filter(|transmitter| transmitter.is_backlogged()).map(describe).collect()
     }
+}
+
+#[inline(never)]
+fn offer_to_medium(net: &mut Net, frame: &Frame, place: Place, position: usize) {
+    let copy = net.copy(frame, place);
+    net.out.emit(TX.nth(position), copy);
 }

@@ -39,13 +39,13 @@ impl Buffer {
         true
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn free(&mut self, queue: u8, bytes: u16) {
         self.held[usize::from(queue & 7)] -= u32::from(bytes);
         self.total -= u64::from(bytes);
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn empty(&mut self) {
         (self.held, self.total) = ([0; 8], 0);
     }
@@ -77,16 +77,19 @@ pub(super) struct Queues {
 }
 
 impl Queues {
+    #[inline(always)]
     pub fn push(&mut self, queue: u8, waiting: Waiting) {
         self.queues[usize::from(queue)].push_back(waiting);
         self.occupied |= 1 << queue;
     }
 
+    #[inline(always)]
     pub fn head(&self, queue: u8) -> Option<&Waiting> {
         self.queues[usize::from(queue)].front()
     }
 
     /// Takes the next frame from the queues whose bit is set in `eligible`.
+    #[inline(always)]
     pub fn pop(&mut self, eligible: u8, weights: &[u16]) -> Option<(u8, Waiting)> {
         let eligible = eligible & self.occupied;
         let mut queue = eligible.checked_ilog2()? as u8;
@@ -112,7 +115,7 @@ impl Queues {
 }
 
 /// A frame whose start is fixed.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Default)]
 pub(super) struct Departure {
     pub start: Time,
     pub flow: FlowId,
@@ -153,7 +156,7 @@ impl Departures {
     }
 
     /// Forgets them all, as they have ended and nothing waits, and takes a new one.
-    #[inline]
+    #[inline(always)]
     pub fn start_over(&mut self, first: Departure, started: bool) {
         (self.forgotten, self.started) = (self.count(), started.into());
         self.recent.clear();
@@ -167,14 +170,14 @@ impl Departures {
     }
 
     /// The mark of a frame that comes at `now`, after [`catch_up`](Self::catch_up), when the server is `busy` or not.
-    #[inline]
+    #[inline(always)]
     pub fn mark(&self, now: Time, busy: bool) -> u32 {
         let just_starting = self.recent.get(self.started as usize).is_some_and(|next| next.start == now);
         self.forgotten.wrapping_add(self.started).wrapping_sub((busy && !just_starting).into())
     }
 
     /// How many have gone since `mark`, and the flows of the last of them.
-    #[inline]
+    #[inline(always)]
     pub fn since(&self, mark: u32) -> (u32, impl Iterator<Item = FlowId> + Clone) {
         let ahead = self.count().wrapping_sub(mark);
         let first = self.recent.len().saturating_sub((ahead as usize).min(NAMED_AHEAD));

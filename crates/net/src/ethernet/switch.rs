@@ -29,15 +29,16 @@ struct Fabric {
 }
 
 impl Switch {
-    pub(crate) fn new(plan: &Plan, id: DeviceId, priorities: &[u8]) -> Switch {
+    pub(crate) fn new(plan: &Plan, id: DeviceId, ports: Ports) -> Switch {
         let room = || plan[id].ports.iter().map(|port| plan[port].buffer).sum();
         let fabric =
             |rate| Fabric { switch: id, rate, room: room(), free_at: Time::ZERO, departures: Departures::default() };
-        Switch { ports: Ports::new(plan, id, priorities), fabric: plan[id].fabric.map(fabric).map(Box::new) }
+        Switch { ports, fabric: plan[id].fabric.map(fabric).map(Box::new) }
     }
 }
 
 impl Fabric {
+    #[inline(never)]
     fn enter(&mut self, net: &mut Net, mut frame: Frame, input: usize) {
         let (now, start) = (net.now, net.now.max(self.free_at));
         self.departures.catch_up(now, |started| self.room += u64::from(started.bytes));
@@ -61,18 +62,20 @@ impl Atomic<Message, World> for Switch {
         self.ports.init(&mut Net::of(cx));
     }
 
+    #[inline(always)]
     fn external(&mut self, cx: &mut Context<Message, World>, bag: Bag<Message>) -> Schedule {
         let net = &mut Net::of(cx);
         self.ports.begin(bag);
         for (input, message) in bag.iter() {
             match (&mut self.fabric, message) {
+                (None, Message::Frame(frame)) if frame.step == Step::Forward => self.ports.forward(net, frame, input),
                 (Some(fabric), Message::Frame(frame)) if frame.step == Step::Forward => {
                     fabric.enter(net, *frame, input)
                 }
-                _ => self.ports.handle(net, input, message),
+                _ => self.ports.handle_other(net, input, message),
             }
         }
-        self.ports.serve(net);
+        self.ports.serve_through_quiet(net);
         Schedule::Keep
     }
 

@@ -2,8 +2,9 @@
 
 use wiretime_devs::Time;
 use wiretime_scenario::Plan;
-use wiretime_scenario::plan::{PortId, Shaping};
+use wiretime_scenario::plan::{Place, PortId, Shaping};
 
+use super::Uplinks;
 use super::credit::Credit;
 use super::preemption::Preemptible;
 use super::queues::{Buffer, Departure, Departures, Queues, Waiting};
@@ -19,28 +20,42 @@ use crate::{Detail, Frame, Loss, PortLoad, Record, Stage};
 #[repr(C, align(128))] // What a frame on an idle port touches comes first, in one pair of cache lines.
 pub(super) struct Transmitter {
     free_at: Time,
+    /// The same, or [`Time::NEVER`] while any frame is in `backlog`.
+    idle_from: Time,
     /// The time that the port is held for, up to `free_at`.
     busy: Time,
-    /// The last frame, if it found the port idle. It enters `departures` and `buffer` only if another finds it there.
-    lone: Option<Departure>,
+    /// The last frame, if it found the port idle. It enters `departures` and `buffer` only if another finds it there,
+    /// and has no bytes here from then on.
+    lone: Departure,
     /// How many frames never entered them.
     lone_frames: u32,
     /// A size that fits the empty buffer without raising its peak. Zero unless the port is `plain`.
     proven_bytes: u16,
     /// A bit for each priority that nothing can overtake, if the port is `plain`.
-    pub unrivalled: u8,
+    unrivalled: u8,
     /// Whether it has strict priority alone, and never fails.
     plain: bool,
-    /// Whether any frame is in `backlog`.
-    pub backlogged: bool,
+    /// Whether it is on its device's list of ports to serve.
+    pub called: bool,
     /// By priority.
     queue_of: [u8; 8],
     pub wire: Wire,
     departures: Departures,
     buffer: Buffer,
     backlog: Option<Box<Backlog>>,
+    /// When it is next to be served.
+    pub due: Time,
     /// The earliest reminder that the device has set for it.
     pub wake_at: Time,
+}
+
+/// What has become of a frame that was offered.
+#[derive(PartialEq)]
+pub(super) enum Taken {
+    /// It is on its way, or lost.
+    Settled,
+    /// It waits to be served.
+    Queued,
 }
 
 #[derive(Clone, Default)]
@@ -52,8 +67,8 @@ struct Backlog {
 
 impl Transmitter {
     /// `priorities` has a bit for each that can be offered.
-    pub fn new(plan: &Plan, id: PortId, priorities: u8) -> Transmitter {
-        let (port, wire) = (&plan[id], Wire::new(plan, id));
+    pub fn new(plan: &Plan, id: PortId, priorities: u8, uplinks: &Uplinks) -> Transmitter {
+        let (port, wire) = (&plan[id], Wire::new(plan, id, uplinks));
         let queue_of = std::array::from_fn(|priority| port.queue_of(priority as u8));
         let plain = port.weights.is_empty() && port.shaping.is_none() && !wire.fallible;
         let top = (0..8).filter(|priority| priorities >> priority & 1 == 1).map(|priority| queue_of[priority]).max();
@@ -61,92 +76,131 @@ impl Transmitter {
             free_at: Time::ZERO,
             busy: Time::ZERO,
             queue_of,
-            lone: None,
+            idle_from: Time::ZERO,
+            lone: Departure::default(),
             lone_frames: 0,
             proven_bytes: 0,
             unrivalled: (0..8).filter(|&priority| plain && Some(queue_of[priority]) == top).map(|it| 1u8 << it).sum(),
             plain,
-            backlogged: false,
+            called: false,
             wire,
             departures: Departures::default(),
             buffer: Buffer::new(port.buffer),
             backlog: None,
+            due: Time::NEVER,
             wake_at: Time::NEVER,
         }
     }
 
-    /// Takes a frame. `alone` promises that no frame of another priority comes in this instant.
+    /// Takes a copy of a frame. `alone` promises that no frame of another priority comes in this instant.
     #[inline(always)]
-    pub fn offer(&mut self, net: &mut Net, frame: Frame, alone: bool) {
-        let priority = frame.priority & 7;
+    pub fn offer(&mut self, net: &mut Net, frame: &Frame, place: Place, alone: bool) -> Taken {
+        let (now, priority) = (net.now, frame.priority & 7);
         // A full log tells of each start as it happens.
         let first = (alone || self.unrivalled >> priority & 1 == 1) && net.books.log.detail != Detail::All;
-        if first && net.now >= self.free_at && !self.backlogged && frame.bytes <= self.proven_bytes {
+        if first && now >= self.idle_from && frame.bytes <= self.proven_bytes {
             let queue = self.queue_of[usize::from(priority)];
-            self.lone = Some(Departure { start: net.now, flow: frame.flow, bytes: frame.bytes, queue });
+            self.lone = Departure { start: now, flow: frame.flow, bytes: frame.bytes, queue };
             self.lone_frames += 1;
-            let end = self.occupy(frame.bytes, net.now);
-            self.wire.carry(net, frame, net.now, end);
-        } else {
-            self.line_up(net, frame, first);
+            let end = self.occupy(frame.bytes, now);
+            self.idle_from = self.free_at;
+            self.wire.pass_on(net, frame, place, now, end);
+            return Taken::Settled;
         }
+        self.line_up(net, frame, place, first)
     }
 
     /// Takes a frame that may have to wait. It is `first` if no more urgent one can come in this instant.
     #[inline(never)]
-    fn line_up(&mut self, net: &mut Net, mut frame: Frame, first: bool) {
-        let (now, port) = (net.now, self.wire.port);
-        if self.wire.fallible && net.plan[port].outages.at(now) {
-            return net.lose(frame, net.plan[port].device, Loss::Fault);
+    fn line_up(&mut self, net: &mut Net, frame: &Frame, place: Place, first: bool) -> Taken {
+        let (now, priority, bytes) = (net.now, frame.priority & 7, frame.bytes);
+        if self.wire.fallible && net.plan[self.wire.port].outages.at(now) {
+            return self.refuse(net, frame, place, Loss::Fault);
         }
-        if let Some(lone) = self.lone.take() {
+        if self.lone.bytes > 0 {
             self.lone_frames -= 1;
-            self.departures.start_over(lone, lone.start < now);
+            self.departures.start_over(self.lone, self.lone.start < now);
             self.buffer.empty();
-            if lone.start == now {
-                self.buffer.admit(lone.queue, lone.bytes);
+            if self.lone.start == now {
+                self.buffer.admit(self.lone.queue, self.lone.bytes);
             }
+            self.lone.bytes = 0;
+        } else {
+            self.departures.catch_up(now, |started| self.buffer.free(started.queue, started.bytes));
         }
-        self.departures.catch_up(now, |started| self.buffer.free(started.queue, started.bytes));
-        let queue = self.queue_of[usize::from(frame.priority & 7)];
-        if !self.buffer.admit(queue, frame.bytes) {
-            return net.lose(frame, net.plan[port].device, Loss::Overflow);
+        let queue = self.queue_of[usize::from(priority)];
+        if !self.buffer.admit(queue, bytes) {
+            return self.refuse(net, frame, place, Loss::Overflow);
         }
-        let certain = match self.unrivalled >> (frame.priority & 7) & 1 {
-            1 => !self.backlogged || self.backlog.as_ref().is_some_and(|it| it.queues.head(queue).is_none()),
-            _ => self.plain && !self.backlogged && now >= self.free_at,
+        if self.plain && bytes > self.proven_bytes {
+            self.proven_bytes = bytes;
+        }
+        let certain = match self.unrivalled >> priority & 1 {
+            1 => !self.is_backlogged() || self.backlog.as_ref().is_some_and(|it| it.queues.head(queue).is_none()),
+            _ => self.plain && now >= self.idle_from,
         };
-        if self.plain {
-            self.proven_bytes = self.proven_bytes.max(frame.bytes);
-        }
         if !(first && certain) {
-            return self.enqueue(net, frame, queue);
+            self.enqueue(net, frame, place, queue);
+            return Taken::Queued;
         }
         let start = now.max(self.free_at);
-        let end = self.occupy(frame.bytes, start);
-        if start > now && net.may_be_explained(&frame, self.wire.accept_at(end)) {
-            let (ahead, flows) = self.departures.since(self.departures.mark(now, true));
-            net.wait(&mut frame, Stage::Queue, now, start, ahead, flows);
+        let end = self.occupy(bytes, start);
+        self.idle_from = self.idle_from.max(self.free_at);
+        if start > now && net.may_be_explained_at(frame, place, self.wire.accept_at(end)) {
+            self.pass_on_with_wait(net, frame, place, start, end);
+        } else {
+            self.wire.pass_on(net, frame, place, start, end);
         }
-        self.departures.push(Departure { start, flow: frame.flow, bytes: frame.bytes, queue });
-        self.wire.carry(net, frame, start, end);
+        self.departures.push(Departure { start, flow: frame.flow, bytes, queue });
+        Taken::Settled
+    }
+
+    #[inline(never)]
+    fn pass_on_with_wait(&mut self, net: &mut Net, frame: &Frame, place: Place, start: Time, end: Time) {
+        let (ahead, flows) = self.departures.since(self.departures.mark(net.now, true));
+        let mut copy = net.copy(frame, place);
+        net.wait(&mut copy, Stage::Queue, net.now, start, ahead, flows);
+        self.wire.pass_on(net, &copy, place, start, end);
+        net.discard(&copy);
+    }
+
+    #[cold]
+    fn refuse(&self, net: &mut Net, frame: &Frame, place: Place, reason: Loss) -> Taken {
+        let copy = net.copy(frame, place);
+        net.lose(copy, net.plan[self.wire.port].device, reason);
+        Taken::Settled
     }
 
     /// Holds the port for a frame from `start`. Gives when its last bit leaves.
     #[inline(always)]
     fn occupy(&mut self, bytes: u16, start: Time) -> Time {
-        let length = self.wire.holding_time(bytes);
-        (self.free_at, self.busy) = (start + length, self.busy + length);
-        start + self.wire.sending_time(bytes)
+        let (sending, holding) = self.wire.times(bytes);
+        (self.free_at, self.busy) = (start + holding, self.busy + holding);
+        start + sending
+    }
+
+    /// Whether any frame waits for [`serve`](Self::serve).
+    #[inline(always)]
+    pub fn is_backlogged(&self) -> bool {
+        self.idle_from == Time::NEVER
+    }
+
+    /// Has the port served in this instant, by putting its `position` on the device's list.
+    #[inline(always)]
+    pub fn call(&mut self, now: Time, to_serve: &mut Vec<u32>, position: usize) {
+        self.due = if self.plain { now.max(self.free_at) } else { now };
+        if !std::mem::replace(&mut self.called, true) {
+            to_serve.push(position as u32);
+        }
     }
 
     fn busy_until(&self, now: Time) -> Time {
         self.busy - self.free_at.saturating_sub(now)
     }
 
-    #[inline(never)]
-    fn enqueue(&mut self, net: &mut Net, frame: Frame, queue: u8) {
-        let (since, port) = (net.now, self.wire.port);
+    #[inline(always)]
+    fn enqueue(&mut self, net: &mut Net, frame: &Frame, place: Place, queue: u8) {
+        let (since, port, frame) = (net.now, self.wire.port, net.copy(frame, place));
         let mark = self.departures.mark(since, since < self.free_at);
         let waiting = Waiting { frame, since, mark, busy: self.busy_until(since) };
         let backlog = self.backlog.get_or_insert_default();
@@ -156,37 +210,41 @@ impl Transmitter {
             backlog.advance_credits(since, shaping);
         }
         backlog.queues.push(queue, waiting);
-        self.backlogged = true;
+        self.idle_from = Time::NEVER;
         net.log(|| Record::Queued { port, bytes: self.buffer.total, at: since });
     }
 
     /// Starts a waiting frame if one may go now. Gives the time at which to be called again.
+    #[inline(always)]
     pub fn serve(&mut self, net: &mut Net) -> Time {
-        if self.plain && net.now < self.free_at {
-            return if self.backlogged { self.free_at } else { Time::NEVER };
-        }
         let Some(mut backlog) = self.backlog.take() else { return Time::NEVER };
-        let port = &net.plan[self.wire.port];
-        if self.wire.fallible && port.outages.at(net.now) {
-            self.flush(net, &mut backlog);
+        let (mut weights, mut shaping) = (&[][..], None);
+        if !self.plain {
+            let port = &net.plan[self.wire.port];
+            (weights, shaping) = (&port.weights, port.shaping.as_deref());
+            if self.wire.fallible && port.outages.at(net.now) {
+                self.flush(net, &mut backlog);
+            }
         }
-        let again = match port.shaping.as_deref() {
+        let again = match shaping {
             Some(shaping) => self.serve_shaped(net, &mut backlog, shaping),
             None => {
                 if net.now >= self.free_at
-                    && let Some((queue, waiting)) = backlog.queues.pop(u8::MAX, &port.weights)
+                    && let Some((queue, waiting)) = backlog.queues.pop(u8::MAX, weights)
                 {
-                    let frame = self.start(net, queue, waiting, None);
-                    self.wire.carry(net, frame, net.now, net.now + self.wire.sending_time(frame.bytes));
+                    let (frame, end) = self.start(net, queue, waiting, None);
+                    self.wire.carry(net, &frame, net.now, end);
                 }
                 self.free_at
             }
         };
-        self.backlogged = backlog.queues.occupied != 0 || backlog.preemptible.is_some();
+        let backlogged = backlog.queues.occupied != 0 || backlog.preemptible.is_some();
         self.backlog = Some(backlog);
-        if self.backlogged { again } else { Time::NEVER }
+        self.idle_from = if backlogged { Time::NEVER } else { self.free_at };
+        if backlogged { again } else { Time::NEVER }
     }
 
+    #[cold]
     fn flush(&mut self, net: &mut Net, backlog: &mut Backlog) {
         while let Some((queue, Waiting { frame, .. })) = backlog.queues.pop(u8::MAX, &[]) {
             self.buffer.free(queue, frame.bytes);
@@ -194,12 +252,12 @@ impl Transmitter {
         }
     }
 
-    /// Gives the port to a frame that has waited, and notes what for.
-    fn start(&mut self, net: &mut Net, queue: u8, waiting: Waiting, shaping: Option<&Shaping>) -> Frame {
+    /// Gives the port to a frame that has waited, and notes what for. Also gives when its last bit would leave.
+    #[inline(always)]
+    fn start(&mut self, net: &mut Net, queue: u8, waiting: Waiting, shaping: Option<&Shaping>) -> (Frame, Time) {
         let (now, Waiting { mut frame, since, mark, busy }) = (net.now, waiting);
-        let end = now + self.wire.sending_time(frame.bytes);
+        let (queued_until, end) = (since + (self.busy - busy), self.occupy(frame.bytes, now));
         if now > since && (shaping.is_some() || net.may_be_explained(&frame, self.wire.accept_at(end))) {
-            let queued_until = since + (self.busy - busy);
             let (ahead, flows) = self.departures.since(mark);
             net.wait(&mut frame, Stage::Queue, since, queued_until, ahead, flows);
             if let Some(shaping) = shaping {
@@ -213,18 +271,18 @@ impl Transmitter {
         }
         self.departures.catch_up(now, |started| self.buffer.free(started.queue, started.bytes));
         self.departures.push(Departure { start: now, flow: frame.flow, bytes: frame.bytes, queue });
-        self.occupy(frame.bytes, now);
         net.log(|| Record::Queued { port: self.wire.port, bytes: self.buffer.total - u64::from(frame.bytes), at: now });
-        frame
+        (frame, end)
     }
 
+    #[inline(never)]
     fn serve_shaped(&mut self, net: &mut Net, backlog: &mut Backlog, shaping: &Shaping) -> Time {
         let (now, rate) = (net.now, self.wire.rate);
         if let Some(mut done) = backlog.preemptible.take_if(|it| it.ends_at(rate) == Some(now)) {
             let (ahead, flows) = self.departures.since(done.mark);
             let unhindered = done.start + self.wire.sending_time(done.frame.bytes);
             net.wait(&mut done.frame, Stage::Preempted, unhindered, now, ahead, flows);
-            self.wire.carry(net, done.frame, done.start, now);
+            self.wire.carry(net, &done.frame, done.start, now);
         }
         backlog.advance_credits(now, shaping);
         let (ready, mut again) = backlog.ready(now, shaping, &self.wire);
@@ -246,14 +304,14 @@ impl Transmitter {
             } else if let Some((queue, waiting)) =
                 backlog.queues.pop(if express != 0 { express } else { ready }, &net.plan[self.wire.port].weights)
             {
-                let frame = self.start(net, queue, waiting, Some(shaping));
+                let (frame, end) = self.start(net, queue, waiting, Some(shaping));
                 if let Some(slope) = shaping.idle_slopes[usize::from(queue)] {
                     backlog.credits[usize::from(queue)].spend(self.free_at - now, slope, rate);
                 }
                 if shaping.express != 0 && express == 0 {
                     backlog.preemptible = Some(Preemptible::new(frame, queue, now, self.departures.count()));
                 } else {
-                    self.wire.carry(net, frame, now, now + self.wire.sending_time(frame.bytes));
+                    self.wire.carry(net, &frame, now, end);
                 }
             }
         }
@@ -275,7 +333,7 @@ impl Transmitter {
         let mut load = PortLoad {
             busy: self.busy_until(now),
             frames: u64::from(self.departures.count()) + u64::from(self.lone_frames) - booked().count() as u64,
-            backlog: waiting.map(|bytes| self.wire.holding_time(bytes)).sum(),
+            backlog: waiting.map(|bytes| self.wire.times(bytes).1).sum(),
             ..PortLoad::default()
         };
         self.buffer.describe(&mut load);

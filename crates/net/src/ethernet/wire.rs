@@ -2,37 +2,45 @@
 
 use wiretime_devs::{Random, Time};
 use wiretime_scenario::Plan;
-use wiretime_scenario::plan::{GAP_BYTES, HEADER_BYTES, PortId};
+use wiretime_scenario::plan::{GAP_BYTES, HEADER_BYTES, Place, PortId};
 use wiretime_scenario::units::Rate;
 
+use super::Uplinks;
+use crate::ends::Outputs;
 use crate::frame::TX;
 use crate::world::Net;
 use crate::{Detail, Frame, Loss, Record};
 
 /// What a port needs to know of its link and the device beyond, copied out of the plan to be near at hand.
 #[derive(Clone)]
+#[repr(C)] // What every frame touches comes first.
 pub(super) struct Wire {
-    pub rate: Rate,
+    /// Zero unless it is a whole number of picoseconds, which spares a division for every frame.
+    byte_time: Time,
     /// From a frame's last bit until the far end can pass it on, and until the far end has it.
     to_forward: Time,
     to_accept: Time,
     pub port: PortId,
-    pub position: u32,
+    outputs: Outputs,
     lead_bytes: u8,
     cut_through: bool,
     pub fallible: bool,
+    pub rate: Rate,
     noise: Noise,
 }
 
 impl Wire {
-    pub fn new(plan: &Plan, id: PortId) -> Wire {
+    pub fn new(plan: &Plan, id: PortId, uplinks: &Uplinks) -> Wire {
         let (port, beyond) = (&plan[id], &plan[plan.beyond(id)]);
         Wire {
+            byte_time: Some(port.rate.time_for(8))
+                .filter(|&time| time * port.rate.bits_per_second() == Time::secs(8))
+                .unwrap_or_default(),
             rate: port.rate,
             to_forward: port.propagation + beyond.latency,
             to_accept: port.propagation + beyond.receive_delay,
             port: id,
-            position: plan[port.device].ports.position(id) as u32,
+            outputs: Outputs::new(TX.nth(plan[port.device].ports.position(id)), uplinks.output(plan, id)),
             lead_bytes: plan.profile.lead_bytes() as u8,
             cut_through: port.cut_through,
             fallible: !port.outages.is_empty() || !port.noise.is_empty(),
@@ -40,16 +48,25 @@ impl Wire {
         }
     }
 
-    /// From when the port takes a frame until its last bit has left.
+    /// From when the port takes a frame until its last bit has left, and until it can take the next.
     #[inline(always)]
-    pub fn sending_time(&self, bytes: u16) -> Time {
-        self.rate.time_for_bytes(u32::from(self.lead_bytes) + u32::from(bytes))
+    pub fn times(&self, bytes: u16) -> (Time, Time) {
+        if self.byte_time > Time::ZERO {
+            let sending = self.byte_time * (u64::from(self.lead_bytes) + u64::from(bytes));
+            return (sending, sending + self.byte_time * GAP_BYTES);
+        }
+        self.rounded_times(bytes)
     }
 
-    /// From when the port takes a frame until it can take the next.
-    #[inline(always)]
-    pub fn holding_time(&self, bytes: u16) -> Time {
-        self.rate.time_for_bytes(u32::from(self.lead_bytes) + u32::from(bytes) + GAP_BYTES as u32)
+    #[inline(never)]
+    fn rounded_times(&self, bytes: u16) -> (Time, Time) {
+        let bits = (u64::from(self.lead_bytes) + u64::from(bytes)) * 8;
+        (self.rate.time_for(bits), self.rate.time_for(bits + GAP_BYTES * 8))
+    }
+
+    /// The first of those [times](Self::times).
+    pub fn sending_time(&self, bytes: u16) -> Time {
+        self.times(bytes).0
     }
 
     /// When the station at the far end has a frame whose last bit leaves at `end`.
@@ -58,14 +75,21 @@ impl Wire {
         end + self.to_accept
     }
 
-    /// Carries a frame that the port takes at `start` and whose last bit leaves at `end`.
+    /// Carries and ends a copy that the port takes at `start` and whose last bit leaves at `end`.
     #[inline(always)]
-    pub fn carry(&mut self, net: &mut Net, frame: Frame, start: Time, end: Time) {
-        if (self.fallible || net.books.log.detail == Detail::All) && !self.survives(net, frame, start, end) {
-            return;
+    pub fn carry(&mut self, net: &mut Net, frame: &Frame, start: Time, end: Time) {
+        if !(self.fallible || net.books.log.detail == Detail::All) || self.survives(net, *frame, start, end) {
+            self.pass_on(net, frame, frame.place, start, end);
+            net.discard(frame);
         }
-        let readable = if self.cut_through { start + self.sending_time(HEADER_BYTES as u16) } else { end };
-        net.hand_over(frame, TX.nth(self.position as usize), readable + self.to_forward, end + self.to_accept);
+    }
+
+    /// Brings a copy of a frame to the far end, where nothing can go wrong on the way and nothing is logged.
+    #[inline(always)]
+    pub fn pass_on(&self, net: &mut Net, frame: &Frame, place: Place, start: Time, end: Time) {
+        net.pass_on(frame, place, &self.outputs, end + self.to_accept, || {
+            self.to_forward + if self.cut_through { start + self.sending_time(HEADER_BYTES as u16) } else { end }
+        });
     }
 
     /// Logs a frame, and loses it if the link does.

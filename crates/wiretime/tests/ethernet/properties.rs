@@ -1,7 +1,7 @@
 //! What must hold on any network, tried on random ones that mix every feature.
 
 use wiretime::devs::Random;
-use wiretime::net::Detail;
+use wiretime::net::{Detail, Network};
 use wiretime::{Results, Simulation, Time};
 
 use crate::support::*;
@@ -17,7 +17,16 @@ impl Dice {
 const NODES: [&str; 4] = ["a", "b", "c", "d"];
 
 /// Each network, with a link and a device that can fail.
-const NETWORKS: [(&str, &str, &str); 7] = [
+const NETWORKS: [(&str, &str, &str); 10] = [
+    ("switch.s.ports = ['t', 'u', 'a']\nswitch.t.ports = ['b']\nswitch.u.ports = ['v', 'c']\nswitch.v.ports = ['d']", "u-v", "u"),
+    ("switch.t.ports = ['a', 's']\nswitch.s.ports = ['b', 'u', 'v']\nswitch.u.ports = ['c']\nswitch.v.ports = ['d']", "t-s", "v"),
+    (
+        "switch.s.ports = ['a', 'b', 't']\nswitch.t.ports = ['c', 'd']\nswitch.u.ports = ['a', 'c', 'v']
+        switch.v.ports = ['b', 'd']\nfault.y = { link = 'u-v', bit_error_rate = 2e-4 }
+        node.a.redundancy = 'prp'\nnode.b.redundancy = 'prp'\nnode.c.redundancy = 'prp'\nnode.d.redundancy = 'prp'",
+        "s-t",
+        "t",
+    ),
     ("switch.s.ports = ['a', 'b', 'c', 'd']", "s-a", "s"),
     ("switch.s.ports = ['a', 't', 'u']\nswitch.t.ports = ['b', 'u']\nswitch.u.ports = ['c', 'd']", "s-u", "t"),
     ("switch.s.ports = ['a', 'h']\nhub.h.ports = ['b', 'i']\nhub.i.ports = ['c']\ncoax.k.ports = ['s', 'd']", "h-b", "h"),
@@ -78,9 +87,10 @@ fn scenario(seed: u64) -> String {
         ])
         .into(),
     ];
+    let has_chains = dice.pick(&[true, false]);
     let mut cause: Option<(usize, &str)> = None;
     for number in 0..6 {
-        let trigger = cause.take().filter(|_| dice.pick(&[true, false, false]));
+        let trigger = cause.take().filter(|_| has_chains && dice.pick(&[true, false]));
         let from = trigger.map_or(dice.pick(&NODES), |(_, node)| node);
         let to: Vec<&str> = NODES.into_iter().filter(|&node| node != from && dice.pick(&[true, false])).collect();
         let timing = match trigger {
@@ -154,6 +164,22 @@ fn logging_stepping_and_cloning_change_no_result() {
         let mut copy = stepped.try_clone().unwrap();
         (2001..=4000).step_by(7).chain([4000]).for_each(|time| copy.run_until(Time::us(time)).unwrap());
         assert_same(&copy.results(), &plain.results(), &text);
+    }
+}
+
+#[test]
+fn running_ahead_changes_no_result() {
+    for text in seeds().map(scenario) {
+        let plan = plan(&text);
+        let mut in_order = Simulation::new(&plan, 0).unwrap();
+        let mut ahead = Simulation::from_network(Network::unlogged(plan.clone()), 0).unwrap();
+        // The short stretches keep to the clock, so each way takes over from the other.
+        for time in [1015, 1016, 1020, 2500, 2501, 4000].map(Time::us) {
+            in_order.run_until(time).unwrap();
+            ahead = ahead.try_clone().unwrap();
+            ahead.run_until(time).unwrap();
+            assert_same(&ahead.results(), &in_order.results(), &text);
+        }
     }
 }
 

@@ -1,0 +1,207 @@
+//! Running models ahead of the clock, a window of time at once. [`Coupled::let_run_ahead`](crate::Coupled::let_run_ahead)
+//! states when that is done.
+//!
+//! Such models are put in an order in which each sends only to those after it. So when a model's turn comes, its
+//! inbox holds all that the window brings. It needs no place in the event queue, and its state stays in the cache.
+
+use std::sync::Arc;
+
+use crate::bag::{Address, Letter};
+use crate::inbox::{Inbox, Ordered};
+use crate::queue::Queue;
+use crate::structure::Structure;
+use crate::{Bag, Error, Simulation, Ties, Time};
+
+/// The events that a window should hold: enough to be worth each model's turn, and few enough to stay in the cache.
+const EVENTS_PER_MODEL: usize = 32;
+const LEAST_EVENTS: usize = 1024;
+/// A window ends early once a model has had this many reminders in it, so that a sudden storm cannot fill the memory.
+pub(crate) const MOST_REMINDERS: usize = 2048;
+
+/// What a simulation keeps for the models that run ahead.
+#[derive(Clone)]
+pub(crate) struct Ahead<M> {
+    /// Whether the acting model is ahead. Then the event queue holds its reminders alone, and it sends to `inboxes`.
+    pub is_on: bool,
+    /// The end of the window, or the acting model's first reminder if that is sooner. Zero unless `is_on`.
+    pub limit: Time,
+    pub next_letter: Time,
+    /// The end of the window. Zero unless `is_on`.
+    pub until: Time,
+    /// Those that the acting model has had in this window, or has skipped.
+    pub reminders: usize,
+    /// In the order of the models. Those that keep to the clock share the last. All are empty between calls.
+    pub inboxes: Vec<Inbox<M>>,
+    /// By route, its receiver and that one's inbox. A route with none or several has no inbox.
+    pub targets: Arc<[(Address, u32)]>,
+    /// By model, its inbox.
+    ranks: Arc<[u32]>,
+    order: Arc<[u32]>,
+    span: Time,
+}
+
+impl<M> Ahead<M> {
+    pub fn new(structure: &Structure, order: Vec<u32>) -> Ahead<M> {
+        let mut ranks = vec![order.len() as u32; structure.outside().model() + 1];
+        (0..).zip(&order).for_each(|(rank, &model)| ranks[model as usize] = rank);
+        let target = |to: Address| (to, ranks.get(to.model()).copied().unwrap_or(u32::MAX));
+        Ahead {
+            is_on: false,
+            limit: Time::ZERO,
+            next_letter: Time::ZERO,
+            until: Time::ZERO,
+            reminders: 0,
+            inboxes: (0..=order.len()).map(|_| Vec::new()).collect(),
+            targets: structure.sole_receivers().filter(|_| !order.is_empty()).map(target).collect(),
+            ranks: ranks.into(),
+            order: order.into(),
+            span: Time::us(1),
+        }
+    }
+
+    pub fn inbox(&mut self, to: Address) -> &mut Inbox<M> {
+        &mut self.inboxes[self.ranks[to.model()] as usize]
+    }
+}
+
+/// A window, and the room to work in it.
+struct Window<M> {
+    from: Time,
+    /// The letters that its turns have left for later ones.
+    left: usize,
+    ordered: Ordered<M>,
+    /// Is swapped with the event queue while models are ahead.
+    reminders: Queue<M>,
+    bag: Vec<Letter<M>>,
+}
+
+impl<M: Clone + Send + 'static, W: 'static> Simulation<M, W> {
+    /// Whether models may run ahead, and enough is likely to happen before `end` to pay for moving their letters.
+    pub(crate) fn should_run_ahead(&self, end: Time) -> bool {
+        let (past, future) = (u128::from(self.now().as_ps()), u128::from((end - self.now()).as_ps()));
+        !self.out.ahead.order.is_empty()
+            && end != Time::NEVER
+            && self.observer.is_none()
+            && self.out.settings.ties == Ties::Parallel
+            && u128::from(self.events) * future >= 2 * self.slots.len() as u128 * past
+    }
+
+    /// Does what [`advance`](Self::advance) does, a window at a time.
+    pub(crate) fn advance_in_windows(&mut self, end: Time) -> Result<(), Error> {
+        self.settle()?;
+        let (from, ahead) = (self.out.now, &mut self.out.ahead);
+        for (time, letter) in self.out.queue.withdraw(from, |to| (ahead.ranks[to.model()] as usize) < ahead.order.len())
+        {
+            ahead.inbox(letter.to).push((time, letter));
+        }
+        let mut window = Window { from, left: 0, ordered: Ordered::new(), reminders: Queue::new(), bag: Vec::new() };
+        let mut result = Ok(());
+        while window.from < end && result.is_ok() {
+            let until = self.take_turns(&mut window, end);
+            result = self.check().and_then(|()| self.catch_up(&mut window, until));
+        }
+        for (time, letter) in self.out.ahead.inboxes.iter_mut().flat_map(|inbox| inbox.drain(..)) {
+            if time != Time::NEVER {
+                self.out.queue.push_letter(self.out.now, time.max(self.out.now), letter.to, || letter.message);
+            }
+        }
+        result
+    }
+
+    /// Takes each model that runs ahead through the next window, and gives where that ends.
+    fn take_turns(&mut self, window: &mut Window<M>, end: Time) -> Time {
+        let (clock, turns, events) = (self.out.now, self.out.ahead.order.len(), self.events);
+        (self.out.ahead.is_on, self.out.ahead.until) = (true, end.min(window.from.saturating_add(self.out.ahead.span)));
+        std::mem::swap(&mut self.out.queue, &mut window.reminders);
+        for rank in 0..turns {
+            if !self.out.ahead.inboxes[rank].is_empty() && self.out.failure.is_none() {
+                self.take_turn(rank, window);
+            }
+        }
+        std::mem::swap(&mut self.out.queue, &mut window.reminders);
+        let ahead = &mut self.out.ahead;
+        (ahead.is_on, ahead.limit, self.out.now) = (false, Time::ZERO, clock);
+        let until = std::mem::take(&mut ahead.until);
+
+        // Letters that are left for later are looked at in each window, so windows grow until that is worth it.
+        let wanted = LEAST_EVENTS.max(EVENTS_PER_MODEL * turns).max(std::mem::take(&mut window.left)) as u128;
+        let served = u128::from(self.events - events).max(wanted / 4);
+        let fitting = u128::from((until - window.from).as_ps()) * wanted / served;
+        let fitting = Time::ps(fitting.clamp(1, u64::MAX.into()) as u64);
+        ahead.span = if until < end { fitting } else { fitting.max(ahead.span) };
+        until
+    }
+
+    fn take_turn(&mut self, rank: usize, window: &mut Window<M>) {
+        let Window { from, ordered, bag, .. } = window;
+        let (slot, out) = (&mut self.slots[self.out.ahead.order[rank] as usize], &mut self.out);
+        let mut letters = ordered.take(&mut out.ahead.inboxes[rank], *from, &mut out.ahead.until);
+        (out.seat, out.now, out.ahead.reminders) = (slot.seat.clone(), *from, 0);
+        out.ahead.limit = out.ahead.until;
+        out.refuse_timer(slot.due);
+        let (count, mut rounds) = (letters.left(), 0);
+        loop {
+            slot.model.receive_lone(&mut self.world, out, &mut letters);
+            let now = letters.time().min(out.ahead.limit);
+            if now >= out.ahead.until || out.failure.is_some() {
+                break;
+            }
+            rounds = if now == out.now { rounds + 1 } else { 0 };
+            out.now = now;
+            while letters.time() == now {
+                bag.push(letters.take().clone());
+            }
+            while out.queue.front(now) == now
+                && let Some((event, _)) = out.queue.pop_at(now)
+            {
+                bag.extend(event.letter.take());
+                out.ahead.reminders += 1;
+            }
+            if out.ahead.reminders >= MOST_REMINDERS {
+                out.ahead.until = now + Time::ps(1);
+            }
+            (out.ahead.next_letter, out.ahead.limit) = (letters.time(), out.queue.front(now).min(out.ahead.until));
+            if bag.len() > 1 {
+                bag.sort_by_key(|letter| letter.to);
+            }
+            let span = slot.model.receive(&mut self.world, out, Bag(bag));
+            out.end_transition_ahead(span);
+            bag.clear();
+            if rounds >= out.settings.max_rounds {
+                let models = vec![out.structure.path(slot.seat.address.model())];
+                out.stop(Error::Stalled { at: now, rounds, models });
+            }
+        }
+        let (left, inbox) = (letters.left(), &mut out.ahead.inboxes[rank]);
+        self.events += (count - left + out.ahead.reminders) as u64;
+        (slot.seat, window.left) = (out.seat.clone(), window.left + left);
+        ordered.put_back(left, inbox);
+        out.queue.empty(out.now, |time, letter| inbox.push((time, letter)));
+    }
+
+    /// Takes the models that keep to the clock through the window. Their letters join the queue only as they fall due,
+    /// which keeps it short.
+    fn catch_up(&mut self, window: &mut Window<M>, end: Time) -> Result<(), Error> {
+        let last = self.out.ahead.order.len();
+        while window.from < end {
+            let mut until = end;
+            let mut letters = window.ordered.take(&mut self.out.ahead.inboxes[last], window.from, &mut until);
+            let result = loop {
+                let time = letters.time();
+                let result = self.advance(time);
+                if time == until || result.is_err() {
+                    break result;
+                }
+                while letters.time() == time {
+                    let letter = letters.take();
+                    self.out.queue.push_letter(self.out.now, time, letter.to, || letter.message.clone());
+                }
+            };
+            let left = letters.left();
+            window.ordered.put_back(left, &mut self.out.ahead.inboxes[last]);
+            (window.from, window.left) = (until, window.left + left);
+            result?;
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,195 @@
+//! What becomes of a copy at the far end of its hop, and bringing it there.
+
+use std::sync::Arc;
+
+use wiretime_devs::{Output, Time};
+use wiretime_scenario::Plan;
+use wiretime_scenario::plan::{Flood, Hop, HopId, Id, Place, PortId, RowId, numbered};
+use wiretime_scenario::tables::Kind;
+
+use crate::ethernet::Uplinks;
+use crate::frame::{Step, TX};
+use crate::world::Net;
+use crate::{Detail, Frame};
+
+/// The end of one hop, gathered from the plan to be near at hand.
+#[derive(Clone, Copy)]
+enum End {
+    /// The arrival is counted at this row, and has no other effect.
+    Sink(RowId),
+    /// One model gets it: the device's own, or else its uplink.
+    One { by_uplink: bool, step: Step, place: Place },
+    /// The device passes it on, and so does its uplink, at this place.
+    WithUplink(Place),
+    /// A station takes it in, and may pass it on as well.
+    Station { forwards: bool },
+}
+
+#[derive(Clone)]
+pub(crate) struct Ends {
+    by_hop: Arc<[End]>,
+    /// The place of a flooded copy on the uplink of the flood's switch.
+    by_flood: Arc<[Option<Place>]>,
+}
+
+impl Ends {
+    pub fn new(plan: &Plan, attended: &[bool], uplinks: &Uplinks) -> Ends {
+        let is_uplink = |port: PortId| uplinks.of(plan[port].device) == Some(port);
+        let sink = |hop: &Hop| {
+            let stop = &plan[hop.stop?];
+            let passive = stop.next.is_empty() && hop.next.is_empty() && plan[stop.row?].triggers.is_empty();
+            let certain = stop.arrivals.len() == 1 && plan[stop.device].outages.is_empty();
+            stop.row
+                .filter(|_| passive && certain && !attended[stop.device.index()] && plan[hop.flow].kind != Kind::Goose)
+        };
+        let end = |(id, hop): (HopId, &Hop)| {
+            let (mut upward, mut copies) = (None, 0);
+            if uplinks.of(plan.beyond(hop.port)).is_some() {
+                plan.fan_out(id.into(), plan[hop.port].peer, |port, place| {
+                    (upward, copies) = (upward.or(is_uplink(port).then_some(place)), copies + 1);
+                });
+            }
+            match (sink(hop), upward) {
+                (Some(row), _) => End::Sink(row),
+                _ if hop.stop.is_some() => End::Station { forwards: !hop.next.is_empty() || hop.flood.is_some() },
+                (_, Some(place)) if copies == 1 && place.hop().is_some() => {
+                    End::One { by_uplink: true, step: Step::Send, place }
+                }
+                (_, Some(place)) => End::WithUplink(place),
+                (_, None) => End::One { by_uplink: false, step: Step::Forward, place: id.into() },
+            }
+        };
+        let upward = |flood: &Flood| flood.0.iter().find(|&&(port, _)| is_uplink(port)).map(|&(_, place)| place);
+        Ends { by_hop: numbered(&plan.hops).map(end).collect(), by_flood: plan.floods.iter().map(upward).collect() }
+    }
+
+    /// The row at the end of a hop, if an arrival there is counted and has no other effect.
+    #[inline(always)]
+    pub fn sink(&self, hop: HopId) -> Option<RowId> {
+        if let End::Sink(row) = self.by_hop[hop.index()] { Some(row) } else { None }
+    }
+
+    /// What a frame on its way stands for, leaving out any copy that has been sent to an uplink apart.
+    pub fn copies_left(&self, plan: &Plan, frame: &Frame) -> Vec<Frame> {
+        match frame.place.hop().map(|hop| (hop, self.by_hop[hop.index()], frame.step)) {
+            Some((hop, End::WithUplink(apart), Step::Forward)) => {
+                let places = plan[hop].next.iter().map(Place::from).filter(|&place| place != apart);
+                places.map(|place| frame.moved(place, Step::Send, frame.trail)).collect()
+            }
+            _ => vec![*frame],
+        }
+    }
+}
+
+/// A port's outputs to the device at its far end, and to that one's uplink.
+#[derive(Clone, Copy)]
+pub(crate) struct Outputs([u32; 2]);
+
+impl Outputs {
+    /// Nothing is coupled to it.
+    const UNUSED: u32 = u32::MAX;
+
+    pub fn new(to_device: Output<Frame>, to_uplink: Option<Output<Frame>>) -> Outputs {
+        let position = |output: Output<Frame>| (output.index() - TX.index()) as u32;
+        Outputs([position(to_device), to_uplink.map_or(Outputs::UNUSED, position)])
+    }
+
+    #[inline(always)]
+    fn get(&self, to_uplink: bool) -> Output<Frame> {
+        TX.nth(self.0[usize::from(to_uplink)] as usize)
+    }
+}
+
+impl Net<'_> {
+    /// False if nobody will ever read the trail of a frame that the station at the end of its hop has at `at`.
+    #[inline(always)]
+    pub fn may_be_explained(&self, frame: &Frame, at: Time) -> bool {
+        self.may_be_explained_at(frame, frame.place, at)
+    }
+
+    /// The same for its copy at `place`.
+    #[inline(always)]
+    pub fn may_be_explained_at(&self, frame: &Frame, place: Place, at: Time) -> bool {
+        let Some(hop) = place.hop() else { return false };
+        let beats_worst = |row: RowId| self.books.tallies[row.index()].is_outdone_by(at - frame.released, frame.seq);
+        self.books.ends.sink(hop).is_none_or(beats_worst) || self.books.log.detail == Detail::All
+    }
+
+    /// Brings a copy at `place` to the device beyond, which has it at `accept_at` and can pass it on at `forward_at`.
+    #[inline(always)]
+    pub fn pass_on(
+        &mut self,
+        frame: &Frame,
+        place: Place,
+        outputs: &Outputs,
+        accept_at: Time,
+        forward_at: impl Fn() -> Time,
+    ) {
+        let Some(hop) = place.hop() else {
+            if place != Place::NOWHERE {
+                self.pass_on_stray(frame, place, outputs, forward_at());
+            }
+            return;
+        };
+        match self.books.ends.by_hop[hop.index()] {
+            // Nobody can look before the horizon, so an arrival that is only counted needs no event.
+            End::Sink(row) if accept_at < self.out.horizon() && self.books.log.detail == Detail::Off => {
+                self.count(frame, hop, row, accept_at);
+            }
+            End::One { by_uplink, step, place } => {
+                self.send_copy(frame, place, step, outputs.get(by_uplink), forward_at())
+            }
+            end => self.pass_on_otherwise(frame, place, end, outputs, accept_at, forward_at()),
+        }
+    }
+
+    #[inline(never)]
+    fn pass_on_otherwise(
+        &mut self,
+        frame: &Frame,
+        place: Place,
+        end: End,
+        outputs: &Outputs,
+        accept_at: Time,
+        forward_at: Time,
+    ) {
+        match end {
+            End::WithUplink(upward) => self.send_copy(frame, upward, Step::Send, outputs.get(true), forward_at),
+            _ => self.send_copy(frame, place, Step::Accept, outputs.get(false), accept_at),
+        }
+        if matches!(end, End::WithUplink(_) | End::Station { forwards: true }) {
+            self.send_copy(frame, place, Step::Forward, outputs.get(false), forward_at);
+        }
+    }
+
+    /// Passes on a flooded copy that no receiver waits for.
+    #[inline(never)]
+    fn pass_on_stray(&mut self, frame: &Frame, place: Place, outputs: &Outputs, at: Time) {
+        if let Some(upward) = place.flood().and_then(|flood| self.books.ends.by_flood[flood.index()])
+            && outputs.0[1] != Outputs::UNUSED
+        {
+            self.send_copy(frame, upward, Step::Send, outputs.get(true), at);
+        }
+        self.send_copy(frame, place, Step::Forward, outputs.get(false), at);
+    }
+
+    #[inline(always)]
+    fn send_copy(&mut self, frame: &Frame, place: Place, step: Step, output: Output<Frame>, at: Time) {
+        let trail = self.books.trails.share(frame.trail);
+        self.out.send_with(output, at - self.out.now(), || frame.moved(place, step, trail));
+    }
+
+    /// Brings a medium's copy to the device at the end of its hop, and ends it.
+    #[inline(always)]
+    pub fn hand_over(&mut self, frame: Frame, output: Output<Frame>, forward_at: Time, accept_at: Time) {
+        self.pass_on(&frame, frame.place, &Outputs::new(output, None), accept_at, || forward_at);
+        self.discard(&frame);
+    }
+
+    /// The same from a collision domain's `port`, where its last bit is at `arrival`.
+    pub fn deliver(&mut self, frame: Frame, port: PortId, arrival: Time) {
+        let (medium, device) = (&self.plan[self.plan[port].device], &self.plan[self.plan.beyond(port)]);
+        let output = TX.nth(medium.ports.position(port));
+        self.hand_over(frame, output, arrival + device.latency, arrival + device.receive_delay);
+    }
+}

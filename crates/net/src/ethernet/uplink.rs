@@ -1,0 +1,85 @@
+//! A switch's port towards the root of its tree, as a model of its own.
+//!
+//! Two switches that send to each other are a loop of couplings, though no frame ever comes back. With their uplinks
+//! apart, frames go up through uplinks and then down through switches, and there is no loop.
+
+use wiretime_devs::{Atomic, Bag, Context, Output, Schedule};
+use wiretime_scenario::Plan;
+use wiretime_scenario::plan::{DeviceId, Id, PortId, Role, numbered};
+
+use super::Ports;
+use super::ports::is_watchful;
+use crate::frame::TX;
+use crate::layout::Layout;
+use crate::world::Net;
+use crate::{Frame, Message, World};
+
+/// Its copies come straight from the switch's neighbours, on the same inputs as the switch's own.
+#[derive(Clone)]
+pub(crate) struct Uplink {
+    pub ports: Ports,
+}
+
+impl Atomic<Message, World> for Uplink {
+    fn init(&mut self, cx: &mut Context<Message, World>) {
+        self.ports.init(&mut Net::of(cx));
+    }
+
+    #[inline(always)]
+    fn external(&mut self, cx: &mut Context<Message, World>, bag: Bag<Message>) -> Schedule {
+        let net = &mut Net::of(cx);
+        self.ports.begin(bag);
+        for (input, message) in bag.iter() {
+            match message {
+                Message::Frame(frame) => {
+                    self.ports.offer(net, frame, frame.place, 0);
+                    net.discard(frame);
+                }
+                _ => self.ports.handle_other(net, input, message),
+            }
+        }
+        self.ports.serve_through_quiet(net);
+        Schedule::Keep
+    }
+}
+
+/// By device, its uplink. Empty if there are none.
+#[derive(Default)]
+pub(crate) struct Uplinks(Vec<Option<PortId>>);
+
+impl Uplinks {
+    pub fn new(plan: &Plan, layout: &Layout) -> Uplinks {
+        Uplinks(if layout.is_free_of_feedback(plan) { choose(plan, layout) } else { Vec::new() })
+    }
+
+    pub fn of(&self, device: DeviceId) -> Option<PortId> {
+        *self.0.get(device.index())?
+    }
+
+    /// The output by which a port's copies reach the uplink of the switch beyond, unless that is the way back.
+    pub fn output(&self, plan: &Plan, port: PortId) -> Option<Output<Frame>> {
+        let ports = plan[plan[port].device].ports;
+        let uplink = self.of(plan.beyond(port)).filter(|&uplink| uplink != plan[port].peer);
+        uplink.map(|_| TX.nth(ports.len() + ports.position(port)))
+    }
+}
+
+/// Roots each tree of links that switches use both ways. A switch that has more to do than to pass frames on stays whole.
+fn choose(plan: &Plan, layout: &Layout) -> Vec<Option<PortId>> {
+    let (mut uplinks, mut reached) = (vec![None; plan.devices.len()], vec![false; plan.devices.len()]);
+    for (root, _) in numbered::<DeviceId, _>(&plan.devices).filter(|(_, device)| device.role == Role::Switch) {
+        let mut pending = vec![root];
+        reached[root.index()] = true;
+        while let Some(parent) = pending.pop() {
+            for port in plan[parent].ports.iter() {
+                let (child, up) = (plan.beyond(port), plan[port].peer);
+                let is_loop = plan[child].role == Role::Switch && layout.carries(port) && layout.carries(up);
+                if is_loop && !std::mem::replace(&mut reached[child.index()], true) {
+                    uplinks[child.index()] = (plan[child].fabric.is_none() && !is_watchful(plan, child)).then_some(up);
+                    pending.push(child);
+                }
+            }
+        }
+    }
+    uplinks
+}
