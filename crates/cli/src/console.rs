@@ -8,8 +8,9 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use wiretime::control::System;
 use wiretime::control::kernel::TaskId;
 use wiretime::devs::Speed;
-use wiretime::net::{self, Detail, Frame, Message, Record, World};
-use wiretime::scenario::plan::FlowId;
+use wiretime::net::{self, Detail, Frame, Message, Record, Survey, World};
+use wiretime::scenario::plan::{FlowId, Id, RowId, numbered};
+use wiretime::scenario::units::Size;
 use wiretime::{Error, Plan, Refusal, Results, Simulation, Time};
 use wiretime_console::Host;
 
@@ -40,7 +41,8 @@ pub fn console(args: &Args) -> Result<Status, Error> {
     }
     let mut json = Outputs::new(&loaded.inputs).optional(&args.json)?;
     args.view.check(&plan)?;
-    let host = Scenario { plan, args, interrupt: progress::interrupt(), shown: RefCell::default() };
+    let host =
+        Scenario { plan, args, interrupt: progress::interrupt(), shown: RefCell::default(), stuck: RefCell::default() };
     wiretime_console::serve(&host).map_err(|error| Refusal::new(plain(&error.to_string())))?;
     if json.is_some() {
         let help = "`run` shows them at the end, and `print p` at any time".to_string();
@@ -57,6 +59,43 @@ struct Scenario<'a> {
     args: &'a Args,
     interrupt: &'static AtomicBool,
     shown: RefCell<Option<Results>>,
+    stuck: RefCell<Option<Stuck>>,
+}
+
+/// Which rows have a frame in flight past its deadline. Looking at every frame is slow, so it is done only when due.
+struct Stuck {
+    rows: Vec<bool>,
+    /// No further row can have one until after this time.
+    until: Time,
+    /// Where the run was last seen, to tell when it has been moved.
+    place: (Time, u64),
+}
+
+impl Stuck {
+    fn of(engine: &net::Simulation) -> Stuck {
+        let (survey, plan) = (Survey::of(engine), &engine.world().plan);
+        let mut stuck = Stuck { rows: Vec::new(), until: Time::NEVER, place: (engine.now(), engine.events()) };
+        for (row, unsettled) in plan.rows.iter().zip(&survey.rows) {
+            let deadline = plan[row.flow].deadline.unwrap_or(Time::NEVER);
+            let left = if unsettled.longest_wait > deadline { deadline } else { deadline - unsettled.longest_wait };
+            stuck.rows.push(unsettled.longest_wait > deadline);
+            stuck.until = stuck.until.min(survey.now.saturating_add(left));
+        }
+        stuck
+    }
+
+    /// Catches up with the run, and gives the rows that have become stuck.
+    fn follow(&mut self, engine: &net::Simulation) -> Vec<RowId> {
+        self.place = (engine.now(), engine.events());
+        if engine.now() <= self.until {
+            return Vec::new();
+        }
+        let before = std::mem::replace(self, Stuck::of(engine)).rows;
+        numbered(&self.rows)
+            .filter(|&(row, &stuck): &(RowId, _)| stuck && !before[row.index()])
+            .map(|it| it.0)
+            .collect()
+    }
 }
 
 impl Scenario<'_> {
@@ -140,11 +179,14 @@ impl Host for Scenario<'_> {
             return Err(format!("give {}", self.inject_usage()));
         }
         // A name may hold spaces, and so may a size.
-        let splits = words.match_indices(' ').map(|(space, _)| words.split_at(space));
+        let splits = words.match_indices([' ', '\t']).map(|(space, _)| words.split_at(space));
         let (flow, size) = match splits.rev().find(|(flow, _)| self.plan.flow_named(flow).is_some()) {
             Some((flow, size)) if self.plan.flow_named(words).is_none() => (flow, Some(size.trim().parse()?)),
             _ => (words, None),
         };
+        if size == Some(Size::default()) {
+            return Err("the size must be above zero".into());
+        }
         let post = wiretime::post_named(&self.plan, flow, size)?;
         if size.is_some() {
             // A size that the network cannot carry fails the run, so it is tried on another first.
@@ -170,8 +212,15 @@ impl Host for Scenario<'_> {
     ) -> Vec<(&'static str, String)> {
         engine.world_mut().log().detail = Detail::All;
         let missed = self.missed_by_task(engine);
+        let known = self.stuck.take().filter(|stuck| stuck.place == (engine.now(), engine.events()));
+        let mut stuck = known.unwrap_or_else(|| Stuck::of(engine));
         round(engine);
         let mut incidents = Vec::new();
+        for row in stuck.follow(engine) {
+            let (flow, to) = (self.flow(self.plan[row].flow), &self.plan[self.plan[row].to].name);
+            incidents.push(("deadline", format!("a frame of {flow} is past its deadline, and has not reached {to}")));
+        }
+        self.stuck.replace(Some(stuck));
         for ((task, before), (_, after)) in missed.into_iter().zip(self.missed_by_task(engine)) {
             incidents.extend((after > before).then(|| ("deadline", format!("task {task} has missed a deadline"))));
         }

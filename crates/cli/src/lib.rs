@@ -94,16 +94,15 @@ pub fn main(arguments: impl IntoIterator<Item = impl Into<OsString> + Clone>) ->
 
 /// The same, with the means to reach a Dask scheduler.
 pub fn main_with(arguments: impl IntoIterator<Item = impl Into<OsString> + Clone>, dask: Option<Connect>) -> u8 {
+    output::survive_size_limit();
     // If standard error is closed too, there is nobody left to tell.
     let status = match Cli::try_parse_from(arguments) {
         Ok(cli) => execute(cli.command, dask).unwrap_or_else(|error| {
             writeln!(io::stderr(), "{error}").ok();
             Status::Refused
         }),
-        Err(usage) => {
-            usage.print().ok();
-            if usage.use_stderr() { Status::Refused } else { Status::Done }
-        }
+        Err(usage) if usage.print().is_ok() && !usage.use_stderr() => Status::Done,
+        Err(_) => Status::Refused,
     };
     status as u8
 }

@@ -9,6 +9,12 @@ use wiretime::{Error, Refusal};
 
 const STANDARD_OUTPUT: &str = "-";
 
+/// Makes a file that outgrows `ulimit -f` an error like a full disk. The signal would kill the process, and leave drafts.
+pub fn survive_size_limit() {
+    #[cfg(unix)]
+    nix::sys::signal::SigSet::from(nix::sys::signal::SIGXFSZ).thread_block().ok();
+}
+
 /// Opens the outputs of one command, and keeps them apart.
 pub struct Outputs {
     inputs: Vec<PathBuf>,
@@ -46,12 +52,14 @@ impl Outputs {
             return Err(refuse("this file is an input, so it cannot be an output too"));
         }
         self.take(&target).ok_or_else(|| refuse("two outputs cannot go to one file"))?;
+        let permissions = fs::metadata(&target).ok().map(|existing| existing.permissions());
+        if permissions.as_ref().is_some_and(fs::Permissions::readonly) {
+            return Err(refuse("cannot write the file: it is read-only"));
+        }
         let folder = target.parent().unwrap_or(&target);
         let draft = tempfile::Builder::new().prefix(".wiretime").make_in(folder, |path| File::create_new(path));
         let (file, draft) = draft.map_err(failed)?.into_parts();
-        if let Ok(existing) = fs::metadata(&target) {
-            file.set_permissions(existing.permissions()).map_err(failed)?;
-        }
+        permissions.map(|permissions| file.set_permissions(permissions)).transpose().map_err(failed)?;
         Ok(Output::new(path, file, Some((draft, target))))
     }
 

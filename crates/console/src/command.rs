@@ -80,7 +80,8 @@ pub fn parse(line: &str) -> Result<Option<Command<'_>>, String> {
     if line.is_empty() || line.starts_with('#') {
         return Ok(None);
     }
-    let (word, rest) = first_word(line.split_once(" #").map_or(line, |(command, _)| command));
+    let comment = line.match_indices('#').map(|(at, _)| at).find(|&at| line[..at].ends_with(char::is_whitespace));
+    let (word, rest) = first_word(&line[..comment.unwrap_or(line.len())]);
     let name = help::command_named(word)?;
     let (option, tail) = first_word(rest);
     let option = option.to_lowercase();
@@ -124,7 +125,7 @@ pub fn parse(line: &str) -> Result<Option<Command<'_>>, String> {
         ("dtmode", "abs", _) => Command::Trace(Trace::Abs, tail),
         ("animode", "none", "") => Command::Animate(None),
         ("animode", _, _) => Command::Animate(Some(Duration::from_secs_f64(rest.parse::<Time>()?.as_secs_f64()))),
-        ("log", "on", _) => Command::LogOn(tail),
+        ("log", "on", _) => Command::LogOn(tail.trim_matches('"')),
         ("log", "off", "") => Command::LogOff,
         ("log", kinds, "") if kinds.starts_with(['+', '-']) && kinds[1..].chars().all(|kind| "pqt".contains(kind)) => {
             Command::LogKinds(kinds.starts_with('+'), kinds[1..].into())

@@ -43,8 +43,8 @@ pub trait Host {
         &[]
     }
 
-    /// Calls `round` once, and tells of the incidents in it: each one's name, and a line about it. It is used only
-    /// while the user has a breakpoint on an incident, and must not change a result.
+    /// Calls `round` once, which may only move the clock on, and tells of the incidents in it: each one's name,
+    /// and a line about it. It is used only while the user has a breakpoint on an incident, and must not change a result.
     fn watch(&self, simulation: &mut Sim<Self>, round: impl FnOnce(&mut Sim<Self>)) -> Vec<(&'static str, String)> {
         round(simulation);
         Vec::new()

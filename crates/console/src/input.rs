@@ -1,6 +1,6 @@
 //! Where commands come from: a terminal, a script, or a channel.
 
-use std::io::{self, BufRead, IsTerminal, Write};
+use std::io::{self, BufRead, IsTerminal, Read, Write};
 use std::sync::mpsc::{self, Receiver, RecvTimeoutError};
 use std::time::Duration;
 use std::{fmt, thread};
@@ -11,6 +11,8 @@ use rustyline::{DefaultEditor, ExternalPrinter};
 use crate::Host;
 use crate::command::{self, Command};
 use crate::console::Console;
+
+const LONGEST_LINE: u64 = 1 << 16;
 
 /// Why the console stopped early.
 #[derive(Debug)]
@@ -132,11 +134,23 @@ fn converse(console: &mut Console<impl Host>, lines: &Receiver<String>, out: &mu
     }
 }
 
+/// The next line of a text in UTF-8, or what is wrong with it. `None` at the end.
+fn read_line(text: &mut impl BufRead) -> Option<Result<String, String>> {
+    let mut line = Vec::new();
+    Some(match text.take(LONGEST_LINE).read_until(b'\n', &mut line) {
+        Ok(0) => return None,
+        Ok(length) if length as u64 == LONGEST_LINE => Err("the line is longer than 64 KiB".into()),
+        Ok(_) => (String::from_utf8(line).ok().filter(|line| !line.contains('\0')))
+            .ok_or_else(|| "the text is in UTF-16 or a code page; save it as UTF-8".into()),
+        Err(error) => Err(format!("cannot read the line: {error}")),
+    })
+}
+
 /// Obeys each line in turn, and lets a run finish before the next. The first mistake ends the script.
-pub fn run_script(host: &impl Host, script: impl BufRead, out: &mut dyn Write) -> Result<(), Error> {
+pub fn run_script(host: &impl Host, mut script: impl BufRead, out: &mut dyn Write) -> Result<(), Error> {
     let mut console = Console::new(host, false).map_err(Error::Build)?;
-    for (index, line) in script.lines().enumerate() {
-        let mut result = line.map_err(|error| error.to_string()).and_then(|line| console.execute(&line));
+    for (index, line) in std::iter::from_fn(|| read_line(&mut script)).enumerate() {
+        let mut result = line.and_then(|line| console.execute(&line));
         console.flush(out)?;
         while result.is_ok() && console.running && !host.interrupted() {
             let rest = console.work();

@@ -103,8 +103,9 @@ impl<H: Host> Console<'_, H> {
         }
         if self.running && !endless && !(singly && self.timeline.next_before(target).is_some()) {
             self.timeline.simulation.set_tracing(false);
-            let result = self.timeline.run_until(target);
+            let (hits, result) = self.timeline.watch_until(self.host, &self.breakpoints, target);
             self.show_outputs();
+            self.show_hits(&hits);
             result?;
         }
         let rest = self.pacer.rest(Instant::now(), self.timeline.next_before(stop), stop);
@@ -118,7 +119,7 @@ impl<H: Host> Console<'_, H> {
     /// Ends the warm-up if that is due before events at `next`.
     fn pass_warmup(&mut self, next: Time) -> Result<(), String> {
         if self.warmup > Time::ZERO && (self.timeline.now()..=next).contains(&self.warmup) && !self.timeline.is_warm() {
-            self.timeline.run_until(self.warmup)?;
+            self.timeline.run_until(self.host, self.warmup)?;
             self.timeline.end_warmup(self.host)?;
         }
         Ok(())
@@ -139,12 +140,16 @@ impl<H: Host> Console<'_, H> {
             }
         }
         self.show_outputs();
+        self.show_hits(&hits);
+        result
+    }
+
+    fn show_hits(&mut self, hits: &[String]) {
         if !hits.is_empty() {
             self.running = false;
             let now = self.timeline.now();
             self.list(&hits.iter().map(|hit| format!("break at {now}: {hit}")).collect::<Vec<_>>(), "");
         }
-        result
     }
 
     fn show_outputs(&mut self) {

@@ -72,13 +72,24 @@ impl<H: Host> Timeline<H> {
         (hits, result.map(drop).map_err(|error| error.to_string()))
     }
 
-    pub fn run_until(&mut self, end: Time) -> Result<(), String> {
+    pub fn run_until(&mut self, host: &H, end: Time) -> Result<(), String> {
+        self.watch_until(host, &[], end).1
+    }
+
+    /// The same, and says which breakpoints the passing of time hit.
+    pub fn watch_until(
+        &mut self,
+        host: &H,
+        breakpoints: &[Breakpoint],
+        end: Time,
+    ) -> (Vec<String>, Result<(), String>) {
         if end <= self.now() {
-            return Ok(());
+            return (Vec::new(), Ok(()));
         }
-        let result = self.simulation.run_until(end);
+        let mut result = Ok(());
+        let hits = breakpoints::watch(host, breakpoints, &mut self.simulation, |it| result = it.run_until(end));
         self.rounds = if result.is_ok() { 0 } else { FAILED };
-        result.map_err(|error| error.to_string())
+        (hits, result.map_err(|error| error.to_string()))
     }
 
     pub fn inject(&mut self, host: &H, at: Time, words: &str) -> Result<(), String> {
@@ -208,7 +219,7 @@ impl<H: Host> Timeline<H> {
     }
 
     fn go_to(&mut self, host: &H, (time, rounds): Position) -> Result<(), String> {
-        self.run_until(time)?;
+        self.run_until(host, time)?;
         (self.rounds..rounds).try_for_each(|_| self.step(host, &[]).1)
     }
 

@@ -21,6 +21,7 @@
 //! ```
 
 mod controller;
+mod deadlock;
 pub mod kernel;
 mod message;
 mod meter;

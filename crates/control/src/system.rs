@@ -77,17 +77,21 @@ impl System {
         let world = World::new(plan, *duration, &dynamics, |name| random("noise", name).bits());
         let world = world.map_err(|plant| unsupplied("plant", &plan.plants[plant].name))?;
         let processors = plan.processors.iter().map(|each| build(each, programs, |name| random("task", name)));
-        let processors = processors.collect::<Result<Vec<_>, _>>()?;
+        let mut processors = processors.collect::<Result<Vec<_>, _>>()?;
+        processors.iter_mut().for_each(|processor| processor.limit_pace(plan.duration));
         let mut watches = Vec::new();
         for (index, processor) in plan.processors.iter().enumerate() {
             let tasks = processor.tasks.iter().enumerate();
             watches.extend(tasks.filter_map(|(id, task)| Some((Watch::new(task.crossing?), index, TaskId(id)))));
         }
         let (due, next_look) = (Earliest::new(processors.len()), Time::NEVER);
-        Ok(System { plan: Arc::new(plan.clone()), processors, world, watches, next_look, due })
+        let mut plan = plan.clone();
+        let tasks = plan.processors.iter_mut().flat_map(|processor| &mut processor.tasks);
+        tasks.filter(|task| programs.tasks.contains_key(&task.name)).for_each(|task| task.actions = None);
+        Ok(System { plan: Arc::new(plan), processors, world, watches, next_look, due })
     }
 
-    /// What it was built from.
+    /// What it was built from, without the steps that Rust code replaces.
     pub fn plan(&self) -> &ControlPlan {
         &self.plan
     }
@@ -95,6 +99,11 @@ impl System {
     /// The processors, in the order of the plan.
     pub fn processors(&self) -> &[Processor] {
         &self.processors
+    }
+
+    /// For each task of a processor, whether it and others wait for each other, so that it can never go on.
+    pub fn deadlocked(&self, processor: usize) -> Vec<bool> {
+        crate::deadlock::find(&self.processors[processor], &self.plan.processors[processor])
     }
 
     /// When [`step`](System::step) must next be called.

@@ -22,7 +22,7 @@ use std::path::Path;
 pub use draft::{Draft, Place};
 pub use error::ImportError;
 pub use topology::Topology;
-pub use traffic::include_files;
+pub use traffic::{Choices, allow_reimport, include_files};
 
 /// A kind of file that can be imported.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -63,8 +63,12 @@ impl Format {
     }
 
     fn read_whole(self, source: impl Read) -> Result<Vec<u8>, ImportError> {
-        let mut bytes = Vec::new();
-        source.take(self.size_limit().saturating_add(1)).read_to_end(&mut bytes)?;
+        let (mut bytes, mut source) = (Vec::new(), source.take(self.size_limit().saturating_add(1)));
+        source.by_ref().take(1 << 15).read_to_end(&mut bytes)?;
+        if self == Format::Scl {
+            scl::check_start(&bytes)?;
+        }
+        source.read_to_end(&mut bytes)?;
         self.check_size(bytes.len() as u64)?;
         Ok(bytes)
     }

@@ -2,41 +2,81 @@
 
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use indexmap::IndexSet;
 use toml::{Table, Value};
 use wiretime_scenario::tables::{Replay, Traffic};
-use wiretime_scenario::{Document, KeyPath, Problem, Refusal, displaces, matches};
+use wiretime_scenario::{Document, KeyPath, Problem, Refusal, Reimport, Setting, displaces, matches};
 
-use crate::{Draft, Format, ImportOptions, Place};
+use crate::{Draft, Format, ImportOptions, Place, Topology};
 
 /// A scenario with one of these tables has a network of its own.
 const NETWORK: [&str; 6] = ["switch", "link", "hub", "coax", "redbox", "bus"];
 
+/// What settings say of how to import, in place of the scenario's own `traffic` table.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Choices {
+    /// The network to lay out.
+    pub topology: Option<Topology>,
+    /// Whether to list every frame of a capture.
+    pub replay: Option<bool>,
+}
+
 /// Makes `document` self-contained. Files are named relative to `folder`. Returns the files that were read.
 pub fn include_files(document: &mut Document, folder: &Path) -> Result<Vec<PathBuf>, Refusal> {
     let mut files = include_replays(document, folder)?;
-    files.extend(include_traffic(document, folder)?);
+    if document.table().contains_key("traffic") {
+        let (written, folder) = (document.clone(), folder.to_owned());
+        files.push(include_traffic(document, &folder, &Choices::default())?);
+        allow_reimport(document, move |changes| {
+            let mut document = written.clone();
+            include_traffic(&mut document, &folder, changes).map(|_| document)
+        });
+    }
     Ok(files)
 }
 
-fn include_traffic(document: &mut Document, folder: &Path) -> Result<Option<PathBuf>, Refusal> {
+/// Lets settings of `traffic.topology` and `traffic.replay` replace `document` by what `import` gives for them.
+pub fn allow_reimport(
+    document: &mut Document,
+    import: impl Fn(&Choices) -> Result<Document, Refusal> + Send + Sync + 'static,
+) {
+    document.set_reimport(Reimport(Arc::new(move |settings| import(&chosen(settings)?))));
+}
+
+fn chosen(settings: &[Setting]) -> Result<Choices, Refusal> {
+    let mut options = Choices::default();
+    for setting in settings {
+        let refuse = |cause: String| Refusal::new(cause).at(format!("--set {setting}"), None);
+        match (setting.key.0[1].as_str(), &setting.value) {
+            ("replay", &Value::Boolean(replay)) => options.replay = Some(replay),
+            ("replay", _) => return Err(refuse("this is true or false".into())),
+            (_, Value::String(name)) => options.topology = Some(name.parse().map_err(refuse)?),
+            (_, other) => options.topology = Some(other.to_string().parse().map_err(refuse)?),
+        }
+    }
+    Ok(options)
+}
+
+fn include_traffic(document: &mut Document, folder: &Path, changes: &Choices) -> Result<PathBuf, Refusal> {
     let key = KeyPath::from(["traffic"]);
-    let Some(value) = document.table().get("traffic") else { return Ok(None) };
-    let (file, topology, replay) = match typed(value, &key, document)? {
+    let (file, topology, replay) = match typed(&document.table()["traffic"], &key, document)? {
         Traffic::File(file) => (file, None, None),
         Traffic::Table { file, topology, replay } => (file, topology, replay),
     };
     let topology = topology.map(|name| name.parse()).transpose();
     let topology = topology.map_err(|cause: String| document.refuse(key.key("topology").problem(cause)))?;
-    let traffic_only = topology.is_none() && NETWORK.iter().any(|kind| document.table().contains_key(*kind));
+    let (topology, replay) = (changes.topology.or(topology), changes.replay.or(replay));
+    let is_own = |kind: &&str| tables(document.table(), kind).any(|(name, _)| !name.contains(['*', '?']));
+    let traffic_only = topology.is_none() && NETWORK.iter().any(is_own);
     let path = located(folder, &file);
     let options = ImportOptions { topology, traffic_only, replay: replay.unwrap_or(false) };
     let (draft, imported) = import(&path, &options, &key, document)?;
     let mut own = document.table().clone();
     own.remove("traffic");
     *document.table_mut() = merged(&draft, imported, own).map_err(|problem| document.refuse(problem))?;
-    Ok(Some(path))
+    Ok(path)
 }
 
 fn include_replays(document: &mut Document, folder: &Path) -> Result<Vec<PathBuf>, Refusal> {
@@ -115,7 +155,8 @@ fn import(path: &Path, options: &ImportOptions, key: &KeyPath, document: &Docume
 }
 
 /// The imported scenario with the `own` keys of the user's laid over it.
-fn merged(draft: &Draft, mut scenario: Table, own: Table) -> Result<Table, Problem> {
+fn merged(draft: &Draft, mut scenario: Table, mut own: Table) -> Result<Table, Problem> {
+    let of_devices = take_device_patterns(&mut own);
     let mut given: HashMap<[String; 2], Vec<String>> = HashMap::new();
     let mut give = |kind: &str, name: &str, keys: &Table| {
         given.entry([kind, name].map(str::to_owned)).or_default().extend(keys.keys().cloned());
@@ -158,11 +199,30 @@ fn merged(draft: &Draft, mut scenario: Table, own: Table) -> Result<Table, Probl
         |[_, name, key]: &Place| key == "deadline" && patterns.iter().any(|pattern| matches(pattern, name));
     let replaced = |[kind, name, key]: &Place| {
         given.get(&[kind.clone(), name.clone()]).is_some_and(|keys| keys.iter().any(|new| displaces(new, key)))
+            || of_devices.iter().any(|it| it.key.0[0] == *kind && matches(&it.key.0[1], name) && it.key.0[2] == *key)
     };
     let assumptions = draft.assumptions(|place| !replaced(place) && !by_pattern(place));
     append(&mut scenario, "assumptions", assumptions.into_iter().map(Value::from));
     fill_bus(&mut scenario);
+    of_devices.iter().try_for_each(|setting| setting.apply(&mut scenario))?;
     Ok(scenario)
+}
+
+/// Takes out tables such as `[node."*"]`, as settings. The tables after one are repeated there, so that they win.
+fn take_device_patterns(own: &mut Table) -> Vec<Setting> {
+    let (mut settings, is_pattern) = (Vec::new(), |name: &str| name.contains(['*', '?']));
+    for kind in ["node", "switch", "link"] {
+        let later = tables(own, kind).skip_while(|(name, _)| !is_pattern(name));
+        for (name, table) in later.filter(|(name, _)| !name.contains('{')) {
+            let setting =
+                |(key, value): (&String, &Value)| Setting { key: [kind, name, key].into(), value: value.clone() };
+            settings.extend(table.iter().map(setting));
+        }
+        if let Some(Value::Table(named)) = own.get_mut(kind) {
+            named.retain(|name, value| !is_pattern(name) || name.contains('{') || !value.is_table());
+        }
+    }
+    settings
 }
 
 /// The flows that the user's table `[flow.pattern]` changes, or its own name if it adds one.

@@ -12,6 +12,7 @@ function runFinding({ run }, rows, tasks, lead) {
   const total = (key) => sum(judged, (row) => row.seen[key]);
   const failing = (list) => list.filter((each) => each.verdict === "fail");
   const diverged = (run.plants ?? []).filter((plant) => plant.diverged_at_s != null);
+  const [deadlocked, late] = ["deadlocked", "missed"].map((fault) => tasks.filter((task) => task.seen[fault]));
   const named = (list) =>
     names(
       list.map((each) => each.name),
@@ -27,7 +28,8 @@ function runFinding({ run }, rows, tasks, lead) {
       failing(rows).length &&
         `${whole(failing(rows).length)} of ${count(judged.length, "path")} failed in ${scope(run)}: ` +
           `${count(total("late"), "frame")} late, ${whole(total("lost"))} lost, ${whole(total("overdue"))} in flight past the deadline.`,
-      failing(tasks).length && `Tasks that missed deadlines: ${named(failing(tasks))}.`,
+      deadlocked.length && `Tasks in a deadlock: ${named(deadlocked)}.`,
+      late.length && `Tasks that missed deadlines: ${named(late)}.`,
       failing(run.loops ?? []).length && `Loops that failed: ${named(failing(run.loops))}.`,
       diverged.length && `Plants that diverged: ${named(diverged)}.`,
       run.verdict === "pass" &&

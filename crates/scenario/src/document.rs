@@ -10,7 +10,8 @@ use serde_path_to_error::Segment;
 use toml::de::{DeString, DeTable, DeValue};
 use toml::{Spanned, Table, Value};
 
-use crate::{KeyPath, Plan, Problem, Refusal, Scenario, Setting, limits, matches, repeat};
+use crate::setting::explain_missing_key;
+use crate::{KeyPath, Plan, Problem, Refusal, Reimport, Scenario, Setting, census, limits, matches, reimport, repeat};
 
 /// A scenario as it was written, with any settings applied. Nothing but its syntax has been checked yet.
 #[derive(Clone, Debug)]
@@ -19,6 +20,7 @@ pub struct Document {
     text: Arc<str>,
     table: Table,
     settings: Vec<Setting>,
+    reimport: Option<Reimport>,
 }
 
 impl Document {
@@ -43,11 +45,7 @@ impl Document {
 
     /// Reads TOML text. Refusals call it `origin`.
     pub fn parse(origin: &str, text: &str) -> Result<Document, Refusal> {
-        if text.bytes().filter(|&byte| byte == b'=').count() > limits::KEYS {
-            return Err(
-                Refusal::new(format!("the scenario is past the limit of {} keys", limits::KEYS)).at(origin, None)
-            );
-        }
+        census::check(text).map_err(|cause| Refusal::new(cause).at(origin, None))?;
         let table = text.parse::<Table>().map_err(|error| {
             let span = error.span().unwrap_or_default();
             let line_start = text[..text.floor_char_boundary(span.start)].rfind('\n').map_or(0, |at| at + 1);
@@ -62,12 +60,17 @@ impl Document {
             };
             Refusal::new(error.message()).quoting(origin, text, span).help(help)
         })?;
-        Ok(Document { origin: origin.into(), text: text.into(), table, settings: Vec::new() })
+        Ok(Document { text: text.into(), ..Document::from_table(origin, table) })
     }
 
     /// A scenario that was built as data, and has no source text.
     pub fn from_table(origin: &str, table: Table) -> Document {
-        Document { origin: origin.into(), text: "".into(), table, settings: Vec::new() }
+        Document { origin: origin.into(), text: "".into(), table, settings: Vec::new(), reimport: None }
+    }
+
+    /// Says how a setting of `traffic` is carried out.
+    pub fn set_reimport(&mut self, reimport: Reimport) {
+        self.reimport = Some(reimport);
     }
 
     /// What refusals call it: usually the file's path.
@@ -117,7 +120,9 @@ impl Document {
     pub fn set(&mut self, setting: &Setting) -> Result<(), Refusal> {
         let refuse =
             |problem: Problem| Refusal::new(problem.message).at(format!("--set {setting}"), None).help(problem.help);
-        if !repeat::comes_after(setting, &self.table) {
+        if setting.is_of_traffic() {
+            self.table = reimport::with(self.reimport.as_ref(), &self.settings, setting)?.table;
+        } else if !repeat::comes_after(setting, &self.table) {
             setting.apply(&mut self.table).map_err(refuse)?;
         } else if let Value::Table(changes) = self.table.entry(repeat::SET).or_insert_with(|| Table::new().into()) {
             changes.remove(&setting.dotted_key());
@@ -134,8 +139,16 @@ impl Document {
             return Err(Refusal::new("the scenario is empty").at(&self.origin, None).help(help));
         }
         let read = serde_path_to_error::deserialize(self.expanded()?);
-        let mut scenario: Scenario = read.map_err(|error| self.refuse(unreadable(&error)))?;
-        let of_the_network = self.settings.iter().filter(|setting| setting.key.0.len() > 1);
+        let mut scenario: Scenario =
+            read.map_err(|error| match error.inner().message().starts_with("missing field") {
+                true => self.refuse(explain_missing_key(
+                    unreadable(&error),
+                    &self.expanded().unwrap_or_default(),
+                    &self.settings,
+                )),
+                false => self.refuse(unreadable(&error)),
+            })?;
+        let of_the_network = self.settings.iter().filter(|setting| setting.key.0.len() > 1 && !setting.is_of_traffic());
         let changes: Vec<String> = of_the_network.map(Setting::to_string).collect();
         if !scenario.assumptions.is_empty() && !changes.is_empty() {
             scenario.assumptions.insert(0, format!("these settings overrule what follows: {}", changes.join(", ")));
@@ -159,7 +172,7 @@ impl Document {
     /// `source` is the problem's path in the keys of the file.
     fn point_at(&self, source: &KeyPath, problem: Problem) -> Refusal {
         let Problem { path, message, help } = problem;
-        let (span, depth) = self.locate(source);
+        let (span, depth) = if source.0.is_empty() { (None, 0) } else { self.locate(source) };
         let made_by = |setting: &&Setting| match &source.0[..] {
             [section, line, ..] if section == repeat::SET => setting.dotted_key() == *line,
             _ => setting.covers(source) || depth < source.0.len().min(2) && setting.leads_to(source),

@@ -10,20 +10,25 @@ mod values;
 pub mod units;
 
 pub mod bus;
+mod census;
 pub mod control;
 mod document;
 pub mod limits;
 pub mod plan;
 mod problem;
 mod refusal;
+mod reimport;
 mod repeat;
 mod setting;
 pub mod tables;
+mod unused;
+mod work;
 
 pub use document::Document;
 pub use plan::Plan;
 pub use problem::{KeyPath, Problem, nearest};
 pub use refusal::Refusal;
+pub use reimport::Reimport;
 pub use setting::{Setting, displaces};
 pub use tables::Scenario;
 pub use values::{Names, matches};

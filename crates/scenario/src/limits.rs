@@ -1,11 +1,17 @@
-//! The sizes past which a scenario is refused.
+//! The sizes past which a scenario is refused. docs/limits.md states them.
 
 use crate::Time;
 
 /// Bytes in a scenario file.
 pub const FILE_BYTES: u64 = 64 << 20;
-/// Keys in a scenario file. They are counted before it is parsed, which takes about a kilobyte for each.
+/// Lines in a scenario file.
+pub const LINES: usize = 4_000_000;
+/// Keys in a scenario file.
 pub const KEYS: usize = 800_000;
+/// List items and tables in a scenario file, which leaves room for the longest replay.
+pub const ITEMS: usize = 4_000_000;
+/// Lists and tables within each other.
+pub const NESTING: usize = 64;
 /// Any time in a scenario, its duration included.
 pub const TIME: Time = Time::secs(30 * 24 * 3600);
 /// The delay of one cable, switch, hub or node.
@@ -18,10 +24,14 @@ pub const STATIONS_PER_SEGMENT: usize = 1024;
 pub const FLOWS: usize = 200_000;
 /// Links crossed on the way to receivers, summed over flows.
 pub const HOPS: usize = 3_000_000;
-/// Frames released in one run.
+/// Faults times devices, where each fault makes spanning trees of its own.
+pub const RECOVERIES: usize = 20_000_000;
+/// Frames released in one run, and likewise jobs, and the steps of one bus.
 pub const RELEASES: f64 = 4e9;
 /// Frames of one flow that may be released within its jitter, or in one instant.
 pub const RELEASES_AT_ONCE: f64 = 1e5;
+/// Frames in cables and delays at one time.
+pub const UNDER_WAY: f64 = 2e7;
 /// Bytes in one queue.
 pub const BUFFER_BYTES: u64 = 1 << 30;
 /// The slowest Ethernet link, in bit/s.
@@ -30,3 +40,5 @@ pub const LEAST_ETHERNET_RATE: u64 = 1000;
 pub const NAMED_VALUES: usize = 1000;
 /// Keys and list items that a scenario with `[count]` is written out to.
 pub const REPEATED_VALUES: usize = KEYS;
+/// Bytes in a text once its braces are filled in.
+pub const FILLED_TEXT: usize = 1 << 16;

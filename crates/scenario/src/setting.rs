@@ -5,7 +5,9 @@ use std::str::FromStr;
 
 use toml::{Table, Value};
 
-use crate::{KeyPath, Problem, matches};
+use crate::tables::{EQUIPMENT, MEMBER_LISTS};
+use crate::values::weight;
+use crate::{KeyPath, Problem, limits, matches};
 
 /// Keys of a flow that say the same thing in different ways. Setting one takes the others away.
 const ALTERNATIVES: [&[&str]; 2] = [&["size", "payload", "sizes"], &["period", "frequency", "gap", "at", "trigger"]];
@@ -28,16 +30,24 @@ pub struct Setting {
 impl Setting {
     /// Sets the dotted `key` to `value`.
     pub fn new(key: &str, value: impl Into<Value>) -> Result<Setting, String> {
-        let (mut keys, mut quote) = (vec![String::new()], None);
-        for c in key.trim().chars() {
+        let (mut keys, mut quote, mut spaces) = (vec![String::new()], None, String::new());
+        for c in key.chars() {
+            // Spaces count within a part, but not at its ends.
+            if c.is_whitespace() && quote.is_none() {
+                spaces.push(c);
+                continue;
+            }
+            let part = keys.last_mut().expect("starts with one part");
+            part.extend(spaces.drain(..).filter({
+                let within = !part.is_empty() && c != '.';
+                move |_| within
+            }));
             match (c, quote) {
                 ('"' | '\'', None) => quote = Some(c),
                 (_, Some(open)) if c == open => quote = None,
                 // A dot in braces, as in {bay.next}, does not end the part.
-                ('.', None) if keys.last().is_none_or(|part| part.rfind('{') <= part.rfind('}')) => {
-                    keys.push(String::new())
-                }
-                _ => keys.last_mut().expect("starts with one part").push(c),
+                ('.', None) if part.rfind('{') <= part.rfind('}') => keys.push(String::new()),
+                _ => part.push(c),
             }
         }
         if quote.is_some() || keys.iter().any(String::is_empty) || keys.len() > 32 {
@@ -54,12 +64,19 @@ impl Setting {
 
     /// The key as it is typed.
     pub fn dotted_key(&self) -> String {
-        let part = |key: &String| match key.contains(['.', '"', '\'']) {
-            true if key.contains('"') => format!("'{key}'"),
-            true => format!("\"{key}\""),
-            false => key.clone(),
-        };
+        let part =
+            |key: &String| match key.contains(['.', '"', '\'']) || key.trim() != key || key.rfind('{') > key.rfind('}')
+            {
+                true if key.contains('"') && !key.contains('\'') => format!("'{key}'"),
+                true => format!("\"{}\"", key.replace('"', "\"'\"'\"")),
+                false => key.clone(),
+            };
         self.key.0.iter().map(part).collect::<Vec<_>>().join(".")
+    }
+
+    /// Whether it says how to import the scenario's traffic file.
+    pub fn is_of_traffic(&self) -> bool {
+        self.key.0[0] == "traffic"
     }
 
     /// Whether the value at `path` is, or is inside, what this sets.
@@ -72,7 +89,13 @@ impl Setting {
         self.key.0.iter().zip(&path.0).all(|(pattern, key)| matches(pattern, key))
     }
 
-    pub(crate) fn apply(&self, root: &mut Table) -> Result<(), Problem> {
+    /// Makes the change in a scenario's keys.
+    pub fn apply(&self, root: &mut Table) -> Result<(), Problem> {
+        self.apply_within(root, &mut { limits::ITEMS })
+    }
+
+    /// The same, taking the values that it writes from an `allowance`.
+    pub(crate) fn apply_within(&self, root: &mut Table, allowance: &mut usize) -> Result<(), Problem> {
         if self.key.0[0] == "node" && self.key.0.get(1).is_some_and(|name| name.contains(['*', '?'])) {
             declare_nodes(root);
         }
@@ -84,13 +107,31 @@ impl Setting {
             deadlines.remove(name);
             deadlines.insert(name.clone(), self.value.clone());
         }
+        let values = self.places(root, 0).saturating_mul(weight(&self.value));
+        *allowance = allowance.checked_sub(values).ok_or_else(|| {
+            self.key.problem(format!("this writes {values} values, past the limit of {allowance} that are left"))
+        })?;
         self.apply_below(root, 0)
+    }
+
+    fn is_pattern(&self, depth: usize) -> bool {
+        // The keys of `[deadlines]` are patterns themselves.
+        self.key.0[depth].contains(['*', '?']) && self.key.0[0] != "deadlines"
+    }
+
+    /// How many keys it would set.
+    fn places(&self, table: &Table, depth: usize) -> usize {
+        let (pattern, is_last) = (&self.key.0[depth], depth + 1 == self.key.0.len());
+        let below = |value: &Value| value.as_table().filter(|_| !is_last).map_or(1, |it| self.places(it, depth + 1));
+        match self.is_pattern(depth) {
+            true => table.iter().filter(|(key, _)| matches(pattern, key)).map(|(_, value)| below(value)).sum(),
+            false => table.get(pattern).map_or(1, below),
+        }
     }
 
     fn apply_below(&self, table: &mut Table, depth: usize) -> Result<(), Problem> {
         let pattern = &self.key.0[depth];
-        // The keys of `[deadlines]` are patterns themselves.
-        let keys: Vec<String> = match pattern.contains(['*', '?']) && self.key.0[0] != "deadlines" {
+        let keys: Vec<String> = match self.is_pattern(depth) {
             true => table.keys().filter(|key| matches(pattern, key)).cloned().collect(),
             false => vec![pattern.clone()],
         };
@@ -115,14 +156,30 @@ impl Setting {
     }
 }
 
+/// A table that lacks a key, and holds only what settings put there, is most likely a slip in its name.
+pub(crate) fn explain_missing_key(problem: Problem, root: &Table, settings: &[Setting]) -> Problem {
+    let [kind, name] = &problem.path.0.clone()[..] else { return problem };
+    let Some(named) = root.get(kind).and_then(Value::as_table) else { return problem };
+    let was_set = |key: &String| {
+        settings.iter().any(|it| it.key.0.len() > 2 && it.key.0[..2] == problem.path.0 && it.key.0[2] == *key)
+    };
+    let by_pattern = |key: &String| settings.iter().any(|it| it.key.0.len() > 2 && it.leads_to(&problem.path.key(key)));
+    let keys = || named.get(name).and_then(Value::as_table).into_iter().flat_map(Table::keys);
+    if !keys().any(was_set) || !keys().all(by_pattern) {
+        return problem;
+    }
+    let unknown = problem.path.problem(format!("there is no {kind} `{name}`"));
+    let others = named.keys().map(String::as_str).filter(|other| other != name);
+    unknown.help(format!("if it is meant to be a new one, {}", problem.message)).suggest(name, others)
+}
+
 /// Gives a `[node]` table to each node that is only named in a list, so that a pattern finds it.
 fn declare_nodes(root: &mut Table) {
     let tables = |kind: &str| root.get(kind).and_then(Value::as_table);
-    let equipment = ["switch", "hub", "coax", "redbox", "bus"];
-    let members = equipment.iter().chain(&["link"]).filter_map(|kind| tables(kind)).flat_map(Table::values);
-    let lists = members.flat_map(|table| ["ports", "pair", "between", "nodes"].map(|key| table.get(key))).flatten();
+    let members = EQUIPMENT.iter().chain(&["link"]).filter_map(|kind| tables(kind)).flat_map(Table::values);
+    let lists = members.flat_map(|table| MEMBER_LISTS.map(|key| table.get(key))).flatten();
     let names: Vec<String> = (lists.filter_map(Value::as_array).flatten().filter_map(Value::as_str))
-        .filter(|name| !equipment.iter().any(|kind| tables(kind).is_some_and(|table| table.contains_key(*name))))
+        .filter(|name| !EQUIPMENT.iter().any(|kind| tables(kind).is_some_and(|table| table.contains_key(*name))))
         .map(String::from)
         .collect();
     if let Value::Table(nodes) = root.entry("node").or_insert_with(|| Table::new().into()) {

@@ -108,5 +108,24 @@ impl JsonSchema for Names {
 
 /// Whether `name` fits `pattern`, in which `*` stands for any text and `?` for one character.
 pub fn matches(pattern: &str, name: &str) -> bool {
-    if pattern.contains(['*', '?']) { wildmatch::WildMatch::new(pattern).matches(name) } else { pattern == name }
+    match pattern.find(['*', '?']) {
+        // Most names differ before the first wildcard, which spares compiling the pattern.
+        Some(wildcard) => name.starts_with(&pattern[..wildcard]) && wildmatch::WildMatch::new(pattern).matches(name),
+        None => pattern == name,
+    }
+}
+
+/// How many values this is, where a long text counts as several.
+pub(crate) fn weight(value: &toml::Value) -> usize {
+    1 + match value {
+        toml::Value::String(text) => text_weight(text),
+        toml::Value::Array(items) => items.iter().map(weight).sum(),
+        toml::Value::Table(table) => table.iter().map(|(key, value)| text_weight(key) + weight(value)).sum(),
+        _ => 0,
+    }
+}
+
+/// What a text weighs beyond one value.
+pub(crate) fn text_weight(text: &str) -> usize {
+    text.len() / 64
 }

@@ -62,7 +62,7 @@ enum Event<'a> {
 
 struct Requests {
     origin: String,
-    lines: Receiver<io::Result<String>>,
+    lines: Receiver<io::Result<Vec<u8>>>,
     count: usize,
     /// In lock step, the clock goes no further until the next line has been read.
     fence: Time,
@@ -93,8 +93,8 @@ impl<'a> Live<'a> {
         let (sender, lines) = mpsc::sync_channel(1024);
         thread::spawn(move || {
             loop {
-                let mut line = String::new();
-                let read = match input.by_ref().take(LONGEST_LINE).read_line(&mut line) {
+                let mut line = Vec::new();
+                let read = match input.by_ref().take(LONGEST_LINE).read_until(b'\n', &mut line) {
                     Ok(0) => return,
                     Ok(length) if length as u64 == LONGEST_LINE => Err(io::Error::other("it is longer than 64 KiB")),
                     read => read.map(|_| line),
@@ -172,13 +172,19 @@ impl<'a> Live<'a> {
 }
 
 /// The time that a line names, and its frame if it has one. `None` for a blank line.
-fn understand(line: &str, simulation: &Simulation) -> Result<Option<(Time, Option<Post>)>, String> {
+fn understand(line: &[u8], simulation: &Simulation) -> Result<Option<(Time, Option<Post>)>, String> {
+    let line = str::from_utf8(line).ok().filter(|line| !line.contains('\0'));
+    let line = line.ok_or("the text is in UTF-16 or a code page; save it as UTF-8")?;
     let (line, plan, now) = (line.trim_start_matches('\u{feff}').trim(), simulation.plan(), simulation.now());
     if line.is_empty() {
         return Ok(None);
     }
-    let request: Request =
-        serde_json::from_str(line).map_err(|error| error.to_string().replace(" line 1 column", " column"))?;
+    let request: Request = serde_json::from_str(line).map_err(|error| {
+        let around = line.as_bytes().get(error.column().saturating_sub(3)..error.column());
+        let help =
+            if let Some([b'0'..=b'9', b',', b'0'..=b'9']) = around { "; write decimals with a point" } else { "" };
+        error.to_string().replace(" line 1 column", " column") + help
+    })?;
     if request.flow.is_none() && (request.at_s.is_none() || request.size_bytes.is_some()) {
         return Err("the line needs a `flow`, or only `at_s`".into());
     }

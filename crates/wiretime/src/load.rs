@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use wiretime_formats::{Format, ImportOptions};
+use wiretime_formats::{Choices, Format, ImportOptions};
 
 use crate::{Document, Example, Refusal};
 
@@ -22,7 +22,9 @@ pub fn load(path: &Path) -> Result<Loaded, Refusal> {
     }
     let mut document = match Format::of(path) {
         Some(_) => {
-            Document::parse(&format!("{} (imported)", path.display()), &import(path, &ImportOptions::default())?)?
+            let (mut document, path) = (imported(path, &Choices::default())?, path.to_owned());
+            wiretime_formats::allow_reimport(&mut document, move |choices| imported(&path, choices));
+            document
         }
         None => Document::read(path).map_err(|refusal| match path.to_str().map(Example::named) {
             Some(Ok(example)) if !path.exists() => {
@@ -34,6 +36,11 @@ pub fn load(path: &Path) -> Result<Loaded, Refusal> {
     let mut inputs = wiretime_formats::include_files(&mut document, path.parent().unwrap_or(Path::new("")))?;
     inputs.push(path.into());
     Ok(Loaded { document, inputs })
+}
+
+fn imported(path: &Path, &Choices { topology, replay }: &Choices) -> Result<Document, Refusal> {
+    let options = ImportOptions { topology, replay: replay.unwrap_or(false), traffic_only: false };
+    Document::parse(&format!("{} (imported)", path.display()), &import(path, &options)?)
 }
 
 /// Turns an SCL, DBC or capture file into the text of a commented scenario.

@@ -37,6 +37,10 @@ pub fn verdict(results: &Results) -> String {
     if let Some((at, plant)) = diverged.min() {
         lines.push(format!("Plant {plant} overflowed at {}, and was stopped there.", time(at)));
     }
+    let deadlocked: Vec<_> = control.tasks.iter().filter(|task| task.deadlocked).map(|task| &task.name).collect();
+    if !deadlocked.is_empty() {
+        lines.push(format!("DEADLOCK, so these tasks can never go on: {}.", names(&deadlocked, 5)));
+    }
     let total = |field: fn(&TaskResult) -> u64| control.tasks.iter().map(field).sum::<u64>();
     let late: Vec<_> = control.tasks.iter().filter(|task| task.missed > 0).map(|task| &task.name).collect();
     let (met, missed) = (total(|task| task.met), total(|task| task.missed));

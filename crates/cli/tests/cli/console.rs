@@ -9,7 +9,7 @@ const PAIR: &str = r#"
     flow.sv = { from = "mu", to = "relay", size = "242B", period = "1ms", deadline = "30us" }
 "#;
 
-fn console(folder: &Folder, arguments: &[&str], script: &str) -> (Option<i32>, String) {
+pub fn console(folder: &Folder, arguments: &[&str], script: impl AsRef<[u8]>) -> (Option<i32>, String) {
     folder.write("script", script);
     let script = std::fs::File::open(folder.path("script")).unwrap();
     let output = folder.command(&["console"]).args(arguments).stdin(script).output().unwrap();
@@ -51,6 +51,15 @@ fn it_breaks_on_a_missed_deadline() {
 }
 
 #[test]
+fn it_breaks_once_on_a_frame_that_is_stuck_past_its_deadline() {
+    let (slow, stuck) = (PAIR.replace("length", "rate = '1kbit/s', length"), "a frame of sv is past its deadline");
+    let (_, shown) = console(&Folder::with(&slow), &["s.toml"], "break deadline\nrun\nrun");
+    assert!(shown.contains(&format!("break at 1ms: {stuck}")) && shown.matches(stuck).count() == 1, "{shown}");
+    shows(&slow, "break deadline\nrun\nreset\nrun", &format!("the time is 0s\nbreak at 1ms: {stuck}"));
+    shows(&slow.replace("period = \"1ms\"", "at = ['0s']"), "break deadline\nrun", stuck);
+}
+
+#[test]
 fn it_breaks_on_a_drop() {
     let script = format!("break drop\n{}run", "inject at 2.5ms sv\n".repeat(3));
     shows(PAIR, &script, "break at 2.5ms: sv #5 was dropped at mu (overflow)\n");
@@ -70,6 +79,7 @@ fn it_breaks_on_a_collision() {
 fn an_injected_frame_may_be_smaller_and_a_wrong_one_is_refused() {
     shows(PAIR, "run 0.5ms\ninject sv 117 B", "!tx[0] sv #1, due in 10us\n");
     shows(PAIR, "inject sv 243B", "line 1 of the script: a frame posted for `sv` is larger");
+    shows(PAIR, "inject sv 0B", "line 1 of the script: the size must be above zero");
     shows(PAIR, "inject vs", "there is no flow `vs`; did you mean `sv`?");
     assert_eq!(console(&Folder::with(PAIR), &["s.toml"], "warmup 1ms").0, Some(2));
 }

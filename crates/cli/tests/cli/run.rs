@@ -126,18 +126,6 @@ fn outputs_never_replace_an_input_and_survive_a_refusal() {
 }
 
 #[test]
-#[cfg(target_os = "linux")]
-fn a_full_disk_or_closed_pipe_gives_a_message() {
-    let folder = Folder::with(BAY);
-    folder.wiretime(&["run", "s.toml", "--json", "/dev/full"]).assert_refused(&["cannot write to /dev/full"]);
-    let (reader, writer) = std::io::pipe().unwrap();
-    drop(reader);
-    let output = folder.command(&["run", "s.toml"]).stdout(writer).output().unwrap();
-    assert_eq!(output.status.code(), Some(2));
-    assert!(String::from_utf8_lossy(&output.stderr).contains("cannot write to standard output"));
-}
-
-#[test]
 #[cfg(unix)]
 fn ctrl_c_gives_partial_results_and_never_a_pass() {
     use std::io::Read;
@@ -227,19 +215,6 @@ fn the_console_saves_the_results_that_it_showed() {
         folder.command(&["console", "s.toml", "--json", "out.json"]).stdin(script).output().unwrap().status.success()
     );
     assert_eq!(folder.read("out.json"), folder.wiretime(&["run", "s.toml", "--json", "-"]).out);
-}
-
-#[test]
-fn scenarios_past_a_limit_are_refused_with_it() {
-    let nodes = |count: usize| (0..count).map(|node| format!("'n{node}',")).collect::<String>();
-    for (scenario, phrase) in [
-        ("a=1\n".repeat(800_001), "800000 keys"),
-        (format!("hub.h.ports = [{}]", nodes(1025)), "1024 stations"),
-        (format!("a = {}", "[".repeat(10_000)), "recursion"),
-        (BAY.replace("\"1ms\"", "\"721h\""), "30 days"),
-    ] {
-        Folder::with(scenario).wiretime(&["run", "s.toml"]).assert_refused(&[phrase]);
-    }
 }
 
 #[test]

@@ -14,6 +14,7 @@ mod clock;
 mod dispatch;
 mod job;
 mod log;
+mod pace;
 mod power;
 mod server;
 mod sync;
@@ -30,6 +31,7 @@ pub use clock::Local;
 pub use dispatch::{KeyFunction, Policy};
 pub use job::{Code, Job, Next};
 pub use log::{Activity, Stretch};
+pub(crate) use sync::Wait;
 pub use task::{Cause, Reaction, Response, Task, TaskStats};
 
 use crate::{Message, World};
@@ -88,6 +90,7 @@ pub struct Kernel {
     executing: Option<TaskId>,
     doomed: bool,
     segments_now: u32,
+    pace: pace::Pace,
     locks: Vec<sync::Lock>,
     events: Vec<sync::Event>,
     semaphores: Vec<sync::Semaphore>,

@@ -8,7 +8,7 @@ use super::{EventId, Job, Kernel, Local, LockId, MailboxId, SemaphoreId, TaskId,
 use crate::Message;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Wait {
+pub(crate) enum Wait {
     Sleep,
     Lock(LockId),
     Event(EventId),
@@ -120,6 +120,19 @@ impl Kernel {
             self.wake(writer);
         }
         Some(oldest)
+    }
+
+    /// What a task is blocked on.
+    pub(crate) fn wait_of(&self, id: TaskId) -> Option<Wait> {
+        if let State::Blocked(wait) = self.threads[id.0].state { Some(wait) } else { None }
+    }
+
+    pub(crate) fn locks_of(&self, id: TaskId) -> &[LockId] {
+        &self.threads[id.0].held
+    }
+
+    pub(crate) fn is_empty(&self, id: MailboxId) -> bool {
+        self.mailboxes[id.0].messages.is_empty()
     }
 
     fn first_by_key(&self, waiting: &[TaskId]) -> Option<usize> {

@@ -160,6 +160,7 @@ impl Thread {
 
 impl Kernel {
     pub(super) fn arrive(&mut self, id: TaskId, cause: Cause, message: Message) {
+        self.check_pace(id, cause);
         let thread = &mut self.threads[id.0];
         let deadline = thread.deadline().map_or(Local::NEVER, |span| self.local + span);
         let budget = thread.task.budget.or_else(|| thread.task.on_overrun.and(thread.deadline()));
@@ -246,6 +247,10 @@ impl Kernel {
     /// A task's timing as it now stands.
     pub fn task(&self, id: TaskId) -> &Task {
         &self.threads[id.0].task
+    }
+
+    pub(crate) fn is_idle(&self, id: TaskId) -> bool {
+        self.threads[id.0].state == State::Idle
     }
 
     /// Gives a task a job now.

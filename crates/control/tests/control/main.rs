@@ -2,6 +2,7 @@
 
 mod analysis;
 mod code;
+mod deadlock;
 mod loops;
 mod plants;
 mod radio;

@@ -44,6 +44,10 @@ pub(super) fn read(
         [0x0A, 0x0D, 0x0D, 0x0A] => read_pcapng(source, &mut take)?,
         [0xA1, 0xB2, _, _] | [_, _, 0xB2, 0xA1] => read_pcap(source, &mut take)?,
         [0x1F, 0x8B, ..] => return Err(ImportError::new("the capture is compressed").help("unpack it with gzip first")),
+        [0xFF, 0xFE, ..] | [0xEF, 0xBB, 0xBF, _] => {
+            return Err(ImportError::new("the capture was saved as text, which spoils it")
+                .help("PowerShell's > does that; give the capturing program the file's name instead"));
+        }
         _ => {
             return Err(ImportError::new("this is not a pcap or pcapng file")
                 .help("Wireshark can save other captures as pcapng"));

@@ -5,6 +5,7 @@ use std::collections::HashMap;
 use can_dbc_pest::{DbcParser, Pair, Parser, Rule};
 use indexmap::IndexSet;
 use pest::error::{Error, LineColLocation};
+use pest::iterators::Pairs;
 
 use crate::ImportError;
 
@@ -12,6 +13,9 @@ use crate::ImportError;
 const NOBODY: [&str; 3] = ["Vector__XXX", "VECTOR__XXX", "VectorXXX"];
 /// Holds the signals that belong to no message.
 const NO_MESSAGE: &str = "VECTOR__INDEPENDENT_SIG_MSG";
+const PIECE_BYTES: usize = 1 << 16;
+/// How the statements begin that a large file is made of.
+const STATEMENTS: [&str; 4] = ["BO_ ", "CM_ ", "BA_ ", "VAL_ "];
 
 pub(super) struct Message<'a> {
     pub line: usize,
@@ -43,14 +47,18 @@ pub(super) struct Database<'a> {
 
 impl<'a> Database<'a> {
     pub fn parse(text: &'a str) -> Result<Database<'a>, ImportError> {
-        let file = DbcParser::parse(Rule::file, text).map_err(syntax_error)?;
-        let mut database = Database::default();
-        let (mut line, mut counted) = (1, 0);
-        for statement in file.flat_map(Pair::into_inner) {
-            let start = statement.as_span().start();
-            line += text[counted..start].matches('\n').count();
-            counted = start;
-            database.add(statement, line)?;
+        let (mut database, mut rest, mut line) = (Database::default(), text, 1);
+        while !rest.is_empty() {
+            let (piece, statements) = first_piece(rest).map_err(|error| syntax_error(error, line))?;
+            let mut counted = 0;
+            for statement in statements.flat_map(Pair::into_inner) {
+                let start = statement.as_span().start();
+                line += piece[counted..start].matches('\n').count();
+                counted = start;
+                database.add(statement, line)?;
+            }
+            line += piece[counted..].matches('\n').count();
+            rest = &rest[piece.len()..];
         }
         Ok(database)
     }
@@ -113,10 +121,27 @@ impl<'a> Database<'a> {
     }
 }
 
-fn syntax_error(error: Error<Rule>) -> ImportError {
+/// Parses some whole statements from the start of `text`. The parser takes thirty times the memory of what it is given.
+fn first_piece(text: &str) -> Result<(&str, Pairs<'_, Rule>), Error<Rule>> {
+    let mut least = PIECE_BYTES;
+    loop {
+        let from = text.ceil_char_boundary(least);
+        let mut line_starts = text[from..].match_indices('\n').map(|(at, _)| from + at + 1);
+        let end = line_starts.find(|&at| STATEMENTS.iter().any(|word| text[at..].starts_with(word)));
+        let piece = &text[..end.unwrap_or(text.len())];
+        match DbcParser::parse(Rule::file, piece) {
+            // The cut may have been inside a comment.
+            Err(_) if end.is_some() => least = 2 * piece.len(),
+            parsed => return parsed.map(|statements| (piece, statements)),
+        }
+    }
+}
+
+fn syntax_error(error: Error<Rule>, first_line: usize) -> ImportError {
     let (LineColLocation::Pos((line, column)) | LineColLocation::Span((line, column), _)) = error.line_col;
     let found: String = error.line().trim().chars().take(80).map(|c| if c.is_control() { ' ' } else { c }).collect();
-    let refusal = ImportError::new(format!("this is not valid DBC, at column {column} of: {found}")).at(line);
+    let refusal =
+        ImportError::new(format!("this is not valid DBC, at column {column} of: {found}")).at(first_line + line - 1);
     let comma_between_digits = |three: &[u8]| matches!(three, [b'0'..=b'9', b',', b'0'..=b'9']);
     match error.line().chars().nth(column - 1) {
         Some(odd) if !odd.is_ascii() => {

@@ -16,6 +16,7 @@ use wiretime_scenario::Document;
 use crate::draft::Draft;
 use crate::{ImportError, ImportOptions};
 use station::Station;
+pub(crate) use xml::check_start;
 
 pub(crate) fn import(bytes: &[u8], name: &str, options: &ImportOptions) -> Result<Draft, ImportError> {
     let text = xml::decode(bytes)?;

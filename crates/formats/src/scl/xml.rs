@@ -13,6 +13,8 @@ use quick_xml::{NsReader, Reader, XmlVersion};
 use crate::ImportError;
 
 const DEEPEST: usize = 100;
+const TOO_DEEP: &str = "elements are nested more than 100 deep";
+const ENTITIES: &str = "the file declares XML entities, which SCL does not use";
 
 /// An element in the root's namespace.
 #[derive(Debug, Default)]
@@ -132,6 +134,14 @@ fn holds_text(name: &str) -> bool {
     matches!(name, "P" | "MinTime" | "MaxTime" | "BitRate" | "IEDName")
 }
 
+/// Refuses a file whose first bytes are already past a limit. Other faults may come from the cut, so they wait.
+pub(crate) fn check_start(bytes: &[u8]) -> Result<(), ImportError> {
+    match parse(&UTF_8.decode(bytes).0) {
+        Err(error) if [TOO_DEEP, ENTITIES].contains(&error.message.as_str()) => Err(error),
+        _ => Ok(()),
+    }
+}
+
 /// The `SCL` element of `text`.
 pub(super) fn parse(text: &str) -> Result<Element<'_>, ImportError> {
     let mut reader = NsReader::from_str(text);
@@ -174,7 +184,7 @@ pub(super) fn parse(text: &str) -> Result<Element<'_>, ImportError> {
                 tree.add_text(&unescape(&reference).map_err(|error| malformed(&error).at(line_here()))?);
             }
             Event::DocType(content) if content.contains("<!ENTITY") => {
-                return Err(ImportError::new("the file declares XML entities, which SCL does not use").at(line_here()));
+                return Err(ImportError::new(ENTITIES).at(line_here()));
             }
             Event::Eof => return tree.finish().map_err(|error| error.at(line_here())),
             _ => {}
@@ -220,7 +230,7 @@ struct Tree<'a> {
 impl<'a> Tree<'a> {
     fn wants(&mut self, name: &str, namespace: &str) -> Result<bool, ImportError> {
         if self.open.len() + self.skipped >= DEEPEST {
-            return Err(ImportError::new(format!("elements are nested more than {DEEPEST} deep")));
+            return Err(ImportError::new(TOO_DEEP));
         }
         if !self.open.is_empty() {
             return Ok(self.skipped == 0 && is_wanted(name) && namespace == self.namespace);

@@ -185,3 +185,19 @@ fn memory_is_bounded_by_a_limit_on_streams() {
     let frames = (0..20_001).map(|id| (0, CanFrame { id, extended: true, ..CanFrame::default() }.record()));
     assert!(Survey::of(&pcap(Medium::Can, frames)[..]).unwrap_err().message.contains("more than 20000 streams"));
 }
+
+#[test]
+fn either_byte_order_reads_the_same_and_a_capture_saved_as_text_says_so() {
+    let frames: Vec<_> = (0..20).map(|k| (250 * k, sv(&HEADER, k))).collect();
+    let little = pcap(Medium::Ethernet, frames.clone());
+    let mut big = [0xA1B2_3C4D, 0x0002_0004, 0, 0, 65535, 1].map(u32::to_be_bytes).concat();
+    for (time, frame) in frames {
+        big.extend(
+            [1_700_000_000, time as u32 * 1000, frame.len() as u32, frame.len() as u32].map(u32::to_be_bytes).concat(),
+        );
+        big.extend(frame);
+    }
+    assert_eq!(try_import(big, Format::Capture).unwrap().text, try_import(&little, Format::Capture).unwrap().text);
+    let redirected: Vec<u8> = [0xFF, 0xFE].into_iter().chain(little.iter().flat_map(|&byte| [byte, 0])).collect();
+    assert!(try_import(redirected, Format::Capture).err().unwrap().message.contains("saved as text"));
+}

@@ -131,3 +131,14 @@ fn bad_files_are_refused_at_their_line() {
     }
     assert!(try_import("", Format::Dbc).unwrap_err().message.contains("no message"));
 }
+
+#[test]
+fn a_large_file_keeps_its_lines_and_its_comments_whole() {
+    let messages: String =
+        (0..1500).map(|n| format!("BO_ {} M{n}: 8 A\n SG_ S : 0|8@1+ (1,0) [0|0] \"\" B\n", n + 1)).collect();
+    let comment = format!("CM_ \"{}\";\n", "\nBO_ 2000 Quoted: 8 A".repeat(5000));
+    let text = format!("BU_: A B\n{messages}{comment}BO_ 1600 Last: 8 A\n");
+    let imported = try_import(&text, Format::Dbc).unwrap();
+    assert!(imported.flow_count() == 1501 && imported.text.contains("[flow.Last]  # line 8003"));
+    assert_eq!(try_import(text + "BO_ x\n", Format::Dbc).err().unwrap().line, Some(8004));
+}

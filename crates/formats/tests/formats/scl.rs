@@ -286,3 +286,15 @@ fn a_file_past_the_limit_is_refused_unread() {
     std::fs::remove_file(path).unwrap();
     assert_eq!(refusal.unwrap_err().message, "the file is over the limit of 1000 MB");
 }
+
+#[test]
+fn a_start_that_is_past_a_limit_is_refused_without_reading_on() {
+    for (start, cause) in
+        [("<SCL>".to_string() + &"<a>".repeat(100), "nested"), ("<!DOCTYPE a [<!ENTITY b 'c'>]>".into(), "entities")]
+    {
+        let mut rest = std::io::Read::take(std::io::repeat(b' '), 1 << 20);
+        let source = std::io::Read::chain(start.as_bytes(), &mut rest);
+        let refusal = wiretime_formats::draft_from(source, "file", Format::Scl, &Default::default()).unwrap_err();
+        assert!(refusal.message.contains(cause) && rest.limit() > 0, "{refusal}");
+    }
+}

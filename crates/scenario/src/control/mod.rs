@@ -22,5 +22,3 @@ pub const MAX_ORDER: usize = 100;
 pub const MAX_TASKS: usize = 10_000;
 /// How many jobs may queue behind a task's current one, and the most messages in a mailbox.
 pub const MAX_BACKLOG: usize = 10_000;
-/// The most periodic jobs, and the most steps of plants, in one run.
-pub const MAX_EVENTS: f64 = 4e9;

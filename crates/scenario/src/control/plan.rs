@@ -23,6 +23,8 @@ pub struct ControlPlan {
     pub signals: Vec<(String, Signal)>,
     /// The time between the rows of a trace, and the longest between two looks at a loop's error.
     pub resolution: Time,
+    /// The scenario's duration, which a program that steps the run may go past.
+    pub duration: Time,
 }
 
 impl ControlPlan {

@@ -9,6 +9,7 @@ use super::dataflow::Dataflow;
 use super::names::{self, Signals, declare, plant_output, positive, refuse_any, unknown};
 use super::tasks::Scope;
 use super::*;
+use crate::limits::RELEASES;
 use crate::plan::{DeviceId, Role, numbered};
 use crate::tables::Named;
 use crate::{KeyPath, Plan, Problem, Scenario, Time};
@@ -50,7 +51,7 @@ pub(crate) fn resolve(scenario: &Scenario, plan: &Plan) -> Result<ControlPlan, P
 
 impl ControlPlan {
     fn new(scenario: &Scenario, nodes: &BTreeMap<&str, DeviceId>, duration: Time) -> Result<ControlPlan, Problem> {
-        let (mut plan, mut signals) = (ControlPlan::default(), Signals::new());
+        let (mut plan, mut signals) = (ControlPlan { duration, ..ControlPlan::default() }, Signals::new());
         for (index, (name, plant)) in scenario.plant.iter().enumerate() {
             plan.plants.push(plant.resolve(index, name, &mut signals)?);
         }
@@ -242,9 +243,8 @@ impl ControlPlan {
         let mut total = 0.0;
         let mut add = |period: Option<Time>, path: KeyPath| {
             total += period.map_or(0.0, |period| duration.as_ps() as f64 / period.as_ps() as f64);
-            if total > MAX_EVENTS {
-                let problem =
-                    path.problem(format!("this takes the run past the limit of {MAX_EVENTS:e} jobs and steps"));
+            if total > RELEASES {
+                let problem = path.problem(format!("this takes the run past the limit of {RELEASES:e} jobs and steps"));
                 return Err(problem.help("lengthen it, or shorten the run"));
             }
             Ok(())

@@ -30,7 +30,7 @@ pub use timing::{RandomGap, Timing, Trigger};
 use crate::bus::{self, BusPlan};
 use crate::control::{self, ControlPlan};
 use crate::tables::Profile;
-use crate::{Problem, Scenario, Time};
+use crate::{Problem, Scenario, Time, unused, work};
 
 /// An index into one of the plan's tables.
 pub trait Id: Copy {
@@ -204,16 +204,19 @@ impl Plan {
         }
         plan.faults_before = limit.unwrap_or(plan.duration);
         let directory = cabling::lay_out(scenario, &mut plan)?;
+        work::check_planning(scenario, &plan)?;
         shaping::apply(scenario, &mut plan)?;
         faults::apply(scenario, &directory, &mut plan)?;
         flows::resolve(scenario, &directory, &mut plan)?;
         route::route_all(scenario, flood::Vlans::new(scenario, &directory, &plan)?, &mut plan)?;
         flows::check_routes(&mut plan)?;
         bus::resolve(scenario, &mut plan)?;
-        timing::check_releases(&plan)?;
+        let frames = timing::check_releases(&plan)?;
         timing::share_file_deadlines(&mut plan);
         cabling::check_all_connected(&plan)?;
         plan.control = control::resolve(scenario, &plan)?;
+        work::check_run(&plan, frames)?;
+        unused::note(scenario, &mut plan);
         Ok(plan)
     }
 

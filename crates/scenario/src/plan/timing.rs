@@ -156,7 +156,7 @@ impl Timing {
     }
 
     /// About how many frames it releases in `span`, when `caused` further events come from outside.
-    fn frames_in(&self, span: Time, caused: f64) -> f64 {
+    pub(crate) fn frames_in(&self, span: Time, caused: f64) -> f64 {
         let per = |gap: Time| span.as_ps() as f64 / gap.as_ps().max(1) as f64;
         let mean = |gap| match gap {
             RandomGap::Uniform(low, high) => (low + high) / 2,
@@ -307,9 +307,9 @@ pub(super) fn share_file_deadlines(plan: &mut Plan) {
     }
 }
 
-/// Refuses timing that contradicts its least gap, or that would never finish.
-pub(super) fn check_releases(plan: &Plan) -> Result<(), Problem> {
-    let mut total = 0.0;
+/// Refuses timing that contradicts its least gap, or that would never finish. Gives each flow's frames, roughly.
+pub(super) fn check_releases(plan: &Plan) -> Result<Vec<f64>, Problem> {
+    let (mut total, mut each) = (0.0, Vec::new());
     for flow in &plan.flows {
         let timing = &flow.timing;
         let period = timing.periodic.filter(|_| timing.random.is_none()).map(Frequency::period);
@@ -325,11 +325,13 @@ pub(super) fn check_releases(plan: &Plan) -> Result<(), Problem> {
             let message = format!("the chain of triggers is a loop, or longer than {LONGEST_CHAIN} flows");
             return Err(flow.path().key("trigger").problem(message));
         }
-        total += chain.iter().rev().fold(0.0, |caused: f64, timing| {
+        let frames = chain.iter().rev().fold(0.0, |caused: f64, timing| {
             let span = plan.duration.min(timing.until).saturating_sub(timing.offset);
             timing
                 .frames_in(span, caused / timing.trigger.map_or(1.0, |it| it.every.into()) + timing.listed.len() as f64)
         });
+        total += frames;
+        each.push(frames);
         if total > limits::RELEASES {
             let message = format!(
                 "with this flow the run releases {total:.1e} frames, past the limit of {:.0e}",
@@ -345,5 +347,5 @@ pub(super) fn check_releases(plan: &Plan) -> Result<(), Problem> {
             return Err(flow.path().problem(message));
         }
     }
-    Ok(())
+    Ok(each)
 }

@@ -8,6 +8,7 @@ mod text;
 use toml::{Table, Value};
 
 use self::text::{Meaning, Mistake, Scope, Text, is_in_name};
+use crate::values::{text_weight, weight};
 use crate::{KeyPath, Problem, Setting, limits};
 
 const COUNT: &str = "count";
@@ -16,6 +17,9 @@ const LET: &str = "let";
 pub const SET: &str = "set";
 /// Prose, which may come from an imported file, and in which braces mean nothing.
 const PROSE: [&str; 2] = ["notes", "assumptions"];
+
+/// What a line of `[set]` weighs beyond its value.
+const SETTING_VALUES: usize = 2;
 
 /// Whether the scenario has to be written out before it is read.
 pub fn is_template(root: &Table) -> bool {
@@ -61,12 +65,34 @@ fn counts_in(text: &Text) -> Vec<usize> {
     text.mentions.iter().filter(|(_, repeats)| *repeats).map(|&(position, _)| position).collect()
 }
 
+/// The fewest values that `node` makes when `counts` repeat it, within the repeats of `outer`.
+fn least_values(counts: &[usize], node: &Node, scope: &Scope, outer: &mut Vec<usize>) -> usize {
+    let (depth, mut copies) = (outer.len(), 1usize);
+    for &position in counts {
+        if let (Meaning::Count { total, .. }, false) = (&scope[position].1, outer.contains(&position)) {
+            copies = copies.saturating_mul(*total as usize);
+            outer.push(position);
+        }
+    }
+    let mut add = |sum: usize, counts, node| sum.saturating_add(least_values(counts, node, scope, outer));
+    let each = match node {
+        Node::Plain(value) => weight(value),
+        Node::Text(_) => 1,
+        Node::List(items) => items.iter().fold(1, |sum, (counts, item)| add(sum, counts, item)),
+        Node::Table(entries) => entries.iter().fold(1, |sum, entry| add(sum, &entry.counts, &entry.value)),
+    };
+    outer.truncate(depth);
+    copies.saturating_mul(each)
+}
+
 /// The scenario, written out.
 pub fn expand(root: &Table) -> Result<Table, Problem> {
     let (mut writer, body, changes) = Writer::start(root)?;
+    writer.foresee(&body)?;
     let mut scenario = writer.table(&body)?;
+    let mut allowance = limits::REPEATED_VALUES;
     for (path, setting) in writer.settings(&changes)? {
-        setting.apply(&mut scenario).map_err(|problem| Problem { path, ..problem })?;
+        setting.apply_within(&mut scenario, &mut allowance).map_err(|problem| Problem { path, ..problem })?;
     }
     Ok(scenario)
 }
@@ -224,7 +250,26 @@ impl Writer {
 
     fn spend(&mut self, values: usize) -> Result<(), Problem> {
         self.values += values;
-        if self.values > limits::REPEATED_VALUES {
+        self.check_room(0)
+    }
+
+    /// Refuses a body that is too large before any of it is written out.
+    fn foresee(&mut self, body: &[Entry]) -> Result<(), Problem> {
+        let mut values = 0usize;
+        for entry in body {
+            let inner = if let Node::Table(inner) = &entry.value { &inner[..] } else { &[] };
+            for table in inner.iter().filter(|_| entry.counts.is_empty()) {
+                values = values.saturating_add(least_values(&table.counts, &table.value, &self.scope, &mut Vec::new()));
+                self.path = KeyPath::table(entry.written, table.written);
+                self.check_room(values)?;
+            }
+        }
+        self.path = KeyPath::default();
+        Ok(())
+    }
+
+    fn check_room(&self, more: usize) -> Result<(), Problem> {
+        if self.values.saturating_add(more) > limits::REPEATED_VALUES {
             let message = format!("written out, the scenario is past the limit of {} values", limits::REPEATED_VALUES);
             return Err(self.path.problem(message).help("lower a number in [count]"));
         }
@@ -262,6 +307,7 @@ impl Writer {
                     let help = "keep numbers apart, as in mu{bay}_{unit}; to change one copy, give it a line in [set]";
                     return Err(writer.path.problem(format!("the name `{key}` is made twice")).help(help));
                 }
+                writer.spend(text_weight(&key))?;
                 table.insert(key, writer.value(&entry.value)?);
                 Ok(())
             };
@@ -281,6 +327,7 @@ impl Writer {
                     let help = "put the whole key in quotes, as in \"flow.sv2.size\" = \"200B\"";
                     return Err(writer.path.problem(format!("this would replace all of [{key}]")).help(help));
                 }
+                writer.spend(SETTING_VALUES + text_weight(&key))?;
                 let setting = Setting::new(&key, value).map_err(|cause| writer.path.problem(cause))?;
                 settings.push((writer.path.clone(), setting));
                 Ok(())
@@ -325,15 +372,5 @@ fn has_braces(value: &Value) -> bool {
         Value::Array(items) => items.iter().any(has_braces),
         Value::Table(table) => table.iter().any(|(key, value)| key.contains('{') || has_braces(value)),
         _ => false,
-    }
-}
-
-/// How many values this is, where a long text counts as several.
-fn weight(value: &Value) -> usize {
-    1 + match value {
-        Value::String(text) => text.len() / 64,
-        Value::Array(items) => items.iter().map(weight).sum(),
-        Value::Table(table) => table.values().map(weight).sum(),
-        _ => 0,
     }
 }

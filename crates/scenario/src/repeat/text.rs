@@ -2,8 +2,8 @@
 
 use toml::Value;
 
-use crate::nearest;
 use crate::units::Measured;
+use crate::{limits, nearest};
 
 /// The most characters between one pair of braces, which also bounds their nesting.
 const LONGEST_EXPRESSION: usize = 200;
@@ -94,19 +94,28 @@ impl Text {
     }
 
     pub fn text(&self, scope: &Scope) -> Result<String, Mistake> {
-        let piece = |piece: &Piece| match piece {
-            Piece::Literal(text) => Ok(text.clone()),
-            Piece::Field(expression, digits) => match (expression.value(scope)?, digits) {
-                (Value::String(text), None) => Ok(text),
-                (value, None) => Ok(value.to_string()),
-                (Value::Integer(whole @ 0..), &Some(Digits { width, hex: true })) => Ok(format!("{whole:0width$X}")),
-                (Value::Integer(whole @ 0..), &Some(Digits { width, .. })) => Ok(format!("{whole:0width$}")),
-                (value, _) => {
-                    Err(format!("{value} is not a whole number, 0 or more, so it has no digits to pad").into())
-                }
-            },
+        let piece = |piece: &Piece| -> Result<String, Mistake> {
+            match piece {
+                Piece::Literal(text) => Ok(text.clone()),
+                Piece::Field(expression, digits) => match (expression.value(scope)?, digits) {
+                    (Value::String(text), None) => Ok(text),
+                    (value, None) => Ok(value.to_string()),
+                    (Value::Integer(whole @ 0..), &Some(Digits { width, hex: true })) => {
+                        Ok(format!("{whole:0width$X}"))
+                    }
+                    (Value::Integer(whole @ 0..), &Some(Digits { width, .. })) => Ok(format!("{whole:0width$}")),
+                    (value, _) => {
+                        Err(format!("{value} is not a whole number, 0 or more, so it has no digits to pad").into())
+                    }
+                },
+            }
         };
-        self.pieces.iter().map(piece).collect()
+        self.pieces.iter().try_fold(String::new(), |text, next| match text + &piece(next)? {
+            text if text.len() > limits::FILLED_TEXT => {
+                Err(format!("filled in, this text is past the limit of {} KiB", limits::FILLED_TEXT >> 10).into())
+            }
+            text => Ok(text),
+        })
     }
 }
 

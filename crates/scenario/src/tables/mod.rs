@@ -21,6 +21,11 @@ use crate::units::{Deadline, Size, Span};
 /// Tables by name, in file order.
 pub type Named<T> = IndexMap<String, T>;
 
+/// The kinds of table whose names are devices other than nodes.
+pub(crate) const EQUIPMENT: [&str; 5] = ["switch", "hub", "coax", "redbox", "bus"];
+/// The keys that list the devices on such equipment, or on a link.
+pub(crate) const MEMBER_LISTS: [&str; 4] = ["ports", "pair", "between", "nodes"];
+
 /// A network, its traffic, and how long to watch it.
 #[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]

@@ -115,7 +115,7 @@ fn refusals_name_the_setting_at_fault() {
     let cases = [
         ("count.bays=5", "did you mean `bay`"),
         ("flow.sv2.size=9", "has no unit"),
-        ("flow.sv4.size=90B", "`from` is missing"),
+        ("flow.sv4.size=90B", "there is no flow `sv4`"),
         ("flow.zz*.size=90B", "matches no name"),
         ("flow.sv{bay}.vlan={5000 * bay}", "flow.sv1.vlan"),
     ];

@@ -49,6 +49,9 @@ pub struct TaskResult {
     pub missed: u64,
     /// Jobs that used up their budget.
     pub overruns: u64,
+    /// Whether it and other tasks wait for each other, so that it can never go on. The JSON has it only if so.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub deadlocked: bool,
     /// The share of the time for which it had the processor.
     pub utilisation: f64,
     /// Counted from a job's arrival.
@@ -65,9 +68,10 @@ pub struct TaskResult {
 }
 
 impl TaskResult {
-    /// Whether it met its deadlines.
+    /// Whether it met its deadlines. A deadlock fails without one.
     pub fn verdict(&self) -> Verdict {
         match (self.missed, self.met) {
+            _ if self.deadlocked => Verdict::Fail,
             (0, 0) => Verdict::None,
             (0, _) => Verdict::Pass,
             _ => Verdict::Fail,
@@ -88,6 +92,7 @@ impl TaskResult {
         self.met += other.met;
         self.missed += other.missed;
         self.overruns += other.overruns;
+        self.deadlocked |= other.deadlocked;
         average(&mut self.utilisation, other.utilisation, runs);
     }
 }
@@ -273,7 +278,8 @@ impl ControlResults {
         let Some(system) = System::of(simulation.engine()) else { return results };
         let (plan, now, replication) = (system.plan(), simulation.now(), simulation.engine().settings().run);
         let share = |time: Time| time.as_ps() as f64 / now.as_ps().max(1) as f64;
-        for (processor, plan) in system.processors().iter().zip(&plan.processors) {
+        for (index, (processor, plan)) in system.processors().iter().zip(&plan.processors).enumerate() {
+            let deadlocked = system.deadlocked(index);
             let (name, utilisation) = (plan.name.clone(), share(processor.busy(now)));
             results.processors.push(ProcessorResult { name, scheduler: plan.scheduler.word(), utilisation });
             for (id, task) in plan.tasks.iter().enumerate() {
@@ -289,6 +295,7 @@ impl ControlResults {
                     met: stats.met,
                     missed: stats.missed,
                     overruns: stats.overruns,
+                    deadlocked: deadlocked[id],
                     utilisation: share(stats.executed),
                     deadline: task.deadline,
                     response: DelaySummary::of(&stats.response),

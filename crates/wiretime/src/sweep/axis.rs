@@ -11,25 +11,79 @@ use crate::Setting;
 /// A range has at most this many values, so that each is exact in the digits that are kept.
 const MOST_STEPS: f64 = 1e11;
 
+/// Reads each kind of quantity as a number in its own smallest unit.
+const QUANTITIES: [fn(&str) -> Option<f64>; 5] = [
+    |one| one.parse().ok().map(|Span(time)| time.as_ps() as f64),
+    |one| one.parse().ok().map(|size: Size| size.bits() as f64),
+    |one| one.parse().ok().map(|rate: Rate| rate.bits_per_second() as f64),
+    |one| one.parse().ok().map(|frequency: Frequency| frequency.cycles as f64 / frequency.ps as f64),
+    |one| one.parse().ok().map(Length::metres),
+];
+
 /// A key and the values that it takes, as `--vary` gives them.
 #[derive(Clone, Debug)]
 pub struct Axis {
-    pub(super) settings: Vec<Setting>,
+    first: Setting,
+    /// Each with the position of its first value. Ranges are not written out, so an oversized sweep is refused quickly.
+    items: Vec<(u64, Item)>,
+    pub(super) count: u64,
     /// As `--vary` takes it.
     pub(super) written: String,
+}
+
+#[derive(Clone, Debug)]
+enum Item {
+    One(Value),
+    Range(Scale),
+}
+
+impl Item {
+    fn value(&self, position: u64) -> Value {
+        match self {
+            Item::One(value) => value.clone(),
+            Item::Range(scale) => scale.value(position),
+        }
+    }
 }
 
 impl Axis {
     /// Varies the dotted `key` over `values`.
     pub fn new(key: &str, values: impl IntoIterator<Item = Value>) -> Result<Axis, String> {
-        let settings = values.into_iter().map(|value| Setting::new(key, value)).collect::<Result<Vec<_>, _>>()?;
-        let values: Vec<String> = settings.iter().map(|setting| setting.value.to_string()).collect();
-        let written = format!("{key}={}", values.join(","));
-        if settings.is_empty() { Err(format!("`{key}` has no values")) } else { Ok(Axis { settings, written }) }
+        let values: Vec<Value> = values.into_iter().collect();
+        let written = format!("{key}={}", values.iter().map(Value::to_string).collect::<Vec<_>>().join(","));
+        Axis::of_items(key, values.into_iter().map(Item::One).collect(), written)
+    }
+
+    fn of_items(key: &str, items: Vec<Item>, written: String) -> Result<Axis, String> {
+        let first = Setting::new(key, items.first().ok_or_else(|| format!("`{key}` has no values"))?.value(0))?;
+        let mut axis = Axis { first, items: Vec::new(), count: 0, written };
+        for item in items {
+            let values = if let Item::Range(scale) = &item { scale.last + 1 } else { 1 };
+            axis.items.push((axis.count, item));
+            axis.count += values;
+            if axis.count > MOST_CASES {
+                return Err(format!("the values of `{key}` are past the limit of {MOST_CASES} cases"));
+            }
+        }
+        Ok(axis)
+    }
+
+    /// The key with each of its values.
+    pub fn settings(&self) -> impl DoubleEndedIterator<Item = Setting> + '_ {
+        (0..self.count).map(|position| self.setting(position))
+    }
+
+    pub(super) fn setting(&self, position: u64) -> Setting {
+        let (start, item) = &self.items[self.items.partition_point(|&(start, _)| start <= position) - 1];
+        Setting { key: self.first.key.clone(), value: item.value(position - start) }
     }
 
     pub(super) fn key(&self) -> String {
-        self.settings[0].dotted_key()
+        self.first.dotted_key()
+    }
+
+    pub(super) fn is_of_traffic(&self) -> bool {
+        self.first.is_of_traffic()
     }
 }
 
@@ -38,23 +92,29 @@ impl FromStr for Axis {
 
     fn from_str(text: &str) -> Result<Axis, String> {
         let (key, list) = text.split_once('=').ok_or("write KEY=A,B,C, as in ethernet.rate=10Mbit/s,100Mbit/s")?;
-        let mut values = Vec::new();
-        for item in items(list) {
-            if item.is_empty() {
-                return Err(format!("`{list}` has an empty value"));
-            }
-            if !(item.contains("..") && item.starts_with(|c: char| c.is_ascii_digit() || c == '-')) {
-                values.push(Setting::read_value(item));
-                continue;
-            }
-            let scale = Scale::read(item, false)?;
-            if values.len() as u64 + scale.last >= MOST_CASES {
-                return Err(format!("`{item}` is past the limit of {MOST_CASES} cases"));
-            }
-            values.extend((0..=scale.last).map(|position| scale.value(position)));
+        let texts: Vec<&str> = items(list).collect();
+        if let Some(pair) = texts.windows(2).find(|pair| is_decimal_comma(pair[0], pair[1])) {
+            let pair = pair.join(",");
+            return Err(format!(
+                "the comma in `{pair}` parts two values; write decimals with a point, and a unit on each"
+            ));
         }
-        Ok(Axis { written: text.into(), ..Axis::new(key, values)? })
+        let item = |item: &str| match item {
+            "" => Err(format!("`{list}` has an empty value")),
+            _ if item.contains("..") && item.starts_with(|c: char| c.is_ascii_digit() || c == '-') => {
+                Scale::read(item, false).map(Item::Range)
+            }
+            _ => Ok(Item::One(Setting::read_value(item))),
+        };
+        Axis::of_items(key, texts.into_iter().map(item).collect::<Result<_, _>>()?, text.into())
     }
+}
+
+/// Whether two neighbours in a list can only be one number, such as `0,5ms` or `0,05`.
+fn is_decimal_comma(before: &str, after: &str) -> bool {
+    let after = after.split("..").next().unwrap_or(after);
+    let has_leading_zero = matches!(after.as_bytes(), [b'0', b'0'..=b'9', ..]) && after.parse::<u64>().is_ok();
+    before.parse::<u64>().is_ok() && (has_leading_zero || QUANTITIES.iter().any(|read| read(after).is_some()))
 }
 
 /// Splits at the commas that are outside brackets and quotes.
@@ -123,6 +183,12 @@ impl Scale {
     fn read(text: &str, is_search: bool) -> Result<Scale, String> {
         let (ends, step) = text.split_once(':').map_or((text, None), |(ends, step)| (ends, Some(step)));
         let (start, end) = ends.split_once("..").ok_or_else(|| format!("`{text}` is not a range such as 1..50"))?;
+        if text.contains(',') {
+            return Err(format!("`{text}` has a comma; write decimals with a point"));
+        }
+        if end.starts_with('.') {
+            return Err(format!("`{text}` has three points in a row; write LOW..HIGH, with 0.5 for .5"));
+        }
         let parts = [Some(start), Some(end), step].into_iter().flatten().map(str::trim).collect::<Vec<_>>();
         let whole = parts.iter().all(|part| part.parse::<i64>().is_ok());
         let (numbers, unit) = in_one_unit(&parts).ok_or_else(|| {
@@ -182,15 +248,8 @@ fn in_one_unit<'a>(parts: &[&'a str]) -> Option<(Vec<f64>, &'a str)> {
     if amounts.iter().all(|&(_, unit)| unit == amounts[0].1) {
         return Some((amounts.iter().map(|&(number, _)| number).collect(), amounts[0].1));
     }
-    let kinds: [fn(&str) -> Option<f64>; 5] = [
-        |one| one.parse().ok().map(|Span(time)| time.as_ps() as f64),
-        |one| one.parse().ok().map(|size: Size| size.bits() as f64),
-        |one| one.parse().ok().map(|rate: Rate| rate.bits_per_second() as f64),
-        |one| one.parse().ok().map(|frequency: Frequency| frequency.cycles as f64 / frequency.ps as f64),
-        |one| one.parse().ok().map(Length::metres),
-    ];
     let weigh = |kind: &fn(&str) -> Option<f64>| amounts.iter().map(|(_, unit)| kind(&format!("1{unit}"))).collect();
-    let weights: Vec<f64> = kinds.iter().find_map(weigh)?;
+    let weights: Vec<f64> = QUANTITIES.iter().find_map(weigh)?;
     let finest = (0..weights.len()).min_by(|&a, &b| weights[a].total_cmp(&weights[b]))?;
     let numbers = amounts.iter().zip(&weights).map(|(&(number, _), weight)| rounded(number * weight / weights[finest]));
     Some((numbers.collect(), amounts[finest].1))

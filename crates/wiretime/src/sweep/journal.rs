@@ -45,9 +45,12 @@ impl Journal {
             return Err(refuse("another sweep is using this file".into()));
         }
         let (mut reader, mut header) = (BufReader::new(&file), Vec::new());
-        (&mut reader).take(HEADER.len() as u64).read_to_end(&mut header).map_err(failed)?;
-        if !header.is_empty() && header != HEADER.as_bytes() {
-            return Err(refuse("this file holds something other than a sweep's finished cases".into()));
+        (&mut reader).take(2 * HEADER.len() as u64).read_until(b'\n', &mut header).map_err(failed)?;
+        // An editor or version control may have added a byte-order mark, or changed the line ends.
+        if !header.is_empty()
+            && String::from_utf8_lossy(&header).trim_matches(['\u{feff}', '\r', '\n']) != HEADER.trim()
+        {
+            return Err(refuse("this file holds something other than a sweep's finished cases in UTF-8".into()));
         }
         let mut saved = HashMap::new();
         for line in reader.split(b'\n') {
@@ -57,14 +60,11 @@ impl Journal {
                 line.split_once(' ').and_then(|(key, json)| Some((key.into(), serde_json::from_str(json).ok()?)));
             saved.extend(case);
         }
-        file.write_all(if header.is_empty() { HEADER } else { "\n" }.as_bytes()).map_err(failed)?;
-        Ok(Journal {
-            path: path.into(),
-            file: Mutex::new(file),
-            needed: AtomicBool::new(!saved.is_empty()),
-            saved,
-            keep,
-        })
+        let written = file.write_all(if header.is_empty() { HEADER } else { "\n" }.as_bytes());
+        let needed = AtomicBool::new(!saved.is_empty());
+        // If it cannot be written, dropping it takes a temporary one away again.
+        let journal = Journal { path: path.into(), file: Mutex::new(file), needed, saved, keep };
+        written.map(|()| journal).map_err(failed)
     }
 
     /// Where it is.

@@ -45,12 +45,14 @@ type Place = (u64, u64);
 /// What to run.
 pub struct Sweep {
     scenarios: Vec<Document>,
+    /// Each scenario with each choice of how to import its traffic, so that no case has to read a file.
+    imports: Vec<Document>,
     axes: Vec<Axis>,
     search: Option<Search>,
     replications: u64,
     combinations: u64,
     keys: Vec<String>,
-    /// By scenario, a digest of all but the varied keys.
+    /// By import, a digest of all but the varied keys.
     digests: Vec<Sha1>,
 }
 
@@ -107,14 +109,19 @@ impl Sweep {
             let help = "put the pattern first, and the key that differs from it after".to_string();
             return Err(Refusal::new(format!("`{later}` would overwrite every value of `{earlier}`")).help(help));
         }
-        let sizes = axes.iter().map(|axis| axis.settings.len() as u64);
+        let sizes = axes.iter().map(|axis| axis.count);
         let combinations = sizes.fold(scenarios.len() as u64, u64::saturating_mul);
         if combinations > MOST_CASES {
             return Err(Refusal::new(format!("the combinations are past the limit of {MOST_CASES} cases")));
         }
         let digest = |scenario: &Document| Sha1::from(format!("{BUILD} {replications}\n{}\0", scenario.to_toml()));
-        let digests = scenarios.iter().map(digest).collect();
-        Ok(Sweep { scenarios, axes, search, replications, combinations, keys, digests })
+        let mut imports = scenarios.clone();
+        for axis in axes.iter().filter(|axis| axis.is_of_traffic()) {
+            let choices = imports.iter().flat_map(|import| axis.settings().map(move |it| (import.clone(), it)));
+            imports = choices.map(|(mut import, it)| import.set(&it).map(|()| import)).collect::<Result<_, _>>()?;
+        }
+        let digests = imports.iter().map(digest).collect();
+        Ok(Sweep { scenarios, imports, axes, search, replications, combinations, keys, digests })
     }
 
     /// The scenarios, before any key is varied.
@@ -143,7 +150,7 @@ impl Sweep {
     pub fn plans(&self) -> impl Iterator<Item = Plan> + '_ {
         let ends = || [0].into_iter().chain(self.search.as_ref().map(Search::last));
         let places = (0..self.combinations).flat_map(move |combination| ends().map(move |end| (combination, end)));
-        places.filter_map(|place| self.job(place).plan(&self.scenarios).ok())
+        places.filter_map(|place| self.job(place).plan(&self.imports).ok())
     }
 
     /// Runs the cases that the journal lacks, on the cluster or else on all cores. It takes the number of
@@ -155,7 +162,7 @@ impl Sweep {
         cluster: Option<&dyn Cluster>,
     ) -> Result<SweepResults, Error> {
         let mut done = BTreeMap::new();
-        let package = cluster.map(|_| remote::package(&self.scenarios, self.replications));
+        let package = cluster.map(|_| remote::package(&self.imports, self.replications));
         let steps = self.search.as_ref().map_or(1, |search| search.last().max(1).ilog2() + 6);
         let share = 1.0 / (self.combinations * u64::from(steps)) as f64;
         let advance = |cases: f64| options.progress.iter().for_each(|progress| progress(cases * share));
@@ -188,7 +195,7 @@ impl Sweep {
                     })?;
                 }
                 None => places.par_iter().with_max_len(1).try_for_each(|&place| {
-                    let started = (!options.interrupted()).then(|| self.job(place).run(&self.scenarios, options));
+                    let started = (!options.interrupted()).then(|| self.job(place).run(&self.imports, options));
                     started.flatten().map_or(Ok(()), |outcome| record(place, outcome))
                 })?,
             }
@@ -201,7 +208,7 @@ impl Sweep {
             Err(cause) => Outcome::failed(format!("error: {cause}")),
         };
         // A worker has no source text to quote.
-        let refusal = outcome.error.as_ref().and_then(|_| self.job(place).plan(&self.scenarios).err());
+        let refusal = outcome.error.as_ref().and_then(|_| self.job(place).plan(&self.imports).err());
         Ok(refusal.map_or(outcome, Outcome::failed))
     }
 
@@ -217,21 +224,35 @@ impl Sweep {
         (0..self.combinations).filter_map(next).collect()
     }
 
-    fn job(&self, (combination, position): Place) -> Job {
-        let mut rest = combination as usize;
-        let mut settings: Vec<Setting> = self.search.iter().map(|search| search.setting(position)).collect();
+    /// The scenario of a combination, and its position along each axis.
+    fn coordinates(&self, mut combination: u64) -> (usize, Vec<(&Axis, u64)>) {
+        let mut positions = Vec::new();
         for axis in self.axes.iter().rev() {
-            settings.push(axis.settings[rest % axis.settings.len()].clone());
-            rest /= axis.settings.len();
+            positions.insert(0, (axis, combination % axis.count));
+            combination /= axis.count;
         }
-        settings.reverse();
-        Job { scenario: rest, settings }
+        (combination as usize, positions)
     }
 
-    fn values(&self, place: Place) -> Values {
-        let job = self.job(place);
-        let scenario = (self.scenarios.len() > 1).then(|| self.scenarios[job.scenario].origin().into());
-        self.keys.iter().cloned().zip(scenario.into_iter().chain(job.settings.iter().map(value_of))).collect()
+    fn job(&self, (combination, position): Place) -> Job {
+        let (scenario, positions) = self.coordinates(combination);
+        let mut job = Job { scenario, settings: Vec::new() };
+        for (axis, at) in positions {
+            match axis.is_of_traffic() {
+                true => job.scenario = job.scenario * axis.count as usize + at as usize,
+                false => job.settings.push(axis.setting(at)),
+            }
+        }
+        job.settings.extend(self.search.iter().map(|search| search.setting(position)));
+        job
+    }
+
+    fn values(&self, (combination, position): Place) -> Values {
+        let (scenario, positions) = self.coordinates(combination);
+        let scenario = (self.scenarios.len() > 1).then(|| self.scenarios[scenario].origin().into());
+        let searched = self.search.iter().map(|search| search.setting(position));
+        let settings = positions.into_iter().map(|(axis, at)| axis.setting(at)).chain(searched);
+        self.keys.iter().cloned().zip(scenario.into_iter().chain(settings.map(|it| value_of(&it)))).collect()
     }
 
     fn case_digest(&self, place: Place) -> String {
@@ -244,14 +265,14 @@ impl Sweep {
     /// Tells this sweep from others.
     fn digest(&self) -> String {
         let scenarios: Vec<String> = self.digests.iter().map(Sha1::hexdigest).collect();
-        let values: Vec<String> = self.axes.iter().flat_map(|axis| &axis.settings).map(Setting::to_string).collect();
+        let values: Vec<&String> = self.axes.iter().map(|axis| &axis.written).collect();
         Sha1::from(format!("{scenarios:?}{values:?}{:?}", self.search)).hexdigest()
     }
 
     fn conclude(&self, done: BTreeMap<Place, Outcome>, partial: bool) -> Result<SweepResults, Error> {
         if !partial && done.values().all(|outcome| outcome.error.is_some()) {
             let (&place, outcome) = done.first_key_value().expect("a sweep has a case");
-            self.job(place).plan(&self.scenarios)?;
+            self.job(place).plan(&self.imports)?;
             return Err(Refusal::new(outcome.cause().unwrap_or_default()).into());
         }
         let (limits, verdicts): (Vec<Limit>, Vec<Verdict>) = match &self.search {
