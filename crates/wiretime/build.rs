@@ -3,8 +3,8 @@
 use std::path::{Path, PathBuf};
 use std::{env, fs, io};
 
-/// The crates that decide what a run gives. Saved cases of a sweep are reused only while they stay the same.
-const DECISIVE: [&str; 5] = ["devs", "scenario", "net", "control", "wiretime"];
+/// The crates that decide what a case gives. Saved cases of a sweep are reused only while they stay the same.
+const DECISIVE: [&str; 6] = ["devs", "scenario", "net", "control", "bounds", "wiretime"];
 
 fn main() -> io::Result<()> {
     let mut digest = sha1_smol::Sha1::new();

@@ -22,7 +22,7 @@ def failures(document: Document, at: str, replications: int, progress: _Progress
 def sweep(
     documents: Sequence[Document],
     keys: tuple[Sequence[tuple[str, str | tuple[str]]], str | None, Sequence[str]],
-    replications: int,
+    judging: tuple[int, bool],
     resume: _Path | bool,
     workers: tuple[int | None, Cluster | None],
     progress: _Progress,

@@ -83,6 +83,7 @@ def sweep(
     vary: Mapping[str, Iterable[object]] | None = None,
     *,
     find_limit: str | None = None,
+    guaranteed: bool = False,
     set: Changes = None,
     duration: str | None = None,
     seed: int | None = None,
@@ -97,13 +98,14 @@ def sweep(
     A key's values are a list, or text as for `--vary`. `find_limit` is `"KEY=LOW..HIGH"`. Finished cases are saved in
     the working folder until the sweep ends, or for good in the file `resume`, so the same call resumes it. With a Dask
     `client`, or a scheduler's address, the cases run there. A case that cannot run gives a warning.
+    With `guaranteed`, a case passes only if its bounds do too.
     """
     scenarios = [scenario] if isinstance(scenario, Scenario | str | os.PathLike) else scenario
     documents = [prepared(each, set, duration, seed) for each in scenarios]
     axes = [(key, it if isinstance(it, str) else (as_json(list(it)),)) for key, it in (vary or {}).items()]
     keys = (axes, find_limit, list(all_changes(set, duration, seed)))
     with nullcontext() if client is None else _dask.cluster(client) as cluster, _watching(progress) as watch:
-        findings = _native.sweep(documents, keys, replications, resume, (threads, cluster), watch)
+        findings = _native.sweep(documents, keys, (replications, guaranteed), resume, (threads, cluster), watch)
     if trouble := findings.trouble():
         warnings.warn(trouble, stacklevel=2)
     return Sweep(findings)

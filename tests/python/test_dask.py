@@ -75,3 +75,12 @@ def test_a_worker_is_killed_midway_and_nothing_changes(cluster):
 def test_a_worker_of_another_build_is_refused():
     with pytest.raises(wiretime.Refused, match="install the same wheel"):
         wiretime._dask._run_case("", json.dumps({"build": "0.0.1", "replications": 1, "scenarios": []}).encode())
+
+
+def test_workers_judge_the_worst_case_too(cluster):
+    # Spread out, the two frames never meet. At worst one waits for the other: 10.96 + 10 us.
+    flow = {"from": "a", "to": "b", "size": "117B", "period": "1ms", "deadline": "15us"}
+    cable = {"cable": {"between": ["a", "b"], "length": "0m"}}
+    scenario = wiretime.Scenario({"link": cable, "flow": {"f": flow, "g": {**flow, "offset": "0.5ms"}}})
+    cases = wiretime.sweep(scenario, {"seed": [1]}, guaranteed=True, client=cluster[0], resume=False).cases
+    assert cases[["verdict", "late", "bound_s"]].values.tolist() == [["fail", 0, 20.96e-6]]

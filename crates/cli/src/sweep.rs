@@ -28,6 +28,9 @@ pub struct Args {
     /// Find the last value that still passes, assuming that the verdict changes only once along the range
     #[arg(long, value_name = "KEY=LOW..HIGH")]
     find_limit: Option<Search>,
+    /// Let a case pass only if its guaranteed worst case does too
+    #[arg(long)]
+    guaranteed: bool,
     #[command(flatten)]
     results: ResultArgs,
     #[command(flatten)]
@@ -55,7 +58,8 @@ pub fn sweep(args: &Args, connect: Option<Connect>) -> Result<Status, Error> {
     let files = [&args.scenario.file].into_iter().chain(&args.more);
     let loaded = files.map(|file| args.scenario.load_file(file)).collect::<Result<Vec<_>, _>>()?;
     let (scenarios, inputs): (_, Vec<_>) = loaded.into_iter().map(|it| (it.document, it.inputs)).unzip();
-    let sweep = Sweep::new(scenarios, args.vary.clone(), args.find_limit.clone(), args.results.replications)?;
+    let sweep = Sweep::new(scenarios, args.vary.clone(), args.find_limit.clone(), args.results.replications)?
+        .guaranteed(args.guaranteed);
     args.scenario.settings()?.iter().try_for_each(|setting| sweep.check_not_varied(&setting.dotted_key()))?;
     check_flow(&sweep, &args.view)?;
     let named_journal = args.resume.as_deref().map(Journal::open).transpose()?;

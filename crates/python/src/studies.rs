@@ -75,12 +75,13 @@ pub enum Resume {
 pub fn sweep(
     documents: Vec<PyRef<Document>>,
     keys: (Vec<(String, Values)>, Option<String>, Vec<String>),
-    replications: u64,
+    judging: (u64, bool),
     resume: Resume,
     workers: (Option<usize>, Option<Py<PyAny>>),
     progress: &Bound<PyAny>,
 ) -> PyResult<Findings> {
     let ((vary, find_limit, fixed), (threads, cluster)) = (keys, workers);
+    let (replications, guaranteed) = judging;
     let axis = |(key, values): (String, Values)| match values {
         Values::Typed(text) => format!("{key}={text}").parse().map_err(refuse),
         Values::Listed((json,)) => Axis::new(&key, from_json::<Vec<toml::Value>>(&json)?).map_err(refuse),
@@ -91,7 +92,7 @@ pub fn sweep(
     let axes = vary.into_iter().map(axis).collect::<PyResult<_>>()?;
     let search = find_limit.as_deref().map(str::parse).transpose().map_err(refuse)?;
     let documents = documents.iter().map(|document| document.0.clone()).collect();
-    let sweep = Sweep::new(documents, axes, search, replications).map_err(raise)?;
+    let sweep = Sweep::new(documents, axes, search, replications).map_err(raise)?.guaranteed(guaranteed);
     fixed.iter().try_for_each(|key| sweep.check_not_varied(key)).map_err(raise)?;
     let help = "choose another file with resume=PATH, or save nothing with resume=False".to_string();
     let journal = match resume {

@@ -24,7 +24,7 @@ const PLOTS = [
   ["collisions", "Collisions", whole],
 ];
 
-function sweepFinding({ verdict, partial, tally, replications, limits, keys }) {
+function sweepFinding({ verdict, partial, tally, replications, guaranteed, limits, keys }) {
   const ends = CASE_ENDS.filter(([end]) => tally[end]).map(([end, text]) => `${whole(tally[end])} ${text}`);
   return finding(
     verdict,
@@ -41,7 +41,8 @@ function sweepFinding({ verdict, partial, tally, replications, limits, keys }) {
     replications > 1 && ` of ${whole(replications)} runs each`,
     ends.length > 0 && `: ${ends.join(", ")}`,
     ".",
-    tally.pass > 0 && " A pass speaks of these runs only.",
+    tally.pass > 0 &&
+      (guaranteed ? " In a case that passed, every deadline is guaranteed." : " A pass speaks of these runs only."),
   );
 }
 
@@ -249,6 +250,7 @@ function sweepSections(sweep) {
               ),
               numberColumn("Mean", (row) => row.delay_mean_s, time),
               numberColumn("Max", (row) => row.delay_max_s, time),
+              sweep.guaranteed && numberColumn("Bound", (row) => row.bound_s, time),
               cases.some((row) => row.deadline_s != null) && numberColumn("Deadline", (row) => row.deadline_s, time),
               faultColumn("Late", (row) => row.late),
               faultColumn("Lost", (row) => row.lost),

@@ -53,6 +53,7 @@ struct Study<'a> {
     verdict: Verdict,
     partial: bool,
     replications: u64,
+    guaranteed: bool,
     keys: &'a [String],
     /// How many cases came to each end, those that the page leaves out too.
     tally: BTreeMap<&'static str, usize>,
@@ -103,12 +104,13 @@ pub fn sweep(sweep: &Sweep, results: &SweepResults) -> String {
         values.values().enumerate().map(label).collect()
     };
     let (shown, mut tally) = (shown_cases(results), BTreeMap::new());
-    results.cases.iter().for_each(|case| *tally.entry(word(case)).or_default() += 1);
+    results.cases.iter().for_each(|case| *tally.entry(case.word()).or_default() += 1);
     let found = |it: &'_ Limit| (labels(&it.values), it.limit.as_ref().map(sweep::label));
     let study = Study {
         verdict: results.verdict,
         partial: results.partial,
         replications: results.replications,
+        guaranteed: results.guaranteed,
         keys: &results.keys,
         tally,
         search_assumes: results.search_assumes,
@@ -119,7 +121,7 @@ pub fn sweep(sweep: &Sweep, results: &SweepResults) -> String {
         cases: (shown.iter())
             .map(|case| Case {
                 labels: labels(&case.values),
-                verdict: word(case),
+                verdict: case.word(),
                 cause: case.outcome.cause(),
                 summary: case.outcome.summary.as_ref(),
             })
@@ -130,13 +132,9 @@ pub fn sweep(sweep: &Sweep, results: &SweepResults) -> String {
     page::html(&data.inputs.title, results.verdict, &data)
 }
 
-fn word(case: &sweep::Case) -> &'static str {
-    if case.outcome.error.is_some() { "error" } else { case.outcome.verdict.word() }
-}
-
 fn shown_cases(results: &SweepResults) -> Vec<&sweep::Case> {
     let mut positions: Vec<usize> = (0..results.cases.len()).collect();
-    positions.sort_by_key(|&at| !["fail", "error"].contains(&word(&results.cases[at])));
+    positions.sort_by_key(|&at| !["fail", "error"].contains(&results.cases[at].word()));
     positions.truncate(MOST_CASES);
     positions.sort();
     positions.into_iter().map(|at| &results.cases[at]).collect()

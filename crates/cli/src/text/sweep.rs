@@ -33,20 +33,19 @@ fn verdict(results: &SweepResults) -> String {
     }
     let tally =
         [("pass", "passed"), ("fail", "failed"), ("none", "had no deadline to meet"), ("error", "could not run")]
-            .map(|(kind, words)| (results.cases.iter().filter(|case| word(case) == kind).count(), words));
+            .map(|(kind, words)| (results.cases.iter().filter(|case| case.word() == kind).count(), words));
     let parts: Vec<String> =
         tally.iter().filter(|it| it.0 > 0).map(|(cases, words)| format!("{cases} {words}")).collect();
     let runs = if results.replications > 1 { format!(" of {} runs each", results.replications) } else { String::new() };
     let colon = if parts.is_empty() { "" } else { ": " };
     text += &format!("{}{runs}{colon}{}.\n", count(results.cases.len() as u64, "case"), parts.join(", "));
     if results.cases.iter().any(|case| case.outcome.verdict == Verdict::Pass) {
-        text += "A pass speaks of these runs only; `wiretime bound` gives the worst case.\n";
+        text += match results.guaranteed {
+            true => "In a case that passed, every deadline is guaranteed for any offsets.\n",
+            false => "A pass speaks of these runs only; --guaranteed judges the worst case too.\n",
+        };
     }
     text
-}
-
-fn word(case: &Case) -> &'static str {
-    if case.outcome.error.is_some() { "error" } else { case.outcome.verdict.word() }
 }
 
 fn labels(values: &Values) -> impl Iterator<Item = String> {
@@ -71,16 +70,20 @@ fn limits(results: &SweepResults, view: &ViewArgs) -> String {
 
 fn cases(results: &SweepResults, view: &ViewArgs) -> String {
     let summaries = || results.cases.iter().filter_map(|case| case.outcome.summary.as_ref());
-    let headings =
-        ["verdict", "most urgent", ">mean", ">max", ">deadline", ">late", ">lost", ">busiest", ">collisions"];
     let has_traffic = summaries().any(|summary| summary.flow.is_some() || summary.utilisation > 0.0);
-    let has_collisions = summaries().any(|summary| summary.collisions > 0);
-    let columns = if has_traffic { headings.len() - usize::from(!has_collisions) } else { 1 };
-    let (mut table, shown) = (table(&results.keys, &headings[..columns]), view.limit(FEW_ROWS));
+    let is_shown = |heading: &str| match heading {
+        ">bound" => has_traffic && results.guaranteed,
+        ">collisions" => summaries().any(|summary| summary.collisions > 0),
+        _ => has_traffic,
+    };
+    let figures = ["most urgent", ">mean", ">max", ">bound", ">deadline", ">late", ">lost", ">busiest", ">collisions"];
+    let columns: Vec<usize> = (0..figures.len()).filter(|&column| is_shown(figures[column])).collect();
+    let headings: Vec<&str> = ["verdict"].into_iter().chain(columns.iter().map(|&column| figures[column])).collect();
+    let (mut table, shown) = (table(&results.keys, &headings), view.limit(FEW_ROWS));
     // Where not all fit, those that need a look come first.
     let mut cases: Vec<&Case> = results.cases.iter().collect();
     if cases.len() > shown {
-        cases.sort_by_key(|case| !["fail", "error"].contains(&word(case)));
+        cases.sort_by_key(|case| !["fail", "error"].contains(&case.word()));
     }
     for case in cases.into_iter().take(shown) {
         let figures = case.outcome.summary.iter().flat_map(|it| {
@@ -88,9 +91,11 @@ fn cases(results: &SweepResults, view: &ViewArgs) -> String {
             let [mean, max, deadline] =
                 [it.delay_mean_s, it.delay_max_s, it.deadline_s].map(|time| or_dash(time.map(seconds)));
             let [late, lost, collisions] = [it.late, it.lost, it.collisions].map(|count| count.to_string());
-            [path, mean, max, deadline, late, lost, percent(it.utilisation), collisions]
+            let bound = it.bound_s.map_or("none".into(), seconds);
+            let cells = [path, mean, max, bound, deadline, late, lost, percent(it.utilisation), collisions];
+            columns.iter().map(move |&column| cells[column].clone())
         });
-        table.row(labels(&case.values).chain([word(case).to_string()].into_iter().chain(figures).take(columns)));
+        table.row(labels(&case.values).chain([case.word().to_string()]).chain(figures));
     }
     format!("Cases\n{table}{}", more(results.cases.len(), shown))
 }

@@ -93,7 +93,7 @@ fn the_scenario_and_command_in_a_report_repeat_its_study() {
         &["run", "example:process-bus-hub", "--set", "count.unit=3", "--seed", "7", "--replications", "2"],
         &["bound", "example:substation", "--set", "flow.*_trip.priority=4"],
         &["failures", "example:substation", "--at", "2ms"],
-        &["sweep", "example:process-bus-hub", "--vary", "count.unit=1..3"],
+        &["sweep", "example:process-bus-hub", "--vary", "count.unit=1..3", "--guaranteed"],
         &["sweep", "example:process-bus-hub", "--find-limit", "count.unit=1..30"],
     ];
     for study in studies {

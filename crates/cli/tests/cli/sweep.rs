@@ -211,3 +211,15 @@ fn a_varied_key_is_one_assumption_however_many_values_it_has() {
     let overruled = "these settings overrule what follows: flow.*.size=99B, count.n as varied";
     assert_eq!(results["assumptions"], json!([overruled, "cables are short"]));
 }
+
+#[test]
+fn a_guaranteed_limit_does_not_rely_on_lucky_offsets() {
+    // Spread out, the frames never meet. At worst the n-th takes 10.96 (n - 1) + 10 us, so nine fit in 100 us.
+    let folder = Folder::with(CABLE.replace("period =", "offset = \"{20 * n}us\", period ="));
+    let search =
+        |more| sweep(&folder, &format!("s.toml --find-limit count.n=1..20 --resume saved --json -{more}")).json();
+    let (lucky, guaranteed) = (search(""), search(" --guaranteed"));
+    assert_eq!([&lucky["limits"][0]["limit"], &guaranteed["limits"][0]["limit"]], [20, 9]);
+    let text = sweep(&folder, "s.toml --vary count.n=9,10 --guaranteed");
+    assert!(text.status == 1 && text.out.contains("97.68 us") && text.out.contains("108.64 us"), "{}", text.out);
+}

@@ -12,25 +12,27 @@
 //! ```
 
 mod axis;
+mod conclusion;
+mod job;
 mod journal;
 mod remote;
 mod results;
 mod search;
 
-use std::collections::{BTreeMap, HashSet};
-use std::panic::{AssertUnwindSafe, catch_unwind};
-use std::sync::{Arc, Mutex};
+use std::collections::BTreeMap;
+use std::sync::Mutex;
 
 use rayon::prelude::*;
 use serde_json::Value;
 use sha1_smol::Sha1;
 
 pub use axis::{Axis, Search};
+use job::Job;
 pub use journal::Journal;
 pub use remote::{Cluster, Finished, Worker};
 pub use results::{Case, Limit, Outcome, Summary, SweepResults, Values, label};
 
-use crate::{Document, Error, Plan, Refusal, RunOptions, Setting, Verdict};
+use crate::{Document, Error, Plan, Refusal, RunOptions, Setting};
 
 /// The most combinations in one sweep.
 pub const MOST_CASES: u64 = 1_000_000;
@@ -50,38 +52,11 @@ pub struct Sweep {
     axes: Vec<Axis>,
     search: Option<Search>,
     replications: u64,
+    guaranteed: bool,
     combinations: u64,
     keys: Vec<String>,
     /// By import, a digest of all but the varied keys.
     digests: Vec<Sha1>,
-}
-
-/// One case to run.
-struct Job {
-    scenario: usize,
-    settings: Vec<Setting>,
-}
-
-impl Job {
-    fn plan(&self, scenarios: &[Document]) -> Result<Plan, Refusal> {
-        let mut document = scenarios[self.scenario].clone();
-        self.settings.iter().try_for_each(|setting| document.set(setting))?;
-        document.plan()
-    }
-
-    /// `None` if it was interrupted.
-    fn run(&self, scenarios: &[Document], options: &RunOptions) -> Option<Outcome> {
-        let run = || crate::run(&Arc::new(self.plan(scenarios)?), options, &mut []);
-        match catch_unwind(AssertUnwindSafe(run)) {
-            Ok(Ok(results)) => (!results.partial).then(|| Outcome::of(results)),
-            Ok(Err(error)) => Some(Outcome::failed(error)),
-            Err(_) => Some(Outcome::failed("error: a fault in wiretime stopped this case")),
-        }
-    }
-
-    fn settings_as_text(&self) -> Value {
-        self.settings.iter().map(|it| Value::from([it.dotted_key(), it.value.to_string()])).collect()
-    }
 }
 
 impl Sweep {
@@ -121,7 +96,12 @@ impl Sweep {
             imports = choices.map(|(mut import, it)| import.set(&it).map(|()| import)).collect::<Result<_, _>>()?;
         }
         let digests = imports.iter().map(digest).collect();
-        Ok(Sweep { scenarios, imports, axes, search, replications, combinations, keys, digests })
+        Ok(Sweep { scenarios, imports, axes, search, replications, guaranteed: false, combinations, keys, digests })
+    }
+
+    /// Whether a case passes only if its [bounds](crate::bound) do too.
+    pub fn guaranteed(self, guaranteed: bool) -> Sweep {
+        Sweep { guaranteed, ..self }
     }
 
     /// The scenarios, before any key is varied.
@@ -132,7 +112,11 @@ impl Sweep {
     /// The options with which the command varies the same keys.
     pub fn options(&self) -> impl Iterator<Item = String> {
         let search = self.search.iter().map(|search| format!("--find-limit={}", search.written));
-        self.axes.iter().map(|axis| format!("--vary={}", axis.written)).chain(search)
+        self.axes
+            .iter()
+            .map(|axis| format!("--vary={}", axis.written))
+            .chain(search)
+            .chain(self.guaranteed.then(|| "--guaranteed".into()))
     }
 
     /// Refuses a key that is also to have one value for all cases, which varying it would overwrite.
@@ -187,7 +171,7 @@ impl Sweep {
             };
             match cluster.zip(package.as_ref()).filter(|_| !places.is_empty()) {
                 Some((cluster, package)) => {
-                    let job = |job: Job| serde_json::json!([job.scenario, job.settings_as_text()]).to_string();
+                    let job = |job: Job| serde_json::json!([job.scenario, job.as_text()]).to_string();
                     let jobs = places.iter().map(|&place| job(self.job(place))).collect();
                     cluster.run(package, jobs, options, &|position, answer| {
                         advance(1.0);
@@ -236,7 +220,7 @@ impl Sweep {
 
     fn job(&self, (combination, position): Place) -> Job {
         let (scenario, positions) = self.coordinates(combination);
-        let mut job = Job { scenario, settings: Vec::new() };
+        let mut job = Job { scenario, settings: Vec::new(), guaranteed: self.guaranteed };
         for (axis, at) in positions {
             match axis.is_of_traffic() {
                 true => job.scenario = job.scenario * axis.count as usize + at as usize,
@@ -258,7 +242,7 @@ impl Sweep {
     fn case_digest(&self, place: Place) -> String {
         let job = self.job(place);
         let mut digest = self.digests[job.scenario].clone();
-        digest.update(job.settings_as_text().to_string().as_bytes());
+        digest.update(job.as_text().to_string().as_bytes());
         digest.hexdigest()
     }
 
@@ -266,62 +250,7 @@ impl Sweep {
     fn digest(&self) -> String {
         let scenarios: Vec<String> = self.digests.iter().map(Sha1::hexdigest).collect();
         let values: Vec<&String> = self.axes.iter().map(|axis| &axis.written).collect();
-        Sha1::from(format!("{scenarios:?}{values:?}{:?}", self.search)).hexdigest()
-    }
-
-    fn conclude(&self, done: BTreeMap<Place, Outcome>, partial: bool) -> Result<SweepResults, Error> {
-        if !partial && done.values().all(|outcome| outcome.error.is_some()) {
-            let (&place, outcome) = done.first_key_value().expect("a sweep has a case");
-            self.job(place).plan(&self.imports)?;
-            return Err(Refusal::new(outcome.cause().unwrap_or_default()).into());
-        }
-        let (limits, verdicts): (Vec<Limit>, Vec<Verdict>) = match &self.search {
-            Some(search) => (0..self.combinations).map(|combination| self.limit(search, combination, &done)).unzip(),
-            None => (Vec::new(), done.values().map(|outcome| outcome.verdict).collect()),
-        };
-        let unsettled = match self.search {
-            Some(_) => verdicts.contains(&Verdict::None),
-            None => partial || done.values().any(|outcome| outcome.error.is_some()),
-        };
-        let verdict = verdicts.into_iter().fold(Verdict::None, Verdict::and);
-        let prose: Vec<Prose> = done.par_iter().filter_map(|(&place, outcome)| self.prose(place, outcome)).collect();
-        let mut seen = HashSet::new();
-        Ok(SweepResults {
-            format: 1,
-            verdict: if unsettled && verdict == Verdict::Pass { Verdict::None } else { verdict },
-            partial,
-            title: prose
-                .first()
-                .and_then(|first| first.title.clone())
-                .filter(|title| prose.iter().all(|other| other.title.as_ref() == Some(title))),
-            version: crate::VERSION,
-            replications: self.replications,
-            assumptions: prose.iter().flat_map(|it| &it.assumptions).filter(|it| seen.insert(*it)).cloned().collect(),
-            keys: self.keys.clone(),
-            search_assumes: self.search.as_ref().map(|_| search::ASSUMES),
-            limits,
-            cases: done.into_iter().map(|(place, outcome)| Case { values: self.values(place), outcome }).collect(),
-        })
-    }
-
-    fn prose(&self, place: Place, outcome: &Outcome) -> Option<Prose> {
-        let mut prose: Prose = outcome.read()?;
-        // The first assumption lists the settings, and would otherwise count as another one in each case.
-        if let Some(first) = prose.assumptions.first_mut() {
-            for setting in self.job(place).settings {
-                if let Some((before, after)) = first.rsplit_once(&setting.to_string()) {
-                    *first = format!("{before}{} as varied{after}", setting.dotted_key());
-                }
-            }
-        }
-        Some(prose)
-    }
-
-    fn limit(&self, search: &Search, combination: u64, done: &BTreeMap<Place, Outcome>) -> (Limit, Verdict) {
-        let mut values = self.values((combination, 0));
-        values.shift_remove(&search.key());
-        let value = |position| value_of(&search.setting(position));
-        search::limit((search.key(), values), search.last(), value, |position| done.get(&(combination, position)))
+        Sha1::from(format!("{scenarios:?}{values:?}{:?}{}", self.search, self.guaranteed)).hexdigest()
     }
 }
 
@@ -329,13 +258,6 @@ impl Sweep {
 pub fn on_threads<T: Send>(threads: Option<usize>, work: impl FnOnce() -> Result<T, Error> + Send) -> Result<T, Error> {
     let Some(threads) = threads else { return work() };
     rayon::ThreadPoolBuilder::new().num_threads(threads).build().map_err(std::io::Error::other)?.install(work)
-}
-
-/// The fields of a case's results that the sweep's own repeat.
-#[derive(serde::Deserialize)]
-struct Prose {
-    title: Option<String>,
-    assumptions: Vec<String>,
 }
 
 fn value_of(setting: &Setting) -> Value {

@@ -47,9 +47,10 @@ impl Worker {
 
     /// Runs one job to its end.
     pub fn run(&self, job: &str) -> Result<String, Refusal> {
-        let (scenario, settings): (usize, Vec<(String, String)>) = serde_json::from_str(job).map_err(garbled)?;
+        let (scenario, (settings, guaranteed)): (usize, (Vec<(String, String)>, bool)) =
+            serde_json::from_str(job).map_err(garbled)?;
         let setting = |(key, value): &(String, String)| Setting::new(key, Setting::read_value(value)).map_err(garbled);
-        let job = Job { scenario, settings: settings.iter().map(setting).collect::<Result<_, _>>()? };
+        let job = Job { scenario, settings: settings.iter().map(setting).collect::<Result<_, _>>()?, guaranteed };
         let options = RunOptions { replications: self.replications, ..RunOptions::default() };
         let outcome: Option<Outcome> = job.run(&self.scenarios, &options);
         serde_json::to_string(&outcome).map_err(garbled)

@@ -24,6 +24,9 @@ pub struct SweepResults {
     pub version: &'static str,
     /// The runs pooled in each case.
     pub replications: u64,
+    /// Whether a case passed only if its bounds did too.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub guaranteed: bool,
     /// What any case assumes.
     pub assumptions: Vec<String>,
     /// `scenario` if there are several, then the varied keys, then the key whose limit was sought.
@@ -45,6 +48,13 @@ pub struct Case {
     /// What came of them.
     #[serde(flatten)]
     pub outcome: Outcome,
+}
+
+impl Case {
+    /// Its verdict, or `error` if it could not run.
+    pub fn word(&self) -> &'static str {
+        if self.outcome.error.is_some() { "error" } else { self.outcome.verdict.word() }
+    }
 }
 
 /// What came of one case.
@@ -71,6 +81,9 @@ pub struct Summary {
     pub delay_mean_s: Option<f64>,
     /// Its greatest delay.
     pub delay_max_s: Option<f64>,
+    /// Its bound, if bounds were asked for and it has one. They then decide which flow this is.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub bound_s: Option<f64>,
     /// Its deadline.
     pub deadline_s: Option<f64>,
     /// Frames that arrived after their deadline, or are in flight past it.
@@ -111,7 +124,12 @@ impl SweepResults {
 
 impl Outcome {
     pub(super) fn of(mut results: Results) -> Outcome {
-        let urgent = results.most_urgent().first().copied().cloned();
+        let bounds = results.bounds.take();
+        let verdict = bounds.as_ref().map_or(results.verdict, |bounds| results.verdict.and(bounds.verdict.into()));
+        let urgent = match &bounds {
+            Some(bounds) => bounds.most_urgent().first().map(|&row| results.flows[row].clone()),
+            None => results.most_urgent().first().copied().cloned(),
+        };
         let delay = urgent.as_ref().and_then(|row| row.delay.as_ref());
         let loads = results.links.iter().map(|it| it.utilisation).chain(results.media.iter().map(|it| it.utilisation));
         let summary = Summary {
@@ -119,6 +137,7 @@ impl Outcome {
             to: urgent.as_ref().map(|row| row.to.clone()),
             delay_mean_s: delay.map(|delay| delay.mean),
             delay_max_s: delay.map(|delay| delay.max),
+            bound_s: urgent.as_ref().and_then(|row| row.bound.as_ref()?.bound).map(|bound| bound.as_secs_f64()),
             deadline_s: urgent.as_ref().and_then(|row| row.deadline).map(|deadline| deadline.as_secs_f64()),
             late: results.flows.iter().map(|row| row.late + row.overdue).sum(),
             lost: results.flows.iter().map(|row| row.lost).sum(),
@@ -129,7 +148,7 @@ impl Outcome {
             row.worst.take_if(|_| summary.flow.as_ref() != Some(&row.name) || summary.to.as_ref() != Some(&row.to));
         }
         let json = serde_json::value::to_raw_value(&results).expect("results have no keys but text");
-        Outcome { verdict: results.verdict, error: None, summary: Some(summary), results: Some(json) }
+        Outcome { verdict, error: None, summary: Some(summary), results: Some(json) }
     }
 
     /// A case that could not run.
