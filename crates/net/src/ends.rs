@@ -7,7 +7,7 @@ use wiretime_scenario::Plan;
 use wiretime_scenario::plan::{Flood, Hop, HopId, Id, Place, PortId, RowId, numbered};
 use wiretime_scenario::tables::Kind;
 
-use crate::ethernet::Uplinks;
+use crate::ethernet::{Uplinks, is_plain_switch};
 use crate::frame::{Step, TX};
 use crate::world::Net;
 use crate::{Detail, Frame};
@@ -27,7 +27,8 @@ enum End {
 
 #[derive(Clone)]
 pub(crate) struct Ends {
-    by_hop: Arc<[End]>,
+    /// With the port that the hop leaves by.
+    by_hop: Arc<[(End, PortId)]>,
     /// The place of a flooded copy on the uplink of the flood's switch.
     by_flood: Arc<[Option<Place>]>,
 }
@@ -35,6 +36,7 @@ pub(crate) struct Ends {
 impl Ends {
     pub fn new(plan: &Plan, attended: &[bool], uplinks: &Uplinks) -> Ends {
         let is_uplink = |port: PortId| uplinks.of(plan[port].device) == Some(port);
+        let is_plain_switch: Vec<bool> = numbered(&plan.devices).map(|(id, _)| is_plain_switch(plan, id)).collect();
         let sink = |hop: &Hop| {
             let stop = &plan[hop.stop?];
             let passive = stop.next.is_empty() && hop.next.is_empty() && plan[stop.row?].triggers.is_empty();
@@ -43,21 +45,22 @@ impl Ends {
                 .filter(|_| passive && certain && !attended[stop.device.index()] && plan[hop.flow].kind != Kind::Goose)
         };
         let end = |(id, hop): (HopId, &Hop)| {
-            let (mut upward, mut copies) = (None, 0);
-            if uplinks.of(plan.beyond(hop.port)).is_some() {
+            let (mut upward, mut copies, mut last) = (None, 0, Place::NOWHERE);
+            if is_plain_switch[plan.beyond(hop.port).index()] {
                 plan.fan_out(id.into(), plan[hop.port].peer, |port, place| {
-                    (upward, copies) = (upward.or(is_uplink(port).then_some(place)), copies + 1);
+                    (upward, copies, last) = (upward.or(is_uplink(port).then_some(place)), copies + 1, place);
                 });
             }
-            match (sink(hop), upward) {
+            let end = match (sink(hop), upward) {
                 (Some(row), _) => End::Sink(row),
                 _ if hop.stop.is_some() => End::Station { forwards: !hop.next.is_empty() || hop.flood.is_some() },
-                (_, Some(place)) if copies == 1 && place.hop().is_some() => {
-                    End::One { by_uplink: true, step: Step::Send, place }
+                _ if copies == 1 && last.hop().is_some() => {
+                    End::One { by_uplink: upward.is_some(), step: Step::Relay, place: last }
                 }
                 (_, Some(place)) => End::WithUplink(place),
                 (_, None) => End::One { by_uplink: false, step: Step::Forward, place: id.into() },
-            }
+            };
+            (end, hop.port)
         };
         let upward = |flood: &Flood| flood.0.iter().find(|&&(port, _)| is_uplink(port)).map(|&(_, place)| place);
         Ends { by_hop: numbered(&plan.hops).map(end).collect(), by_flood: plan.floods.iter().map(upward).collect() }
@@ -66,12 +69,18 @@ impl Ends {
     /// The row at the end of a hop, if an arrival there is counted and has no other effect.
     #[inline(always)]
     pub fn sink(&self, hop: HopId) -> Option<RowId> {
-        if let End::Sink(row) = self.by_hop[hop.index()] { Some(row) } else { None }
+        if let End::Sink(row) = self.by_hop[hop.index()].0 { Some(row) } else { None }
+    }
+
+    /// The port that a hop leaves by.
+    #[inline(always)]
+    pub fn port(&self, hop: HopId) -> PortId {
+        self.by_hop[hop.index()].1
     }
 
     /// What a frame on its way stands for, leaving out any copy that has been sent to an uplink apart.
     pub fn copies_left(&self, plan: &Plan, frame: &Frame) -> Vec<Frame> {
-        match frame.place.hop().map(|hop| (hop, self.by_hop[hop.index()], frame.step)) {
+        match frame.place.hop().map(|hop| (hop, self.by_hop[hop.index()].0, frame.step)) {
             Some((hop, End::WithUplink(apart), Step::Forward)) => {
                 let places = plan[hop].next.iter().map(Place::from).filter(|&place| place != apart);
                 places.map(|place| frame.moved(place, Step::Send, frame.trail)).collect()
@@ -131,7 +140,7 @@ impl Net<'_> {
             }
             return;
         };
-        match self.books.ends.by_hop[hop.index()] {
+        match self.books.ends.by_hop[hop.index()].0 {
             // Nobody can look before the horizon, so an arrival that is only counted needs no event.
             End::Sink(row) if accept_at < self.out.horizon() && self.books.log.detail == Detail::Off => {
                 self.count(frame, hop, row, accept_at);

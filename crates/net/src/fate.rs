@@ -61,7 +61,7 @@ pub(crate) fn dependents(plan: &Plan, twins: &mut Twins, frame: &Frame, loss: (T
     match (frame.step, frame.place.hop()) {
         (Step::React, _) => found.push(Dependent::Release(frame.flow)),
         (_, None) => {}
-        (Step::Send, Some(hop)) => pending.push((Before::Hop(hop), loss)),
+        (Step::Send | Step::Relay, Some(hop)) => pending.push((Before::Hop(hop), loss)),
         (Step::Forward | Step::LeaveFabric, Some(hop)) => pending.extend(onward(plan[hop].next, loss)),
         (Step::Accept, Some(hop)) => pending.extend(stop_of(hop, loss)),
     }

@@ -55,6 +55,8 @@ impl Frame {
 pub(crate) enum Step {
     /// To be sent on its hop.
     Send,
+    /// The same, by the switch that it is on its way to, which makes no other copy of it.
+    Relay,
     /// To be passed on by the device at the end of its hop.
     Forward,
     /// The same, once through that device's shared fabric.

@@ -111,15 +111,15 @@ pub struct Log {
 }
 
 impl Log {
-    #[inline]
+    #[inline(always)]
     pub(crate) fn add(&mut self, least: Detail, record: impl FnOnce() -> Record) {
         if self.detail >= least {
-            self.push(record);
+            self.push(record());
         }
     }
 
     #[cold]
-    fn push(&mut self, record: impl FnOnce() -> Record) {
-        self.records.push(record());
+    fn push(&mut self, record: Record) {
+        self.records.push(record);
     }
 }

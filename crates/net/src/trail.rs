@@ -110,6 +110,17 @@ impl Note {
         flows: [FlowId(0); FLOWS_PER_NOTE],
     };
 
+    /// Takes as many flows as fit, and gives their number.
+    #[inline(always)]
+    fn name(&mut self, flows: &mut impl Iterator<Item = FlowId>) -> usize {
+        let mut named = 0;
+        for (name, flow) in self.flows.iter_mut().zip(flows) {
+            (*name, named) = (flow, named + 1);
+        }
+        self.named = named as u8;
+        named
+    }
+
     pub fn flows(&self) -> &[FlowId] {
         &self.flows[..self.named.into()]
     }
@@ -130,13 +141,19 @@ impl Trails {
     /// Moves `trail` on to a new note, which names the first [`NAMED_AHEAD`] of `flows`.
     #[inline(always)]
     pub fn add(&mut self, trail: &mut Trail, hop: HopId, what: Noted, flows: impl IntoIterator<Item = FlowId>) {
-        let mut note = self.push(trail, hop, what);
-        for flow in flows.into_iter().take(NAMED_AHEAD) {
-            if usize::from(note.named) == FLOWS_PER_NOTE {
-                note = self.push(trail, hop, Noted::MoreFlows);
+        let mut flows = flows.into_iter();
+        if self.push(trail, hop, what).name(&mut flows) == FLOWS_PER_NOTE {
+            self.name_more(trail, hop, flows);
+        }
+    }
+
+    #[cold]
+    fn name_more(&mut self, trail: &mut Trail, hop: HopId, flows: impl Iterator<Item = FlowId>) {
+        let flows = &mut flows.peekable();
+        for _ in 1..NAMED_AHEAD / FLOWS_PER_NOTE {
+            if flows.peek().is_some() {
+                self.push(trail, hop, Noted::MoreFlows).name(flows);
             }
-            note.flows[usize::from(note.named) % FLOWS_PER_NOTE] = flow;
-            note.named += 1;
         }
     }
 
@@ -147,7 +164,7 @@ impl Trails {
         }
         let note = &mut self.notes[self.free.0 as usize];
         (*trail, note.previous, self.free) = (self.free, *trail, note.previous);
-        (note.holders, note.hop, note.what, note.named) = (1, hop, what, 0);
+        (note.holders, note.hop, note.what) = (1, hop, what);
         note
     }
 

@@ -62,6 +62,7 @@ impl World {
     }
 
     /// The log, to switch it on or to drain it.
+    #[inline(always)]
     pub fn log(&mut self) -> &mut Log {
         &mut self.books.log
     }
@@ -118,7 +119,7 @@ impl<'a> Net<'a> {
     }
 
     /// Logs a record, if every record is wanted.
-    #[inline]
+    #[inline(always)]
     pub fn log(&mut self, record: impl FnOnce() -> Record) {
         self.books.log.add(Detail::All, record);
     }
@@ -158,10 +159,7 @@ impl<'a> Net<'a> {
         flows: impl Iterator<Item = FlowId> + Clone,
     ) {
         if let Some(hop) = frame.place.hop().filter(|_| until > from) {
-            if self.books.log.detail == Detail::All {
-                let (frame, flows) = (*frame, flows.clone());
-                self.log(move || Record::Spent { frame, hop, stage, from, until, behind: flows.collect() });
-            }
+            self.log(|| Record::Spent { frame: *frame, hop, stage, from, until, behind: flows.clone().collect() });
             self.books.trails.add(&mut frame.trail, hop, Noted::Spent(stage, until - from, ahead), flows);
         }
     }

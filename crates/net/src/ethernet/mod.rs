@@ -15,4 +15,5 @@ mod wire;
 pub(crate) use ports::Ports;
 pub use segment::Segment;
 pub use switch::Switch;
+pub(crate) use switch::is_plain_switch;
 pub(crate) use uplink::{Uplink, Uplinks};

@@ -91,6 +91,14 @@ impl Ports {
         }
     }
 
+    /// Offers a frame to the port of the hop that it is to make, and ends it.
+    #[inline(always)]
+    pub fn relay(&mut self, net: &mut Net, frame: &Frame) {
+        let port = net.books.ends.port(frame.place.hop().expect("only wanted copies are relayed"));
+        self.offer(net, frame, frame.place, self.ids.position(port));
+        net.discard(frame);
+    }
+
     /// Offers a frame that came in on `input` to each port that it goes on by, and ends it.
     #[inline(always)]
     pub fn forward(&mut self, net: &mut Net, frame: &Frame, input: usize) {
@@ -173,19 +181,24 @@ impl Ports {
     #[inline(never)]
     fn serve_until(&mut self, net: &mut Net, quiet_until: Time, called_again: bool) {
         let (now, before) = (net.now, quiet_until.max(net.now + Time::ps(1)));
-        self.to_serve.retain(|&position| {
-            let Some(port) = &mut self.ports[position as usize] else { return false };
+        let mut kept = 0;
+        for listed in 0..self.to_serve.len() {
+            let position = self.to_serve[listed];
+            let Some(port) = &mut self.ports[position as usize] else { continue };
             while port.due < before {
                 net.now = port.due;
                 port.due = port.serve(net);
             }
             port.called = called_again && port.due != Time::NEVER;
-            if !port.called && port.due < port.wake_at {
+            if port.called {
+                self.to_serve[kept] = position;
+                kept += 1;
+            } else if port.due < port.wake_at {
                 port.wake_at = port.due;
                 net.out.remind(port.due - now, WAKE, Wake(position));
             }
-            port.called
-        });
+        }
+        self.to_serve.truncate(kept);
         net.now = now;
     }
 

@@ -91,6 +91,17 @@ impl Queues {
     /// Takes the next frame from the queues whose bit is set in `eligible`.
     #[inline(always)]
     pub fn pop(&mut self, eligible: u8, weights: &[u16]) -> Option<(u8, Waiting)> {
+        self.take_with(eligible, weights, |queue, waiting| (queue, *waiting))
+    }
+
+    /// The same, but lends the frame where it is, which is quicker than moving it.
+    #[inline(always)]
+    pub fn take_with<T>(
+        &mut self,
+        eligible: u8,
+        weights: &[u16],
+        take: impl FnOnce(u8, &mut Waiting) -> T,
+    ) -> Option<T> {
         let eligible = eligible & self.occupied;
         let mut queue = eligible.checked_ilog2()? as u8;
         if !weights.is_empty() {
@@ -102,11 +113,10 @@ impl Queues {
             self.turn.1 -= 1;
         }
         let frames = &mut self.queues[usize::from(queue)];
-        let waiting = frames.pop_front()?;
-        if frames.is_empty() {
-            self.occupied &= !(1 << queue);
-        }
-        Some((queue, waiting))
+        let taken = take(queue, frames.front_mut()?);
+        frames.pop_front();
+        self.occupied &= !(u8::from(frames.is_empty()) << queue);
+        Some(taken)
     }
 
     pub fn frames(&self) -> impl Iterator<Item = Frame> {
@@ -150,7 +160,7 @@ impl Departures {
             start(departure);
             self.started += 1;
         }
-        if self.started as usize >= (2 * NAMED_AHEAD).max(self.recent.len() / 2) {
+        if self.started as usize >= 4 * NAMED_AHEAD && self.started as usize >= self.recent.len() / 2 {
             self.forget(self.started - NAMED_AHEAD as u32);
         }
     }

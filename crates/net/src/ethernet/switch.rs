@@ -2,10 +2,10 @@
 
 use wiretime_devs::{Atomic, Bag, Context, Schedule, Time};
 use wiretime_scenario::Plan;
-use wiretime_scenario::plan::DeviceId;
+use wiretime_scenario::plan::{DeviceId, Role};
 use wiretime_scenario::units::Rate;
 
-use super::Ports;
+use super::ports::{Ports, is_watchful};
 use super::queues::{Departure, Departures};
 use crate::frame::{RX, Step};
 use crate::world::Net;
@@ -35,6 +35,11 @@ impl Switch {
             |rate| Fabric { switch: id, rate, room: room(), free_at: Time::ZERO, departures: Departures::default() };
         Switch { ports, fabric: plan[id].fabric.map(fabric).map(Box::new) }
     }
+}
+
+/// Whether a device is a switch that does nothing to a frame but offer it to its ports.
+pub(crate) fn is_plain_switch(plan: &Plan, device: DeviceId) -> bool {
+    plan[device].role == Role::Switch && plan[device].fabric.is_none() && !is_watchful(plan, device)
 }
 
 impl Fabric {
@@ -68,6 +73,7 @@ impl Atomic<Message, World> for Switch {
         self.ports.begin(bag);
         for (input, message) in bag.iter() {
             match (&mut self.fabric, message) {
+                (_, Message::Frame(frame)) if frame.step == Step::Relay => self.ports.relay(net, frame),
                 (None, Message::Frame(frame)) if frame.step == Step::Forward => self.ports.forward(net, frame, input),
                 (Some(fabric), Message::Frame(frame)) if frame.step == Step::Forward => {
                     fabric.enter(net, *frame, input)

@@ -229,11 +229,16 @@ impl Transmitter {
         let again = match shaping {
             Some(shaping) => self.serve_shaped(net, &mut backlog, shaping),
             None => {
-                if net.now >= self.free_at
-                    && let Some((queue, waiting)) = backlog.queues.pop(u8::MAX, weights)
-                {
-                    let (frame, end) = self.start(net, queue, waiting, None);
-                    self.wire.carry(net, &frame, net.now, end);
+                if net.now >= self.free_at {
+                    backlog.queues.take_with(
+                        u8::MAX,
+                        weights,
+                        #[inline(always)]
+                        |queue, waiting| {
+                            let end = self.start(net, queue, waiting, None);
+                            self.wire.carry(net, &waiting.frame, net.now, end);
+                        },
+                    );
                 }
                 self.free_at
             }
@@ -252,27 +257,27 @@ impl Transmitter {
         }
     }
 
-    /// Gives the port to a frame that has waited, and notes what for. Also gives when its last bit would leave.
+    /// Gives the port to a frame that has waited, and notes what for. Gives when its last bit would leave.
     #[inline(always)]
-    fn start(&mut self, net: &mut Net, queue: u8, waiting: Waiting, shaping: Option<&Shaping>) -> (Frame, Time) {
-        let (now, Waiting { mut frame, since, mark, busy }) = (net.now, waiting);
+    fn start(&mut self, net: &mut Net, queue: u8, waiting: &mut Waiting, shaping: Option<&Shaping>) -> Time {
+        let (now, &mut Waiting { ref mut frame, since, mark, busy }) = (net.now, waiting);
         let (queued_until, end) = (since + (self.busy - busy), self.occupy(frame.bytes, now));
-        if now > since && (shaping.is_some() || net.may_be_explained(&frame, self.wire.accept_at(end))) {
+        if now > since && (shaping.is_some() || net.may_be_explained(frame, self.wire.accept_at(end))) {
             let (ahead, flows) = self.departures.since(mark);
-            net.wait(&mut frame, Stage::Queue, since, queued_until, ahead, flows);
+            net.wait(frame, Stage::Queue, since, queued_until, ahead, flows);
             if let Some(shaping) = shaping {
                 // While the port stood idle, the frame was held by its gate or else by its credit.
                 let open = shaping.gates[usize::from(queue)].open_between(since, now);
                 let shaped =
                     shaping.idle_slopes[usize::from(queue)].map_or(Time::ZERO, |_| open.min(now - queued_until));
-                net.spend(&mut frame, Stage::Gate, queued_until, now - shaped);
-                net.spend(&mut frame, Stage::Shaper, now - shaped, now);
+                net.spend(frame, Stage::Gate, queued_until, now - shaped);
+                net.spend(frame, Stage::Shaper, now - shaped, now);
             }
         }
         self.departures.catch_up(now, |started| self.buffer.free(started.queue, started.bytes));
         self.departures.push(Departure { start: now, flow: frame.flow, bytes: frame.bytes, queue });
         net.log(|| Record::Queued { port: self.wire.port, bytes: self.buffer.total - u64::from(frame.bytes), at: now });
-        (frame, end)
+        end
     }
 
     #[inline(never)]
@@ -301,10 +306,10 @@ impl Transmitter {
                 } else {
                     again = again.min(resume_at);
                 }
-            } else if let Some((queue, waiting)) =
+            } else if let Some((queue, mut waiting)) =
                 backlog.queues.pop(if express != 0 { express } else { ready }, &net.plan[self.wire.port].weights)
             {
-                let (frame, end) = self.start(net, queue, waiting, Some(shaping));
+                let (end, frame) = (self.start(net, queue, &mut waiting, Some(shaping)), waiting.frame);
                 if let Some(slope) = shaping.idle_slopes[usize::from(queue)] {
                     backlog.credits[usize::from(queue)].spend(self.free_at - now, slope, rate);
                 }

@@ -7,8 +7,7 @@ use wiretime_devs::{Atomic, Bag, Context, Output, Schedule};
 use wiretime_scenario::Plan;
 use wiretime_scenario::plan::{DeviceId, Id, PortId, Role, numbered};
 
-use super::Ports;
-use super::ports::is_watchful;
+use super::{Ports, is_plain_switch};
 use crate::frame::TX;
 use crate::layout::Layout;
 use crate::world::Net;
@@ -75,7 +74,7 @@ fn choose(plan: &Plan, layout: &Layout) -> Vec<Option<PortId>> {
                 let (child, up) = (plan.beyond(port), plan[port].peer);
                 let is_loop = plan[child].role == Role::Switch && layout.carries(port) && layout.carries(up);
                 if is_loop && !std::mem::replace(&mut reached[child.index()], true) {
-                    uplinks[child.index()] = (plan[child].fabric.is_none() && !is_watchful(plan, child)).then_some(up);
+                    uplinks[child.index()] = is_plain_switch(plan, child).then_some(up);
                     pending.push(child);
                 }
             }
