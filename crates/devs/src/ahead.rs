@@ -141,7 +141,7 @@ impl<M: Clone + Send + 'static, W: 'static> Simulation<M, W> {
         out.refuse_timer(slot.due);
         let (count, mut rounds) = (letters.left(), 0);
         loop {
-            slot.model.receive_lone(&mut self.world, out, &mut letters);
+            self.groups.of(slot.member).receive_lone(slot.member.place, &mut self.world, out, &mut letters);
             let now = letters.time().min(out.ahead.limit);
             if now >= out.ahead.until || out.failure.is_some() {
                 break;
@@ -164,7 +164,7 @@ impl<M: Clone + Send + 'static, W: 'static> Simulation<M, W> {
             if bag.len() > 1 {
                 bag.sort_by_key(|letter| letter.to);
             }
-            let span = slot.model.receive(&mut self.world, out, Bag(bag));
+            let span = self.groups.of(slot.member).receive(slot.member.place, &mut self.world, out, Bag(bag));
             out.end_transition_ahead(span);
             bag.clear();
             if rounds >= out.settings.max_rounds {

@@ -1,10 +1,8 @@
 //! The trait that every model implements.
 
-use std::any::Any;
 use std::borrow::Cow;
 
-use crate::inbox::Cursor;
-use crate::{Bag, Context, Outbox, Time};
+use crate::{Bag, Context, Time};
 
 /// What an input does to a model's timer.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -81,87 +79,4 @@ pub trait Atomic<M, W = ()>: TryClone + Send + 'static {
 
     /// The warm-up is over: forget what was counted for [`measures`](Atomic::measures).
     fn reset_measures(&mut self) {}
-}
-
-/// [`Atomic`] as a trait object, in which a transition and its time advance are one call.
-/// A returned span is [`Time::NEVER`] for a passive model.
-pub(crate) trait Model<M, W>: Any + Send {
-    fn start(&mut self, world: &mut W, out: &mut Outbox<M>) -> Time;
-    fn emit(&mut self, world: &mut W, out: &mut Outbox<M>);
-    /// The internal transition if the bag is empty, and otherwise the confluent one.
-    fn fire(&mut self, world: &mut W, out: &mut Outbox<M>, bag: Bag<M>) -> Time;
-    /// `None` keeps the timer.
-    fn receive(&mut self, world: &mut W, out: &mut Outbox<M>, bag: Bag<M>) -> Option<Time>;
-    /// For a model that runs ahead, receives letters for as long as each is a bag by itself.
-    fn receive_lone(&mut self, world: &mut W, out: &mut Outbox<M>, letters: &mut Cursor<M>);
-    fn duplicate(&self) -> Result<Box<dyn Model<M, W>>, String>;
-    fn state_label(&self) -> Option<Cow<'static, str>>;
-    fn state_text(&self, world: &W) -> String;
-    fn figures(&self, observed: Time) -> Vec<(String, f64)>;
-    fn reset_figures(&mut self);
-}
-
-impl<M, W, A: Atomic<M, W>> Model<M, W> for A {
-    fn start(&mut self, world: &mut W, out: &mut Outbox<M>) -> Time {
-        let cx = &mut Context { world, out };
-        self.init(cx);
-        self.time_advance(cx).unwrap_or(Time::NEVER)
-    }
-
-    fn emit(&mut self, world: &mut W, out: &mut Outbox<M>) {
-        self.output(&mut Context { world, out });
-    }
-
-    fn fire(&mut self, world: &mut W, out: &mut Outbox<M>, bag: Bag<M>) -> Time {
-        let cx = &mut Context { world, out };
-        if bag.0.is_empty() {
-            self.internal(cx);
-        } else {
-            cx.out.restart_clock();
-            self.confluent(cx, bag);
-        }
-        self.time_advance(cx).unwrap_or(Time::NEVER)
-    }
-
-    #[inline(always)]
-    fn receive(&mut self, world: &mut W, out: &mut Outbox<M>, bag: Bag<M>) -> Option<Time> {
-        let cx = &mut Context { world, out };
-        match self.external(cx, bag) {
-            Schedule::Keep => None,
-            Schedule::Renew => Some(self.time_advance(cx).unwrap_or(Time::NEVER)),
-        }
-    }
-
-    fn receive_lone(&mut self, world: &mut W, out: &mut Outbox<M>, letters: &mut Cursor<M>) {
-        // A local copy can stay in registers.
-        let mut cursor = letters.clone();
-        while cursor.time() < out.ahead.limit && cursor.is_lone() {
-            out.now = cursor.time();
-            let letter = cursor.take();
-            out.ahead.next_letter = cursor.time();
-            let timer = self.receive(world, out, Bag(std::slice::from_ref(letter)));
-            out.end_transition_ahead(timer);
-        }
-        *letters = cursor;
-    }
-
-    fn duplicate(&self) -> Result<Box<dyn Model<M, W>>, String> {
-        Ok(Box::new(self.try_clone()?))
-    }
-
-    fn state_label(&self) -> Option<Cow<'static, str>> {
-        self.label()
-    }
-
-    fn state_text(&self, world: &W) -> String {
-        self.state(world)
-    }
-
-    fn figures(&self, observed: Time) -> Vec<(String, f64)> {
-        self.measures(observed)
-    }
-
-    fn reset_figures(&mut self) {
-        self.reset_measures();
-    }
 }

@@ -208,7 +208,10 @@ impl<M: Clone> Outbox<M> {
         } else if coupled && self.sent.is_none() && self.sole_receivers[route] != Address::NOWHERE {
             return self.post(self.sole_receivers[route], after, || make().wrap());
         }
-        self.send_to_all(port.0, coupled.then_some(route), after, make().wrap());
+        let message = make().wrap();
+        if coupled || self.sent.is_some() {
+            self.send_to_all(port.0, coupled.then_some(route), after, message);
+        }
     }
 
     /// Sends without delay.

@@ -3,7 +3,7 @@
 use std::marker::PhantomData;
 use std::sync::atomic::{AtomicU32, Ordering};
 
-use crate::atomic::Model;
+use crate::group::{Groups, Member};
 use crate::{Atomic, Input, Output, PortName};
 
 /// Which child of which coupled model.
@@ -49,7 +49,7 @@ pub struct Source<T>(Place, Output<T>);
 pub struct Destination<T>(Place, Input<T>);
 
 pub(crate) enum Part<M, W> {
-    Atomic { model: Box<dyn Model<M, W>>, late: bool, ahead: bool },
+    Atomic { member: Member, late: bool, ahead: bool },
     Coupled(Box<Coupled<M, W>>),
 }
 
@@ -64,6 +64,7 @@ pub struct Coupled<M, W = ()> {
     pub(crate) id: u32,
     pub(crate) name: String,
     pub(crate) children: Vec<(String, Part<M, W>)>,
+    pub(crate) groups: Groups<M, W>,
     pub(crate) couplings: Vec<(End, End)>,
 }
 
@@ -73,12 +74,13 @@ impl<M, W> Coupled<M, W> {
         // Only tells a child of this model from a child of another, and never reaches a result.
         static NEXT_ID: AtomicU32 = AtomicU32::new(0);
         let id = NEXT_ID.fetch_add(1, Ordering::Relaxed);
-        Coupled { id, name: name.into(), children: Vec::new(), couplings: Vec::new() }
+        Coupled { id, name: name.into(), children: Vec::new(), groups: Groups(Vec::new()), couplings: Vec::new() }
     }
 
     /// Adds an atomic model. Within a round, models act in the order added.
     pub fn add<A: Atomic<M, W>>(&mut self, name: impl Into<String>, model: A) -> Child<A> {
-        self.adopt(name.into(), Part::Atomic { late: model.is_late(), ahead: false, model: Box::new(model) })
+        let part = Part::Atomic { late: model.is_late(), ahead: false, member: self.groups.add(model) };
+        self.adopt(name.into(), part)
     }
 
     /// Adds a coupled model, under its own name.

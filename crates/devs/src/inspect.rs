@@ -103,7 +103,7 @@ impl<M: Clone + Send + 'static, W: 'static> Simulation<M, W> {
 
     /// Every atomic model, in the order added.
     pub fn models(&self) -> impl ExactSizeIterator<Item = (ModelId, &dyn Any)> {
-        self.ids().map(|id| (id, &*self.slots[id.0].model as &dyn Any))
+        self.ids().map(|id| (id, self.groups.model(self.slots[id.0].member) as &dyn Any))
     }
 
     /// The id of a child. `None` if it is a coupled model, or not of this simulation.
@@ -131,17 +131,17 @@ impl<M: Clone + Send + 'static, W: 'static> Simulation<M, W> {
 
     /// A model, if it is an `A`.
     pub fn model<A: Any>(&self, model: ModelId) -> Option<&A> {
-        (&*self.slots.get(model.0)?.model as &dyn Any).downcast_ref()
+        (self.groups.model(self.slots.get(model.0)?.member) as &dyn Any).downcast_ref()
     }
 
     /// A model, if it is an `A`, to change it. Its timer stays as it is.
     pub fn model_mut<A: Any>(&mut self, model: ModelId) -> Option<&mut A> {
-        (&mut *self.slots.get_mut(model.0)?.model as &mut dyn Any).downcast_mut()
+        (self.groups.model_mut(self.slots.get(model.0)?.member) as &mut dyn Any).downcast_mut()
     }
 
     /// A model's [state](Atomic::state) in one line.
     pub fn state(&self, model: ModelId) -> String {
-        self.slots[model.0].model.state_text(&self.world)
+        self.groups.model(self.slots[model.0].member).state_text(&self.world)
     }
 
     /// When a model's timer was last set, and for when: [`Time::NEVER`] if it is passive.

@@ -94,6 +94,7 @@ mod bag;
 mod context;
 mod coupled;
 mod error;
+mod group;
 mod inbox;
 mod inspect;
 mod observe;

@@ -88,7 +88,7 @@ impl<M: Clone + Send + 'static, W: 'static> Simulation<M, W> {
         self.observed_since = self.now();
         self.observer.get_or_insert_default().times = vec![StateTimes::starting_at(self.now()); self.slots.len()];
         for slot in &mut self.slots {
-            slot.model.reset_figures();
+            self.groups.model_mut(slot.member).reset_figures();
         }
     }
 
@@ -98,20 +98,20 @@ impl<M: Clone + Send + 'static, W: 'static> Simulation<M, W> {
             return StateTimes::default();
         };
         let mut times = times.clone();
-        times.count(self.now(), || self.slots[model.0].model.state_label());
+        times.count(self.now(), || self.groups.model(self.slots[model.0].member).state_label());
         times
     }
 
     /// A model's own [measures](crate::Atomic::measures), up to now.
     pub fn measures(&self, model: ModelId) -> Vec<(String, f64)> {
-        self.slots[model.0].model.figures(self.now() - self.observed_since)
+        self.groups.model(self.slots[model.0].member).figures(self.now() - self.observed_since)
     }
 
     /// Counts the time in the state that is about to end, and describes it if tracing.
     fn leave_state(&mut self, model: usize) -> Option<String> {
         let observer = self.observer.as_mut()?;
         if let Some(times) = observer.times.get_mut(model) {
-            times.count(self.out.now, || self.slots[model].model.state_label());
+            times.count(self.out.now, || self.groups.model(self.slots[model].member).state_label());
         }
         (self.out.sent.is_some() && model < self.model_count()).then(|| self.state(ModelId(model)))
     }

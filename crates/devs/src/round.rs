@@ -209,7 +209,7 @@ impl<M: Clone + Send + 'static, W: 'static> Simulation<M, W> {
     pub(crate) fn start(&mut self, model: usize) {
         let slot = &mut self.slots[model];
         self.out.seat = slot.seat.clone();
-        let span = slot.model.start(&mut self.world, &mut self.out);
+        let span = self.groups.of(slot.member).start(slot.member.place, &mut self.world, &mut self.out);
         self.set_timer(model, span);
     }
 
@@ -225,7 +225,7 @@ impl<M: Clone + Send + 'static, W: 'static> Simulation<M, W> {
     pub(crate) fn plain_output(&mut self, model: usize) {
         let slot = &mut self.slots[model];
         self.out.seat = slot.seat.clone();
-        slot.model.emit(&mut self.world, &mut self.out);
+        self.groups.of(slot.member).emit(slot.member.place, &mut self.world, &mut self.out);
     }
 
     #[inline(always)]
@@ -244,9 +244,11 @@ impl<M: Clone + Send + 'static, W: 'static> Simulation<M, W> {
         slot.seat.last_transition = self.out.now;
         if fired {
             slot.due = Time::NEVER;
-            let span = slot.model.fire(&mut self.world, &mut self.out, Bag(bag));
+            let span = self.groups.of(slot.member).fire(slot.member.place, &mut self.world, &mut self.out, Bag(bag));
             self.set_timer(model, span);
-        } else if let Some(span) = slot.model.receive(&mut self.world, &mut self.out, Bag(bag)) {
+        } else if let Some(span) =
+            self.groups.of(slot.member).receive(slot.member.place, &mut self.world, &mut self.out, Bag(bag))
+        {
             self.set_timer(model, span);
         }
     }

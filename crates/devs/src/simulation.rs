@@ -2,9 +2,9 @@
 
 use std::collections::{BTreeSet, VecDeque};
 
-use crate::atomic::Model;
 use crate::bag::Letter;
 use crate::context::Seat;
+use crate::group::{Groups, Member};
 use crate::inspect::Collector;
 use crate::observe::Observer;
 use crate::queue::{NO_TICKET, Ticket};
@@ -45,10 +45,11 @@ impl Default for Settings {
     }
 }
 
-/// An atomic model and its timer, in one cache line.
+/// What is kept for an atomic model, in one cache line.
+#[derive(Clone)]
 #[repr(align(64))]
-pub(crate) struct Slot<M, W> {
-    pub model: Box<dyn Model<M, W>>,
+pub(crate) struct Slot {
+    pub member: Member,
     pub seat: Seat,
     pub due: Time,
     /// The timer's place in the queue, until its instant begins.
@@ -79,7 +80,8 @@ pub(crate) struct Instant<M> {
 /// a round of their own, all together, after which the others go first again.
 pub struct Simulation<M, W = ()> {
     /// The models in order, then the collector of the root's outputs.
-    pub(crate) slots: Vec<Slot<M, W>>,
+    pub(crate) slots: Vec<Slot>,
+    pub(crate) groups: Groups<M, W>,
     pub(crate) world: W,
     pub(crate) out: Outbox<M>,
     pub(crate) instant: Instant<M>,
@@ -102,12 +104,13 @@ impl<M: Clone + Send + 'static, W: 'static> Simulation<M, W> {
 
     /// Checks and flattens `root`, and initialises its models.
     pub fn with_settings(root: Coupled<M, W>, world: W, settings: Settings) -> Result<Self, Error> {
-        let (structure, mut leaves) = Structure::flatten(root)?;
-        let model = Box::new(Collector::<M>(Vec::new()));
-        leaves.push(Leaf { model, address: structure.outside(), routes: 0..0, may_run_ahead: false });
+        let mut groups = Groups(Vec::new());
+        let (structure, mut leaves) = Structure::flatten(root, &mut groups)?;
+        let member = groups.add(Collector::<M>(Vec::new()));
+        leaves.push(Leaf { member, address: structure.outside(), routes: 0..0, may_run_ahead: false });
         let order = structure.order_ahead(&leaves);
-        let slots = leaves.into_iter().map(|Leaf { model, address, routes, .. }| Slot {
-            model,
+        let slots = leaves.into_iter().map(|Leaf { member, address, routes, .. }| Slot {
+            member,
             seat: Seat { address, routes, last_transition: Time::ZERO, last_renewal: Time::ZERO },
             due: Time::NEVER,
             ticket: NO_TICKET,
@@ -116,6 +119,7 @@ impl<M: Clone + Send + 'static, W: 'static> Simulation<M, W> {
             sorter: Sorter::new(slots.len()),
             out: Outbox::new(structure, settings, order),
             slots: slots.collect(),
+            groups,
             world,
             instant: Instant {
                 rounds: 0,
@@ -220,13 +224,16 @@ impl<M: Clone + Send + 'static, W: 'static> Simulation<M, W> {
     where
         W: TryClone,
     {
-        let slots = self.slots.iter().enumerate().map(|(index, slot)| {
-            let refused = |message| Error::NotCloneable { model: self.out.structure.path(index), message };
-            Ok(Slot { model: slot.model.duplicate().map_err(refused)?, seat: slot.seat.clone(), ..*slot })
+        let groups = (0..).zip(&self.groups.0).map(|(group, models)| {
+            models.duplicate().map_err(|(place, message)| {
+                let model = self.slots.iter().position(|slot| slot.member == Member { group, place });
+                Error::NotCloneable { model: self.out.structure.path(model.expect("each has a slot")), message }
+            })
         });
         let refused = |message| Error::NotCloneable { model: "the world".into(), message };
         Ok(Simulation {
-            slots: slots.collect::<Result<_, Error>>()?,
+            slots: self.slots.clone(),
+            groups: Groups(groups.collect::<Result<_, Error>>()?),
             world: self.world.try_clone().map_err(refused)?,
             out: self.out.clone(),
             instant: self.instant.clone(),

@@ -5,6 +5,7 @@ use crate::bag::Letter;
 /// Its buffers are kept, so that rounds do not allocate.
 pub(crate) struct Sorter<M> {
     spare: Vec<Letter<M>>,
+    places: Vec<u32>,
     /// Per model, and zero between rounds.
     counts: Vec<u32>,
     /// One bit for each model that has a count.
@@ -13,7 +14,12 @@ pub(crate) struct Sorter<M> {
 
 impl<M: Clone> Sorter<M> {
     pub fn new(models: usize) -> Sorter<M> {
-        Sorter { spare: Vec::new(), counts: vec![0; models], receivers: vec![0; models.div_ceil(64)] }
+        Sorter {
+            spare: Vec::new(),
+            places: Vec::new(),
+            counts: vec![0; models],
+            receivers: vec![0; models.div_ceil(64)],
+        }
     }
 
     #[inline]
@@ -48,13 +54,16 @@ impl<M: Clone> Sorter<M> {
         }
         let mut total = 0;
         each_bit(receivers, |model| total += std::mem::replace(&mut counts[model], total));
-        self.spare.resize(letters.len(), letters[0].clone());
-        let sorted = self.spare.as_mut_slice();
-        for letter in letters.iter_mut() {
+        // Scattering places and then gathering letters misses the cache less than scattering letters.
+        self.places.resize(letters.len(), 0);
+        for (place, letter) in (0..).zip(letters.iter()) {
             let next = &mut counts[letter.to.model()];
-            sorted[*next as usize] = letter.clone();
+            self.places[*next as usize] = place;
             *next += 1;
         }
+        self.spare.extend(self.places.iter().map(|&place| letters[place as usize].clone()));
+        letters.clear();
+        let sorted = self.spare.as_mut_slice();
         let mut start = 0;
         each_bit(receivers, |model| {
             let end = std::mem::take(&mut counts[model]) as usize;

@@ -4,9 +4,9 @@ use std::collections::{BTreeMap, HashSet};
 use std::ops::Range;
 use std::sync::OnceLock;
 
-use crate::atomic::Model;
 use crate::bag::Address;
 use crate::coupled::{End, Part, Place};
+use crate::group::{Groups, Member};
 use crate::{Coupled, Error, PortName};
 
 /// Output numbers index a table, so a stray huge one is refused.
@@ -61,8 +61,8 @@ pub(crate) struct Route {
 }
 
 /// An atomic model and the part of the route table that holds its outputs.
-pub(crate) struct Leaf<M, W> {
-    pub model: Box<dyn Model<M, W>>,
+pub(crate) struct Leaf {
+    pub member: Member,
     pub address: Address,
     pub routes: Range<u32>,
     pub may_run_ahead: bool,
@@ -85,7 +85,8 @@ pub(crate) struct Structure {
 }
 
 impl Structure {
-    pub fn flatten<M, W>(mut root: Coupled<M, W>) -> Result<(Structure, Vec<Leaf<M, W>>), Error> {
+    /// Moves the models to `groups`.
+    pub fn flatten<M, W>(mut root: Coupled<M, W>, groups: &mut Groups<M, W>) -> Result<(Structure, Vec<Leaf>), Error> {
         let mut structure = Structure {
             nodes: vec![Node { name: std::mem::take(&mut root.name), parent: 0, address: Address::NOWHERE }],
             atomics: Vec::new(),
@@ -101,19 +102,23 @@ impl Structure {
         let mut stray = None;
         while let Some((node, part)) = stack.pop() {
             match part {
-                Part::Atomic { model, late, ahead } => {
+                Part::Atomic { member, late, ahead } => {
                     let address = Address::new(leaves.len(), late);
                     structure.nodes[node as usize].address = address;
                     structure.atomics.push(node);
-                    leaves.push(Leaf { model, address, routes: 0..0, may_run_ahead: ahead });
+                    leaves.push(Leaf { member, address, routes: 0..0, may_run_ahead: ahead });
                 }
                 Part::Coupled(coupled) => {
                     let (first, opened) = (structure.nodes.len() as u32, stack.len());
                     structure.first_child.insert(coupled.id, first);
-                    for (name, part) in coupled.children {
+                    for (name, mut part) in coupled.children {
+                        if let Part::Atomic { member, .. } = &mut part {
+                            member.group += groups.0.len() as u32;
+                        }
                         stack.push((structure.nodes.len() as u32, part));
                         structure.nodes.push(Node { name, parent: node, address: Address::NOWHERE });
                     }
+                    groups.0.extend(coupled.groups.0);
                     stack[opened..].reverse();
                     structure.check_names(node, first)?;
                     for (from, to) in coupled.couplings {
@@ -233,7 +238,7 @@ impl Structure {
     }
 
     /// The models that run ahead, each after all that send to it, and as soon after them as can be.
-    pub fn order_ahead<M, W>(&self, leaves: &[Leaf<M, W>]) -> Vec<u32> {
+    pub fn order_ahead(&self, leaves: &[Leaf]) -> Vec<u32> {
         let mut senders = vec![0; leaves.len()];
         self.receivers.iter().for_each(|to| senders[to.model()] += 1);
         let first = (0..leaves.len()).rev().filter(|&model| senders[model] == 0);

@@ -13,6 +13,7 @@ pub mod ping_pong;
 #[path = "../../examples/vending_machine.rs"]
 pub mod vending_machine;
 
+mod ahead;
 mod errors;
 mod examples;
 mod numbers;
