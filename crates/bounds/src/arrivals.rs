@@ -99,13 +99,20 @@ impl Arrivals {
         Arc::new(Arrivals::Copied(self, Box::new(Copies::new(repeats, heartbeat, least_gap))))
     }
 
+    #[inline]
     pub fn count(&self, window: Ps) -> Count {
+        match self {
+            Arrivals::Regular(Frequency { ps, cycles: 1 }) if window <= 8 * LONGEST => Count::every(*ps as u64, window),
+            _ => self.count_by_parts(window),
+        }
+    }
+
+    fn count_by_parts(&self, window: Ps) -> Count {
         if window > 8 * LONGEST {
             return Count::UNLIMITED;
         }
         match self {
             Arrivals::Unlimited => Count::UNLIMITED,
-            Arrivals::Regular(Frequency { ps, cycles: 1 }) => Count::every(*ps as u64, window),
             Arrivals::Regular(frequency) => {
                 let most = (u128::from(window + 1) * u128::from(frequency.cycles)).div_ceil(frequency.ps) as u64;
                 Count { most, grows_at: frequency.start_of(most).as_ps() }
@@ -124,6 +131,7 @@ impl Arrivals {
     }
 
     /// The same when each may be late by up to `jitter`.
+    #[inline]
     pub fn count_late(&self, window: Ps, jitter: Ps) -> Count {
         let count = self.count(window.saturating_add(jitter));
         if count.grows_at == NEVER { count } else { Count { grows_at: count.grows_at - jitter, ..count } }

@@ -23,6 +23,17 @@ impl Piece {
     fn at(self, time: Ps) -> i128 {
         self.value + i128::from(self.slope) * i128::from(time - self.from)
     }
+
+    /// The same line, from a later time.
+    #[inline]
+    fn since(self, from: Ps) -> Piece {
+        Piece { from, value: self.at(from), ..self }
+    }
+
+    #[inline]
+    fn plus(self, earlier: Piece) -> Piece {
+        Piece { value: self.value + earlier.at(self.from), slope: self.slope + earlier.slope, ..self }
+    }
 }
 
 /// The most work that arrives in a window, by its length. It never falls, and is zero if it has no pieces.
@@ -77,46 +88,30 @@ impl Curve {
     /// Each piece with its last instant, as far as `end`.
     fn pieces(&self, end: Ps) -> impl Iterator<Item = (Piece, Ps)> {
         let pieces = self.all_pieces();
-        let lasts = pieces[1..].iter().map(|next| next.from - 1).chain([NEVER]);
+        let lasts = pieces[1..].iter().map(|next| next.from - 1).chain([NEVER - 1]);
         pieces.iter().zip(lasts).take_while(move |(it, _)| it.from <= end).map(move |(&it, last)| (it, last.min(end)))
     }
 
-    /// Calls `visit` for each stretch in which both curves are straight, with its last instant.
-    fn beside(&self, other: &Curve, mut visit: impl FnMut(Piece, Piece, Ps)) {
-        let (mut ours, mut theirs, mut from) = (self.all_pieces(), other.all_pieces(), 0);
-        loop {
-            let [our_next, their_next] = [ours, theirs].map(|pieces| pieces.get(1).map_or(NEVER, |next| next.from));
-            let (a, b, next) = (ours[0], theirs[0], our_next.min(their_next));
-            visit(Piece { from, value: a.at(from), ..a }, Piece { from, value: b.at(from), ..b }, next - 1);
-            if next == NEVER {
-                return;
-            }
-            (ours, theirs, from) =
-                (&ours[usize::from(our_next == next)..], &theirs[usize::from(their_next == next)..], next);
-        }
-    }
-
-    fn combined(&self, other: &Curve, sign: i64) -> Curve {
-        if other.0.is_empty() {
-            return self.clone();
-        }
-        if self.0.is_empty() && sign == 1 {
-            return other.clone();
-        }
-        let mut sum = Curve(Vec::with_capacity(self.0.len() + other.0.len()));
-        self.beside(other, |a, b, _| {
-            sum.push(Piece { value: a.value + i128::from(sign) * b.value, slope: a.slope + sign * b.slope, ..a });
-        });
-        sum
-    }
-
     pub fn plus(&self, other: &Curve) -> Curve {
-        self.combined(other, 1)
+        let (long, short) = if self.0.len() >= other.0.len() { (self, other) } else { (other, self) };
+        if short.0.is_empty() {
+            return long.clone();
+        }
+        let (mut sum, pieces, mut next) = (Curve(Vec::with_capacity(long.0.len() + short.0.len())), &long.0[..], 0);
+        for (line, last) in short.pieces(NEVER) {
+            next += usize::from(pieces.get(next).is_some_and(|piece| piece.from == line.from));
+            sum.push(line.plus(pieces[next - 1]));
+            while let Some(piece) = pieces.get(next).filter(|piece| piece.from <= last) {
+                sum.0.push(piece.plus(line));
+                next += 1;
+            }
+        }
+        sum
     }
 
     /// Without a part of itself.
     pub fn minus(&self, part: &Curve) -> Curve {
-        self.combined(part, -1)
+        self.plus(&Curve(part.0.iter().map(|it| Piece { value: -it.value, slope: -it.slope, ..*it }).collect()))
     }
 
     /// Adds the simplest first, so that the most pieces are copied the fewest times.
@@ -132,22 +127,47 @@ impl Curve {
         Curve::default()
     }
 
-    /// The lower of the two, everywhere.
-    pub fn least(&self, other: &Curve) -> Curve {
-        let mut least = Curve(Vec::with_capacity(self.0.len()));
-        if self.0.is_empty() {
+    /// The lower of the two, everywhere. It is quickest if `cap` has few pieces.
+    pub fn least(&self, cap: &Curve) -> Curve {
+        let (mut least, mut ours) = (Curve(Vec::with_capacity(self.0.len())), &self.0[..]);
+        if ours.is_empty() {
             return least;
         }
-        self.beside(other, |a, b, last| {
-            let (low, high) = if (a.value, a.slope) <= (b.value, b.slope) { (a, b) } else { (b, a) };
-            least.push(low);
-            if low.slope > high.slope && low.at(last) > high.at(last) {
-                let apart = ((high.value - low.value) as u128).div_ceil((low.slope - high.slope) as u128);
-                let from = low.from + apart as Ps;
-                least.push(Piece { from, value: high.at(from), ..high });
+        for (line, last) in cap.pieces(NEVER) {
+            let mut from = line.from;
+            while from <= last {
+                let next = ours.get(1).map_or(NEVER, |piece| piece.from);
+                let is_capped = least.push_lower(ours[0].since(from), line.since(from), last.min(next - 1));
+                from = next.min(last + 1);
+                ours = &ours[usize::from(from == next && next != NEVER)..];
+                // Neither ever falls, so the lower stays so until it reaches what the higher is now.
+                let later = ours[1..].iter().take_while(|piece| piece.from <= last);
+                let clear = if is_capped {
+                    later.take_while(|piece| line.at(piece.from) < ours[0].value).count()
+                } else {
+                    let level = line.at(from);
+                    later.take_while(|piece| piece.value < level).count()
+                };
+                if clear > 0 {
+                    least.0.extend_from_slice(if is_capped { &[] } else { &ours[..clear] });
+                    (from, ours) = (ours[clear].from, &ours[clear..]);
+                }
             }
-        });
+        }
         least
+    }
+
+    /// Goes on with the lower of two lines that start together, up to `last`. True if that ends on the second.
+    fn push_lower(&mut self, first: Piece, second: Piece, last: Ps) -> bool {
+        let swapped = (first.value, first.slope) > (second.value, second.slope);
+        let (low, high) = if swapped { (second, first) } else { (first, second) };
+        self.push(low);
+        let crosses = low.slope > high.slope && low.at(last) > high.at(last);
+        if crosses {
+            let apart = ((high.value - low.value) as u128).div_ceil((low.slope - high.slope) as u128);
+            self.push(high.since(low.from + apart as Ps));
+        }
+        swapped != crosses
     }
 
     pub fn at(&self, time: Ps) -> Ps {

@@ -35,6 +35,7 @@ pub fn results(solution: &Solution) -> Bounds {
         format: 1,
         title: plan.title.clone(),
         verdict: cases.map(WorstCase::guarantee).max().unwrap_or(Guarantee::None),
+        partial: false,
         assumptions: plan.assumptions.clone(),
         notes,
         flows,

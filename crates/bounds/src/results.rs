@@ -14,6 +14,9 @@ pub struct Bounds {
     pub title: Option<String>,
     /// Whether every deadline is guaranteed.
     pub verdict: Guarantee,
+    /// Whether a search for witnesses was interrupted. The bounds themselves are always whole.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub partial: bool,
     /// What the scenario assumes rather than knows.
     pub assumptions: Vec<String>,
     /// Remarks to show with the results.

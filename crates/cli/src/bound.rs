@@ -36,19 +36,20 @@ pub struct Args {
 
 pub fn bound(args: &Args) -> Result<Status, Error> {
     let loaded = args.scenario.load()?;
-    if args.view.flow.is_some() {
-        args.view.check(&loaded.document.plan()?)?;
-    }
+    // The analysis makes a plan of its own, which has the faults after the run's end too.
+    let plan =
+        (args.view.flow.is_some() || args.report.report.is_some()).then(|| loaded.document.plan()).transpose()?;
+    plan.iter().try_for_each(|plan| args.view.check(plan))?;
     let mut outputs = Outputs::new(&loaded.inputs);
     let mut json = outputs.optional(&args.json)?;
     let mut report = outputs.optional(&args.report.report)?;
     let path = args.output.clone().unwrap_or_else(|| witness_path(&args.scenario.file));
     let mut scenario = outputs.optional(&args.witness.then(|| path.clone()))?;
 
-    let (bounds, search, partial) = if args.witness {
-        let (found, partial) = progress::watch(1, |&run| {
+    let (bounds, search) = if args.witness {
+        let found = progress::watch(1, |&run| {
             let options = WitnessOptions { flows: args.view.flow.as_deref(), run, ..WitnessOptions::default() };
-            (wiretime::bounds::witness(&loaded.document, &options), run.interrupted())
+            wiretime::bounds::witness(&loaded.document, &options)
         });
         let Witness { bounds, searched, scenario: found } = found?;
         match (&mut scenario, &found) {
@@ -56,18 +57,18 @@ pub fn bound(args: &Args) -> Result<Status, Error> {
             _ => scenario = None,
         }
         let search = text::bounds::search(&bounds, searched, found.map(|(row, _)| row), &path);
-        (bounds, search, partial)
+        (bounds, search)
     } else {
-        (wiretime::bound(&loaded.document)?, String::new(), false)
+        (wiretime::bound(&loaded.document)?, String::new())
     };
 
     Output::json(&mut json, &bounds)?;
-    if let Some(output) = &mut report {
-        output.write_all(Report::new(&loaded.document, &loaded.document.plan()?).bounds(&bounds).html().as_bytes())?;
+    if let (Some(output), Some(plan)) = (&mut report, &plan) {
+        output.write_all(Report::new(&loaded.document, plan).bounds(&bounds).html().as_bytes())?;
     }
     Output::keep_all([json, scenario, report])?;
     outputs.print(|| text::bounds::bound(&bounds, search, &args.view))?;
-    Ok(Status::of(bounds.verdict.into(), partial))
+    Ok(Status::of(bounds.verdict.into(), bounds.partial))
 }
 
 fn witness_path(input: &Path) -> PathBuf {

@@ -13,11 +13,16 @@ use crate::{LONGEST, NEVER, Ps};
 /// The longest frame that pre-emption cannot cut (IEEE 802.3br).
 const UNCUT_BYTES: u64 = 123;
 
+/// After so many looks at the work, it is quicker to build the curves.
+const MOST_GLANCES: usize = 64;
+
 /// The frames from one input to one queue.
 #[derive(Clone, Default)]
 pub struct Group {
     /// As if the input could bring them all at once.
     pub steps: Curve,
+    /// The times and work of further steps, while they are gathered.
+    unsorted: Vec<(Ps, Ps)>,
     load: f64,
     /// The costs of the two longest frames that can be in one busy period.
     pub longest: [Ps; 2],
@@ -259,18 +264,36 @@ impl<'a> Study<'a> {
                 horizon = self.horizon.max(longest);
                 continue;
             }
-            let demands = self.demands();
-            if horizon == LONGEST || demands.iter().all(|it| it.busy.is_some() || !ending.contains(&it.queue)) {
-                return demands;
+            if horizon == LONGEST || !ending.last().is_some_and(|&queue| self.is_surely_still_busy(queue)) {
+                let demands = self.demands();
+                if horizon == LONGEST || demands.iter().all(|it| it.busy.is_some() || !ending.contains(&it.queue)) {
+                    return demands;
+                }
             }
             horizon = (horizon * 2).min(LONGEST);
         }
     }
 
+    /// Tells without building curves that a queue's busy period passes the horizon, if that is plain to see. A cap that
+    /// rises at least as fast as time keeps the port busy wherever it binds, so the work under such caps counts in full.
+    fn is_surely_still_busy(&self, queue: usize) -> bool {
+        let is_steep = |slope: Option<i64>| slope.is_none_or(|slope| i128::from(slope) >= UNIT);
+        if self.outlet.weights().is_some() || !is_steep(self.fabric_slope) {
+            return false;
+        }
+        let groups = self.down_to(queue).iter().flat_map(|&queue| self.groups[queue].iter().zip(&self.slopes));
+        let curves: Vec<&Curve> =
+            groups.filter(|&(_, &slope)| is_steep(slope)).map(|(group, _)| &group.steps).collect();
+        let blocking = self.blocked_for(queue);
+        let work = |time: Ps| curves.iter().map(|curve| curve.at(time)).fold(blocking, Ps::saturating_add);
+        let ends = std::iter::successors(Some(0), |&time| Some(work(time)).filter(|&end| end > time));
+        ends.take(MOST_GLANCES).any(|end| end > self.horizon)
+    }
+
     /// Adds the steps up to `horizon` to these queues, unless they are too many. In the others, a leg that brings any
     /// more is taken to bring any amount.
     fn extend(&mut self, horizon: Ps, queues: &[usize]) -> bool {
-        let (most, mut steps) = (self.outlet.most_steps.saturating_sub(self.steps) as u64, Vec::new());
+        let most = self.outlet.most_steps.saturating_sub(self.steps) as u64;
         let growing = || self.outlet.traffic.iter().zip(&self.counts).filter(|(_, count)| count.grows_at <= horizon);
         let more = growing().filter(|(traffic, _)| queues.contains(&traffic.queue));
         let more = more.map(|(traffic, count)| traffic.stream.count(horizon).most - count.most);
@@ -278,19 +301,23 @@ impl<'a> Study<'a> {
             return false;
         }
         for (traffic, count) in self.outlet.traffic.iter().zip(&mut self.counts) {
+            let (group, followed) = (&mut self.groups[traffic.queue][traffic.input], queues.contains(&traffic.queue));
             while count.grows_at <= horizon {
-                let next = traffic.stream.count(if queues.contains(&traffic.queue) { count.grows_at } else { NEVER });
-                let work = (next.most - count.most).saturating_mul(traffic.stream.cost);
-                steps.push((count.grows_at, traffic.queue, traffic.input, work));
-                if count.most < 2 && next.most > count.most {
-                    self.groups[traffic.queue][traffic.input].hold(traffic.stream.cost);
+                let next = traffic.stream.count(if followed { count.grows_at } else { NEVER });
+                if next.most > count.most {
+                    group.unsorted.push((count.grows_at, (next.most - count.most).saturating_mul(traffic.stream.cost)));
+                    if count.most < 2 {
+                        group.hold(traffic.stream.cost);
+                    }
                 }
-                *count = next;
+                (*count, self.steps) = (next, self.steps + 1);
             }
         }
-        steps.sort_unstable_by_key(|step| step.0);
-        steps.iter().for_each(|&(time, queue, input, work)| self.groups[queue][input].steps.step(time, work));
-        (self.horizon, self.steps) = (horizon, self.steps + steps.len());
+        for group in self.groups.iter_mut().flatten() {
+            group.unsorted.sort_unstable_by_key(|step| step.0);
+            group.unsorted.drain(..).for_each(|(time, work)| group.steps.step(time, work));
+        }
+        self.horizon = horizon;
         true
     }
 }

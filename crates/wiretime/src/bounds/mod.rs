@@ -15,6 +15,7 @@
 
 mod script;
 mod search;
+mod watch;
 mod witness;
 
 use serde::Serialize;

@@ -23,7 +23,7 @@ pub enum Knob {
 }
 
 /// A time for some of the knobs. Flows that have none stay silent.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Script {
     pub times: Vec<(Knob, Time)>,
     pub duration: Time,

@@ -4,19 +4,18 @@
 //! frame is held up earlier on. The first placing packs them in just ahead of it, and small changes follow.
 
 use std::cmp::{Ordering, Reverse};
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use wiretime_bounds::{Contender, Meeting};
 use wiretime_devs::Random;
-use wiretime_net::{Detail, Frame, Record};
-use wiretime_scenario::plan::{FlowId, Id, PortId, RowId};
+use wiretime_net::{Detail, Record, Worst};
+use wiretime_scenario::plan::{Id, PortId, RowId};
 
 use super::script::{Freedom, Knob, Script};
+use super::watch::{CLOSE_ENOUGH, Watch, signed};
 use crate::{Error, Plan, Simulation, Time};
 
-/// A delay this close to the bound ends the search, as ties are broken by single picoseconds.
-const CLOSE_ENOUGH: Time = Time::ns(1);
 /// What stands in for a bound where there is none.
 const USUAL_SPAN: Time = Time::ms(5);
 
@@ -44,11 +43,21 @@ struct Layout {
     delay: Time,
 }
 
+/// What the run of one script showed.
+struct Trial {
+    delay: Time,
+    /// `None` if no frame arrived.
+    seen: Option<Vec<(i64, i64)>>,
+    work: u64,
+}
+
 pub struct Search<'a> {
     freedom: &'a Freedom<'a>,
     plan: Arc<Plan>,
     row: RowId,
     meetings: Vec<Meeting>,
+    /// By meeting.
+    watches: Vec<Watch>,
     own: (Knob, Time),
     goal: Time,
     /// Everything happens within this time of `base`, when the frame is released.
@@ -59,10 +68,10 @@ pub struct Search<'a> {
     /// Devices, flows and records, summed over all trials.
     pub work: u64,
     trials: u64,
-}
-
-fn signed(time: Time) -> i64 {
-    time.as_ps() as i64
+    /// Changes often lead back to a script that has been run.
+    tried: BTreeMap<Arc<Script>, Trial>,
+    /// Kept for its room.
+    records: Vec<Record>,
 }
 
 impl<'a> Search<'a> {
@@ -93,11 +102,14 @@ impl<'a> Search<'a> {
             goal: bound.map_or(Time::NEVER, |bound| bound.saturating_sub(CLOSE_ENOUGH)),
             span: signed(span),
             base: signed(lead.max(first_fault.unwrap_or_default()) + span),
+            watches: meetings.iter().map(|meeting| Watch::new(plan, meeting)).collect(),
             meetings,
             random: Random::new(plan.seed, row.index() as u64, "witness"),
             finds: vec![None; plan.rows.len()],
             work: 0,
             trials: 0,
+            tried: BTreeMap::new(),
+            records: Vec::new(),
         })
     }
 
@@ -265,13 +277,24 @@ impl<'a> Search<'a> {
 
     fn try_out(&mut self, layout: &mut Layout) -> Result<(), Error> {
         let script = Arc::new(self.script(layout));
-        self.freedom.apply(&script, Arc::make_mut(&mut self.plan));
+        if !self.tried.contains_key(&script) {
+            let trial = self.simulate(&script)?;
+            self.tried.insert(script.clone(), trial);
+        }
+        let trial = &self.tried[&script];
+        (self.trials, self.work, layout.delay) = (self.trials + 1, self.work + trial.work, trial.delay);
+        trial.seen.iter().for_each(|seen| layout.seen.clone_from(seen));
+        Ok(())
+    }
+
+    fn simulate(&mut self, script: &Arc<Script>) -> Result<Trial, Error> {
+        self.freedom.apply(script, Arc::make_mut(&mut self.plan));
         let mut simulation = Simulation::new(&self.plan, 0)?;
-        simulation.engine_mut().world_mut().log().detail = Detail::All;
+        self.records.clear();
+        let log = simulation.engine_mut().world_mut().log();
+        (log.detail, log.records) = (Detail::All, std::mem::take(&mut self.records));
         simulation.run_until(script.duration)?;
-        let records = std::mem::take(&mut simulation.engine_mut().world_mut().log().records);
-        self.trials += 1;
-        self.work += (records.len() + self.plan.ports.len() + self.plan.flows.len() + self.plan.rows.len()) as u64;
+        self.records = std::mem::take(&mut simulation.engine_mut().world_mut().log().records);
         let world = simulation.engine().world();
         for (row, find) in self.finds.iter_mut().enumerate() {
             let tally = world.tally(RowId::new(row));
@@ -279,44 +302,9 @@ impl<'a> Search<'a> {
                 *find = Some((tally.delays.max(), script.clone()));
             }
         }
-        layout.delay = world.tally(self.row).delays.max();
-        if let Some(worst) = world.tally(self.row).worst {
-            layout.seen = self.meetings.iter().map(|meeting| observe(meeting, &records, &worst.frame)).collect();
-        }
-        Ok(())
+        let (plan, tally) = (&self.plan, world.tally(self.row));
+        let seen = |worst: Worst| self.watches.iter().map(|watch| watch.observe(&self.records, &worst.frame)).collect();
+        let work = self.records.len() + plan.ports.len() + plan.flows.len() + plan.rows.len();
+        Ok(Trial { delay: tally.delays.max(), seen: tally.worst.map(seen), work: work as u64 })
     }
-}
-
-/// How late `frame`, or the one before it in its chain, comes to a meeting, and how long the work that is not less
-/// urgent has then been keeping the port busy.
-fn observe(meeting: &Meeting, records: &[Record], frame: &Frame) -> (i64, i64) {
-    let contenders = meeting.others.iter().chain([&meeting.own]).filter(|it| it.urgency != Ordering::Less);
-    let contenders: BTreeMap<FlowId, &Contender> = contenders.map(|it| (it.flow, it)).collect();
-    let feeds: BTreeSet<PortId> = contenders.values().filter_map(|it| Some(it.feed?.0)).collect();
-    let (mut arrivals, mut own) = (Vec::new(), None);
-    for record in records {
-        let (seen, port, at) = match *record {
-            Record::Released { ref frame, at } => (frame, None, at),
-            Record::Sent { ref frame, port, until, .. } if feeds.contains(&port) => (frame, Some(port), until),
-            _ => continue,
-        };
-        let Some(contender) = contenders.get(&seen.flow).filter(|it| it.feed.map(|feed| feed.0) == port) else {
-            continue;
-        };
-        let since = contender.feed.map_or(Time::ZERO, |feed| feed.1);
-        let arrives = match contender.feed {
-            None if at > seen.released => signed(at),
-            _ => signed(at + contender.earliest) - signed(since),
-        };
-        arrivals.push((arrives, signed(contender.cost)));
-        own = own.or((seen.flow == meeting.own.flow && seen.released == frame.released).then_some(arrives));
-    }
-    let Some(own) = own else { return (0, 0) };
-    arrivals.sort_unstable();
-    let (mut busy_from, mut free_at) = (own, i64::MIN);
-    for &(arrives, cost) in arrivals.iter().take_while(|it| it.0 <= own) {
-        busy_from = if arrives > free_at.saturating_add(signed(CLOSE_ENOUGH)) { arrives } else { busy_from };
-        free_at = free_at.max(arrives) + cost;
-    }
-    (own - signed(frame.released + meeting.own.earliest), own - busy_from)
 }

@@ -86,6 +86,7 @@ pub fn witness(document: &Document, options: &WitnessOptions) -> Result<Witness,
         let done = (searched as f64 / rows.len() as f64).max(1.0 - left as f64 / options.work as f64);
         options.run.progress.inspect(|progress| progress(done - std::mem::replace(&mut shown, done)));
     }
+    bounds.partial = options.run.interrupted();
     let expanded = Document::from_table(document.origin(), document.expanded()?);
     let scenario = rows.iter().find_map(|&row| {
         let (found, delay) = (&bounds.flows[row], bounds.flows[row].witness?);

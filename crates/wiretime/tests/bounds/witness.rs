@@ -51,3 +51,14 @@ fn a_fault_after_the_end_of_the_run_counts() {
     let document = parse(&format!("{BAY}[fault.cut]\nlink = ['mu', 'bay']\nat = '1h'"));
     assert!(wiretime::bound(&document).unwrap().flows[1].worst.reason.as_ref().unwrap().contains("fails"));
 }
+
+#[test]
+fn an_interrupted_search_says_so_in_its_json() {
+    let partial = |interrupted: bool| {
+        let flag = std::sync::atomic::AtomicBool::new(interrupted);
+        let run = wiretime::RunOptions { interrupt: Some(&flag), ..Default::default() };
+        let found = witness(&parse(BAY), &WitnessOptions { run, trials: 5, ..Default::default() }).unwrap();
+        serde_json::to_value(&found.bounds).unwrap()["partial"].as_bool()
+    };
+    assert_eq!([partial(false), partial(true)], [None, Some(true)]);
+}
