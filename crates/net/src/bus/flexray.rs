@@ -6,6 +6,7 @@ use wiretime_devs::Time;
 use wiretime_scenario::bus::{self, BusPlan, Exact, Segment};
 
 use super::agenda::Agenda;
+use super::cycle::Cycle;
 use super::fifo::Fifo;
 use super::reserved::Reserved;
 use super::wire::Wire;
@@ -16,6 +17,7 @@ use crate::Stage;
 pub(super) struct FlexRay {
     static_segment: Reserved,
     minislots: Arc<Minislots>,
+    cycle: Cycle,
     /// Each station's dynamic messages.
     queues: Vec<Fifo>,
     /// The next minislot of each waiting station. A frame that covers one sends its owner on to a later one.
@@ -34,7 +36,6 @@ struct Turn {
 
 #[derive(Debug)]
 struct Minislots {
-    cycle: Exact,
     length: Exact,
     /// Counted from the start of a cycle, like the starts in `owned`.
     segment_end: Exact,
@@ -53,11 +54,11 @@ impl Minislots {
     }
 
     /// The start of a station's first minislot from `from` on that leaves room for the frame.
-    fn turn(&self, station: usize, from: Time, frame: Exact) -> Exact {
-        let (owned, cycle) = (&self.owned[station], Exact::from(from).period_start(self.cycle));
-        match owned.get(owned.partition_point(|&start| (cycle + start).time() < from)) {
-            Some(&start) if self.fits(start, frame) => cycle + start,
-            _ => cycle + self.cycle + owned[0],
+    fn turn(&self, cycle: &mut Cycle, station: usize, from: Time, frame: Exact) -> Exact {
+        let (owned, round) = (&self.owned[station], cycle.start_of(from.into()));
+        match owned.get(owned.partition_point(|&start| (round + start).time() < from)) {
+            Some(&start) if self.fits(start, frame) => round + start,
+            _ => round + cycle.length + owned[0],
         }
     }
 }
@@ -74,7 +75,8 @@ impl FlexRay {
         let segment_end = static_slots.span() + minislots.span();
         FlexRay {
             static_segment: Reserved::static_segment(bus, static_slots, *cycle),
-            minislots: Arc::new(Minislots { cycle: *cycle, length: minislots.length, segment_end, owned }),
+            minislots: Arc::new(Minislots { length: minislots.length, segment_end, owned }),
+            cycle: Cycle::new(*cycle),
             queues: vec![Fifo::default(); bus.stations.len()],
             turns: Agenda::new(),
             next: None,
@@ -88,7 +90,7 @@ impl FlexRay {
 
     fn await_turn(&mut self, station: usize, wire: &Wire) {
         if let Some(head) = self.queues[station].head() {
-            let start = self.minislots.turn(station, wire.now, wire[head].duration);
+            let start = self.minislots.turn(&mut self.cycle, station, wire.now, wire[head].duration);
             self.turns.add(start.time(), (station, start));
         }
     }

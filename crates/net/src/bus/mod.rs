@@ -5,6 +5,7 @@
 mod agenda;
 mod arbiter;
 mod csma_cd;
+mod cycle;
 mod exits;
 pub(crate) mod fifo;
 mod flexray;
@@ -22,7 +23,7 @@ use wiretime_scenario::bus::{Access, BusPlan};
 pub(crate) use medium::Ticket;
 pub use model::{Bus, Command};
 
-use crate::wireless::{Air, Channel};
+use crate::wireless::{Channel, Field};
 use wire::Wire;
 
 /// The lane of a protocol that has only one.
@@ -65,8 +66,8 @@ pub(crate) trait Protocol: CloneProtocol + Send {
         lanes.iter().copied().max().unwrap_or_default()
     }
 
-    /// The signals and antennas, if it is a radio.
-    fn air(&mut self) -> Option<&mut Air> {
+    /// The antennas, if it is a radio.
+    fn field(&mut self) -> Option<&mut Field> {
         None
     }
 }

@@ -87,7 +87,7 @@ impl Bus {
 
     /// Gives the level of each later signal. Returns false if this is no radio.
     pub fn set_path_loss(&mut self, path_loss: PathLoss) -> bool {
-        self.protocol.air().map(|air| air.path_loss = Some(path_loss)).is_some()
+        self.protocol.field().map(|field| field.path_loss = Some(path_loss)).is_some()
     }
 
     /// How many messages the node at this place in the bus's list holds, including any that it is sending.
@@ -190,12 +190,12 @@ fn obey(protocol: &mut dyn Protocol, command: Command, discards_until: &mut Vec<
     let Some(station) = wire.bus.stations.iter().position(|&station| station == node) else {
         return wire.net.out.fail("it was sent a command for a node that is not on it");
     };
-    match (command, protocol.air().map(|air| &mut air.antennas[station])) {
-        (Command::Move(_, point), Some(antenna)) if point.iter().all(|metres| metres.is_finite()) => {
-            antenna.track = vec![(wire.now, point)];
+    match (command, protocol.field()) {
+        (Command::Move(_, point), Some(field)) if point.iter().all(|metres| metres.is_finite()) => {
+            field.put(station, wire.now, point);
         }
-        (Command::TransmitPower(_, Power { watts }), Some(antenna)) if (0.0..f64::INFINITY).contains(&watts) => {
-            antenna.power = watts;
+        (Command::TransmitPower(_, Power { watts }), Some(field)) if (0.0..f64::INFINITY).contains(&watts) => {
+            *field.power(station) = watts;
         }
         (Command::Discard(_), _) => {
             discards_until.resize(wire.bus.stations.len(), Time::ZERO);

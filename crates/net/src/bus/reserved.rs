@@ -7,6 +7,7 @@ use wiretime_devs::Time;
 use wiretime_scenario::bus::{BusPlan, Exact, Slots};
 
 use super::agenda::Agenda;
+use super::cycle::Cycle;
 use super::fifo::Fifo;
 use super::wire::Wire;
 use super::{Protocol, Ticket};
@@ -24,13 +25,12 @@ pub(super) struct Reserved {
 enum Division {
     /// Each station's share of the rate.
     Frequency(Arc<[f64]>),
-    Time(Arc<Windows>),
+    Time(Arc<Windows>, Cycle),
 }
 
 /// When each station may send, counted from the start of a cycle.
 #[derive(Debug)]
 struct Windows {
-    cycle: Exact,
     /// Those of each station in turn.
     all: Vec<Range<Exact>>,
     /// Where each station's begin, and where the last one's end.
@@ -50,7 +50,7 @@ struct Station {
 }
 
 impl Windows {
-    fn new(slots: &Slots, cycle: Exact, stations: usize, split: bool) -> Windows {
+    fn new(slots: &Slots, stations: usize, split: bool) -> Windows {
         let mut owned: Vec<Vec<Range<Exact>>> = vec![Vec::new(); stations];
         for (slot, owner) in (0..).zip(&slots.owners) {
             let Some(owner) = *owner else { continue };
@@ -60,7 +60,7 @@ impl Windows {
                 _ => owned[owner].push(window),
             }
         }
-        let mut windows = Windows { cycle, all: Vec::new(), starts: vec![0], split };
+        let mut windows = Windows { all: Vec::new(), starts: vec![0], split };
         for own in owned {
             windows.all.extend(own);
             windows.starts.push(windows.all.len() as u32);
@@ -78,18 +78,19 @@ impl Windows {
     }
 
     /// The first time from `from` on in which a station sends all of `length`, or some of it if frames may be split.
-    fn piece(&self, station: usize, from: Exact, length: Exact) -> Range<Exact> {
+    #[inline]
+    fn piece(&self, cycle: &mut Cycle, station: usize, from: Exact, length: Exact) -> Range<Exact> {
         let windows = self.of(station);
-        if self.split && windows[0].end == self.cycle && windows[0].start == Exact::ZERO {
+        if self.split && windows[0].end == cycle.length && windows[0].start == Exact::ZERO {
             return from..from + length;
         }
-        let (now, mut cycle) = (from.time(), from.period_start(self.cycle));
-        let mut index = windows.partition_point(|window| (cycle + window.end).time() <= now);
+        let (now, mut round) = (from.time(), cycle.start_of(from));
+        let mut index = windows.partition_point(|window| (round + window.end).time() <= now);
         loop {
             if index == windows.len() {
-                (cycle, index) = (cycle + self.cycle, 0);
+                (round, index) = (round + cycle.length, 0);
             }
-            let (start, close) = ((cycle + windows[index].start).not_before(from), cycle + windows[index].end);
+            let (start, close) = ((round + windows[index].start).not_before(from), round + windows[index].end);
             if (start + length).time() <= close.time() {
                 return start..start + length;
             } else if self.split {
@@ -110,11 +111,14 @@ impl Reserved {
     }
 
     pub fn tdma(bus: &BusPlan, slots: &Slots) -> Reserved {
-        Reserved::new(bus, Division::Time(Arc::new(Windows::new(slots, slots.span(), bus.stations.len(), true))))
+        Reserved::new(
+            bus,
+            Division::Time(Arc::new(Windows::new(slots, bus.stations.len(), true)), Cycle::new(slots.span())),
+        )
     }
 
     pub fn static_segment(bus: &BusPlan, slots: &Slots, cycle: Exact) -> Reserved {
-        Reserved::new(bus, Division::Time(Arc::new(Windows::new(slots, cycle, bus.stations.len(), false))))
+        Reserved::new(bus, Division::Time(Arc::new(Windows::new(slots, bus.stations.len(), false)), Cycle::new(cycle)))
     }
 
     /// Plans the next piece of a station's head, if it has one.
@@ -123,9 +127,9 @@ impl Reserved {
         let Some(ticket) = station.queue.head() else { return };
         let resumed = station.left != Exact::ZERO;
         let length = if resumed { station.left } else { wire[ticket].duration };
-        let piece = match &self.division {
+        let piece = match &mut self.division {
             Division::Frequency(_) => from..from + length,
-            Division::Time(windows) => windows.piece(number, from, length),
+            Division::Time(windows, cycle) => windows.piece(cycle, number, from, length),
         };
         if !resumed {
             station.begins = piece.start.time();
@@ -139,7 +143,7 @@ impl Reserved {
 impl Protocol for Reserved {
     fn offer(&mut self, ticket: Ticket, wire: &mut Wire) {
         let station = wire[ticket].sender;
-        if matches!(&self.division, Division::Time(windows) if !windows.has_room(station, wire[ticket].duration)) {
+        if matches!(&self.division, Division::Time(windows, _) if !windows.has_room(station, wire[ticket].duration)) {
             return wire.refuse(ticket, "it is longer than a static slot");
         }
         wire.join(ticket, station);
@@ -187,7 +191,7 @@ impl Protocol for Reserved {
             Division::Frequency(shares) => {
                 lanes.iter().zip(&**shares).map(|(busy, share)| Time::from_secs_f64(busy.as_secs_f64() * share)).sum()
             }
-            Division::Time(_) => lanes.iter().copied().sum(),
+            Division::Time(..) => lanes.iter().copied().sum(),
         }
     }
 }

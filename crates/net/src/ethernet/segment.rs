@@ -21,8 +21,8 @@ pub struct Segment {
     id: DeviceId,
     macs: Vec<Mac>,
     noise: Vec<Noise>,
-    /// The stations that are not idle.
-    active: Vec<usize>,
+    /// The stations that are not idle, in order.
+    active: Vec<Active>,
     signals: Signals,
     /// The frames that were sent whole.
     carried: Departures,
@@ -32,6 +32,15 @@ pub struct Segment {
     arrivals: Vec<Arrival>,
     collisions: u64,
     now: Time,
+    /// The next thing to do.
+    due: Time,
+}
+
+/// When a station next acts changes only with its own state, or when some signal starts.
+#[derive(Clone, Copy)]
+struct Active {
+    station: usize,
+    due: Time,
 }
 
 #[derive(Clone, Copy)]
@@ -58,36 +67,44 @@ impl Segment {
             arrivals: Vec::new(),
             collisions: 0,
             now: Time::ZERO,
+            due: Time::NEVER,
         }
     }
 
     /// Ends the signals that end now. In a domain with no length, one that begins now can end at once.
     fn stop_senders(&mut self, net: &mut Net) {
-        let (plan, now) = (net.plan, net.now);
-        for &station in &self.active {
-            let mac = &mut self.macs[station];
-            let State::Sending(number) = mac.state else { continue };
-            let signal = *self.signals.get(number);
-            if signal.end > now {
-                continue;
-            }
-            let Some(frame) = mac.stop(net, &signal, &self.signals.rules, &self.carried) else { continue };
-            self.carried.push(Departure { start: signal.start, flow: frame.flow, bytes: frame.bytes, queue: 0 });
-            self.carried.catch_up(now, |_| {});
-            self.carried_until = now + self.signals.rules.gap;
-            if let Some(reason) = self.noise[station].damage(net, mac.port, &frame, signal.start, now) {
-                net.lose(frame, plan[mac.port].device, reason);
-                continue;
-            }
-            plan.fan_out(frame.place, plan[mac.port].peer, |port, place| {
-                if place != Place::NOWHERE || net.books.log.detail == Detail::All {
-                    let at = now + self.signals.distance(station, plan[self.id].ports.position(port));
-                    self.arrivals.push(Arrival { at, frame: net.copy(&frame, place), signal: number, port });
+        let mut place = 0;
+        while let Some(&Active { station, due }) = self.active.get(place) {
+            if due <= net.now
+                && let State::Sending(signal) = self.macs[station].state
+            {
+                self.stop(net, station, signal);
+                if self.macs[station].state == State::Idling {
+                    self.active.remove(place);
+                    continue;
                 }
-            });
-            net.discard(&frame);
+                self.active[place].due = self.macs[station].due(&self.signals, net.now);
+            }
+            place += 1;
         }
-        self.active.retain(|&station| self.macs[station].state != State::Idling);
+    }
+
+    fn stop(&mut self, net: &mut Net, station: usize, number: u64) {
+        let (plan, now, mac, signal) = (net.plan, net.now, &mut self.macs[station], self.signals.get(number));
+        let Some(frame) = mac.stop(net, signal, &self.signals.rules, &self.carried) else { return };
+        self.carried.push(Departure { start: signal.start, flow: frame.flow, bytes: frame.bytes, queue: 0 });
+        self.carried.catch_up(now, |_| {});
+        self.carried_until = now + self.signals.rules.gap;
+        if let Some(reason) = self.noise[station].damage(net, mac.port, &frame, signal.start, now) {
+            return net.lose(frame, plan[mac.port].device, reason);
+        }
+        plan.fan_out(frame.place, plan[mac.port].peer, |port, place| {
+            if place != Place::NOWHERE || net.books.log.detail == Detail::All {
+                let at = now + self.signals.distance(station, plan[self.id].ports.position(port));
+                self.arrivals.push(Arrival { at, frame: net.copy(&frame, place), signal: number, port });
+            }
+        });
+        net.discard(&frame);
     }
 
     fn deliver_arrivals(&mut self, net: &mut Net) {
@@ -114,7 +131,7 @@ impl Segment {
     fn take(&mut self, net: &mut Net, bag: Bag<Message>) {
         for &Wake(station) in bag.on(OUTAGE) {
             self.macs[station as usize].flush(net);
-            self.active.retain(|&station| self.macs[station].state != State::Idling);
+            self.active.retain(|it| self.macs[it.station].state != State::Idling);
         }
         for (station, &frame) in bag.on_row(RX, self.macs.len()) {
             let mac = &mut self.macs[station];
@@ -122,38 +139,50 @@ impl Segment {
             let mark = self.carried.mark(net.now, net.now < self.carried_until);
             mac.offer(net, frame, mark, &self.signals.rules);
             if was_idle && mac.state != State::Idling {
-                self.active.insert(self.active.partition_point(|&other| other < station), station);
+                let active = Active { station, due: mac.due(&self.signals, net.now) };
+                self.active.insert(self.active.partition_point(|other| other.station < station), active);
             }
         }
     }
 
     fn start_senders(&mut self, net: &mut Net) {
-        let (medium, at) = (self.id, net.now);
-        for &station in &self.active {
-            let mac = &mut self.macs[station];
-            if matches!(mac.state, State::Sensing(_))
-                && mac.due(&self.signals, at) == at
-                && mac.start(net, &mut self.signals, &self.carried)
-            {
-                self.collisions += 1;
-                net.log(|| Record::Collision { medium, at });
+        let (medium, at, mut started) = (self.id, net.now, false);
+        for active in self.active.iter().filter(|active| active.due == at) {
+            let mac = &mut self.macs[active.station];
+            if let State::Sensing(_) = mac.state {
+                started = true;
+                if mac.start(net, &mut self.signals, &self.carried) {
+                    self.collisions += 1;
+                    net.log(|| Record::Collision { medium, at });
+                }
             }
         }
+        if started {
+            self.forget_signals();
+            self.active.iter_mut().for_each(|active| active.due = self.macs[active.station].due(&self.signals, at));
+        }
+    }
+
+    fn forget_signals(&mut self) {
+        let sending = self.active.iter().filter_map(|active| match self.macs[active.station].state {
+            State::Sending(signal) => Some(signal),
+            _ => None,
+        });
+        let oldest = sending.chain(self.arrivals.iter().map(|arrival| arrival.signal)).min();
+        self.signals.forget_before(oldest.map_or(self.now, |signal| self.signals.get(signal).start));
     }
 
     fn advance(&mut self, cx: &mut Context<Message, World>, bag: Option<Bag<Message>>) {
         let net = &mut Net::of(cx);
         self.now = net.now;
         self.stop_senders(net);
-        self.deliver_arrivals(net);
+        if !self.arrivals.is_empty() {
+            self.deliver_arrivals(net);
+        }
         bag.into_iter().for_each(|bag| self.take(net, bag));
         self.start_senders(net);
-        let sending = self.active.iter().filter_map(|&station| match self.macs[station].state {
-            State::Sending(signal) => Some(signal),
-            _ => None,
-        });
-        let oldest = sending.chain(self.arrivals.iter().map(|arrival| arrival.signal)).min();
-        self.signals.forget_before(oldest.map_or(net.now, |signal| self.signals.get(signal).start));
+        let dues = self.active.iter().map(|active| active.due).chain(self.arrivals.iter().map(|arrival| arrival.at));
+        self.due = dues.fold(Time::NEVER, Time::min);
     }
 
     pub(crate) fn survey(&self, survey: &mut Survey) {
@@ -178,8 +207,7 @@ impl Atomic<Message, World> for Segment {
     }
 
     fn time_advance(&mut self, cx: &mut Context<Message, World>) -> Option<Time> {
-        let macs = self.active.iter().map(|&station| self.macs[station].due(&self.signals, cx.now()));
-        macs.chain(self.arrivals.iter().map(|arrival| arrival.at)).min().map(|due| due - cx.now())
+        (self.due != Time::NEVER).then(|| self.due - cx.now())
     }
 
     fn internal(&mut self, cx: &mut Context<Message, World>) {
@@ -187,8 +215,9 @@ impl Atomic<Message, World> for Segment {
     }
 
     fn external(&mut self, cx: &mut Context<Message, World>, bag: Bag<Message>) -> Schedule {
+        let due = self.due;
         self.advance(cx, Some(bag));
-        Schedule::Renew
+        if self.due == due { Schedule::Keep } else { Schedule::Renew }
     }
 
     fn confluent(&mut self, cx: &mut Context<Message, World>, bag: Bag<Message>) {

@@ -65,6 +65,8 @@ pub(super) struct Signals {
     stations: usize,
     /// How long a signal can matter to anyone after its end.
     echo: Time,
+    /// From then on nobody hears any of them, nor waits out a gap.
+    silent_from: Time,
     pub rules: Rules,
 }
 
@@ -72,7 +74,15 @@ impl Signals {
     pub fn new(plan: &Plan, segment: DeviceId, rules: Rules) -> Signals {
         let (distances, stations) = (&plan[segment].distances, plan[segment].ports.len());
         let echo = distances.iter().copied().max().unwrap_or_default() + rules.gap;
-        Signals { recent: VecDeque::new(), forgotten: 0, distances: distances[..].into(), stations, echo, rules }
+        Signals {
+            recent: VecDeque::new(),
+            forgotten: 0,
+            distances: distances[..].into(),
+            stations,
+            echo,
+            silent_from: Time::ZERO,
+            rules,
+        }
     }
 
     pub fn distance(&self, from: usize, to: usize) -> Time {
@@ -93,16 +103,21 @@ impl Signals {
     /// The first time from `time` at which a station has heard nothing for a gap. A signal that arrives just then is
     /// too late to stop it.
     pub fn quiet_from(&self, station: usize, mut time: Time) -> Time {
-        loop {
-            let heard = self.recent.iter().map(|signal| {
+        while time < self.silent_from {
+            let (before, mut unheard) = (time, Time::NEVER);
+            for signal in &self.recent {
                 let distance = self.distance(signal.station, station);
-                if signal.start + distance < time { signal.end + distance + self.rules.gap } else { time }
-            });
-            match heard.max() {
-                Some(later) if later > time => time = later,
-                _ => return time,
+                if signal.start + distance < time {
+                    time = time.max(signal.end + distance + self.rules.gap);
+                } else {
+                    unheard = unheard.min(signal.start + distance);
+                }
+            }
+            if time == before || unheard >= time {
+                break;
             }
         }
+        time
     }
 
     /// Starts a signal. Gives its number, and whether it begins a collision that others have not begun already.
@@ -119,6 +134,7 @@ impl Signals {
             }
         }
         self.recent.push_back(new);
+        self.silent_from = self.recent.iter().map(|signal| signal.end).max().unwrap_or(now) + self.echo;
         (self.forgotten + self.recent.len() as u64 - 1, new.collides && !counted)
     }
 
@@ -126,9 +142,13 @@ impl Signals {
     pub fn is_garbled(&self, number: u64, station: usize) -> bool {
         let span =
             |signal: &Signal| [signal.start, signal.end].map(|time| time + self.distance(signal.station, station));
-        let (signal, [from, until]) = (self.get(number), span(self.get(number)));
-        let others = self.recent.iter().filter(|other| other.station != signal.station);
-        signal.collides && others.map(span).any(|[start, end]| start < until && end > from)
+        let signal = self.get(number);
+        if !signal.collides {
+            return false;
+        }
+        let ([from, until], others) =
+            (span(signal), self.recent.iter().filter(|other| other.station != signal.station));
+        others.map(span).any(|[start, end]| start < until && end > from)
     }
 }
 

@@ -1,42 +1,14 @@
 //! What is in the air: the level of each signal at each station, who senses it, and who can decode it.
 
-use std::sync::Arc;
-
 use wiretime_devs::{Random, Time};
-use wiretime_scenario::bus::{Antenna, Point, Radio};
+use wiretime_scenario::bus::Radio;
+
+use super::field::Field;
 
 /// Thermal noise at a receiver, in watts.
 const NOISE: f64 = 8.9e-14;
 /// Above this ratio of signal to noise and interference, decoding is certain.
 const CLEAR: f64 = 10.0;
-
-/// The way of one signal to one station.
-#[derive(Clone, Copy, Debug)]
-pub struct Path {
-    /// The transmit power in watts.
-    pub power: f64,
-    /// The sender, counted from 0 in the order of the bus's nodes.
-    pub sender: usize,
-    /// Where the sender is.
-    pub from: Point,
-    /// The station that the signal reaches.
-    pub receiver: usize,
-    /// Where that is.
-    pub to: Point,
-    /// When the signal starts.
-    pub time: Time,
-}
-
-impl Path {
-    /// In metres.
-    pub fn distance(&self) -> f64 {
-        let (x, y) = (self.to[0] - self.from[0], self.to[1] - self.from[1]);
-        (x * x + y * y).sqrt()
-    }
-}
-
-/// Gives a signal's level in watts, in place of the power law and the loss probability.
-pub type PathLoss = Arc<dyn Fn(&Path) -> f64 + Send + Sync>;
 
 /// The chance that at most the fraction `repairable` of `bits` BPSK bits is wrong, by the normal approximation.
 pub fn decoding_probability(signal_to_noise: f64, bits: u64, repairable: f64) -> f64 {
@@ -107,13 +79,10 @@ impl Carrier {
 }
 
 #[derive(Clone)]
-pub(crate) struct Air {
-    pub antennas: Vec<Antenna>,
-    pub path_loss: Option<PathLoss>,
-    exponent: f64,
+pub(super) struct Air {
+    pub field: Field,
     threshold: f64,
     repairable: f64,
-    loss_probability: f64,
     carriers: Vec<Carrier>,
     signals: Vec<Signal>,
     /// Signals that have ended, kept for their buffers.
@@ -124,14 +93,11 @@ pub(crate) struct Air {
 }
 
 impl Air {
-    pub(super) fn new(radio: &Radio, loss_probability: f64) -> Air {
+    pub fn new(radio: &Radio, loss_probability: f64) -> Air {
         Air {
-            antennas: radio.antennas.clone(),
-            path_loss: None,
-            exponent: radio.path_loss_exponent,
+            field: Field::new(radio, loss_probability),
             threshold: radio.threshold,
             repairable: radio.error_coding_threshold,
-            loss_probability,
             carriers: vec![Carrier::default(); radio.antennas.len()],
             signals: Vec::new(),
             spare: Vec::new(),
@@ -141,58 +107,39 @@ impl Air {
     }
 
     /// Since when a station has sensed nothing. `None` while it senses something.
-    pub(super) fn idle_since(&self, station: usize) -> Option<Time> {
+    pub fn idle_since(&self, station: usize) -> Option<Time> {
         let carrier = self.carriers[station];
         (carrier.signals == 0).then_some(carrier.idle_since)
     }
 
     /// Whether a station sensed nothing in the last `span`. Signals that start in this instant are not sensed yet.
-    pub(super) fn was_idle_for(&self, station: usize, span: Time, now: Time) -> bool {
+    pub fn was_idle_for(&self, station: usize, span: Time, now: Time) -> bool {
         let carrier = self.carriers[station];
         (carrier.signals == 0 || carrier.busy_since == now) && carrier.idle_since + span <= now
     }
 
-    pub(super) fn next_end(&self) -> Time {
+    pub fn next_end(&self) -> Time {
         self.signals.iter().map(|signal| signal.end).min().unwrap_or(Time::NEVER)
     }
 
     /// The time so far in which anything was in the air.
-    pub(super) fn in_use(&self, now: Time) -> Time {
+    pub fn in_use(&self, now: Time) -> Time {
         self.in_use + if self.signals.is_empty() { Time::ZERO } else { now - self.in_use_since }
     }
 
-    fn level(&self, path: &Path, random: &mut Random) -> f64 {
-        match &self.path_loss {
-            _ if path.receiver == path.sender => f64::INFINITY,
-            Some(path_loss) => path_loss(path).max(0.0),
-            None if self.loss_probability > 0.0 && random.chance(self.loss_probability) => 0.0,
-            None if path.distance() <= 1.0 => path.power,
-            None => path.power / libm::pow(path.distance(), self.exponent),
-        }
-    }
-
     /// Makes a signal of `bits`, with its levels as they are at its start.
-    pub(super) fn signal(
-        &mut self,
-        sender: usize,
-        bits: u64,
-        span: std::ops::Range<Time>,
-        random: &mut Random,
-    ) -> Signal {
+    pub fn signal(&mut self, sender: usize, bits: u64, span: std::ops::Range<Time>, random: &mut Random) -> Signal {
         let Signal { mut levels, listeners, .. } = self.spare.pop().unwrap_or_default();
-        let (time, power, from) = (span.start, self.antennas[sender].power, self.antennas[sender].position(span.start));
-        levels.extend(self.antennas.iter().enumerate().map(|(receiver, antenna)| {
-            self.level(&Path { power, sender, from, receiver, to: antenna.position(time), time }, random)
-        }));
+        self.field.levels(sender, span.start, random, &mut levels);
         Signal { sender, acknowledges: None, end: span.end, bits, levels, listeners, counted: false }
     }
 
-    pub(super) fn is_sensed(&self, signal: &Signal, station: usize) -> bool {
+    pub fn is_sensed(&self, signal: &Signal, station: usize) -> bool {
         signal.levels[station] >= self.threshold
     }
 
     /// Puts a signal in the air. `interrupt` gets each station that was idle and now is not, and since when it was.
-    pub(super) fn start(
+    pub fn start(
         &mut self,
         mut signal: Signal,
         receivers: impl Iterator<Item = usize>,
@@ -219,7 +166,7 @@ impl Air {
     }
 
     /// Takes out a signal that ends now, that of the lowest station first.
-    pub(super) fn take_ended(&mut self, now: Time) -> Option<Signal> {
+    pub fn take_ended(&mut self, now: Time) -> Option<Signal> {
         let ended = self.signals.iter().enumerate().filter(|(_, signal)| signal.end <= now);
         let (index, _) = ended.min_by_key(|(_, signal)| signal.sender)?;
         (self.in_use, self.in_use_since) = (self.in_use(now), now);
@@ -231,7 +178,7 @@ impl Air {
 
     /// Fills `receptions` with the fate of an ended signal at each receiver, and says whether that shows a collision
     /// which has not been counted.
-    pub(super) fn judge(&mut self, mut signal: Signal, receptions: &mut Vec<Reception>, random: &mut Random) -> bool {
+    pub fn judge(&mut self, mut signal: Signal, receptions: &mut Vec<Reception>, random: &mut Random) -> bool {
         receptions.clear();
         receptions.extend(signal.listeners.iter().map(|listener| {
             let level = signal.levels[listener.station];

@@ -6,6 +6,7 @@ use wiretime_devs::Time;
 use wiretime_scenario::bus::{BusPlan, Exact, Radio};
 
 use super::air::{Air, Reception, Signal};
+use super::field::Field;
 use super::station::{State, Station};
 use crate::bus::wire::Wire;
 use crate::bus::{Protocol, Ticket};
@@ -17,6 +18,8 @@ pub(crate) struct Channel {
     radio: Arc<Radio>,
     air: Air,
     stations: Vec<Station>,
+    /// In order, the stations that have a frame, a timer or an acknowledgement to see to.
+    awake: Vec<usize>,
     deadline: Time,
     receptions: Vec<Reception>,
     starting: Vec<(usize, Stage)>,
@@ -38,14 +41,21 @@ impl Channel {
             radio: Arc::new(radio.clone()),
             air: Air::new(radio, bus.loss_probability),
             stations: (0..bus.stations.len()).map(|number| Station { number, ..Station::default() }).collect(),
+            awake: Vec::new(),
             deadline: Time::NEVER,
             receptions: Vec::new(),
             starting: Vec::new(),
         }
     }
 
+    fn wake(&mut self, station: usize) {
+        if let Err(place) = self.awake.binary_search(&station) {
+            self.awake.insert(place, station);
+        }
+    }
+
     fn radiate(&mut self, signal: Signal, receivers: impl Iterator<Item = usize>, wire: &mut Wire) {
-        wire.draw_power(signal.sender, self.air.antennas[signal.sender].power);
+        wire.draw_power(signal.sender, *self.air.field.power(signal.sender));
         let (stations, radio) = (&mut self.stations, &self.radio);
         self.air.start(signal, receivers, wire.now, |station, since| stations[station].interrupt(since, radio, wire));
     }
@@ -94,6 +104,7 @@ impl Channel {
             (Some(to), None, Some(ack)) => {
                 if !matches!(self.stations[to].state, State::Starting { .. }) && wire.is_wanted(head) {
                     self.stations[to].owes_ack = Some((wire.now + ack.delay, sender));
+                    self.wake(to);
                 }
             }
             _ => station.conclude(&self.radio, wire),
@@ -117,6 +128,7 @@ impl Channel {
 impl Protocol for Channel {
     fn offer(&mut self, ticket: Ticket, wire: &mut Wire) {
         self.stations[wire[ticket].sender].queue.push(ticket, wire);
+        self.wake(wire[ticket].sender);
     }
 
     /// All stations decide before any starts, so those that decide together do not sense each other.
@@ -124,25 +136,30 @@ impl Protocol for Channel {
         while let Some(signal) = self.air.take_ended(wire.now) {
             self.end(signal, wire);
         }
-        for station in &mut self.stations {
+        for &number in &self.awake {
+            let station = &mut self.stations[number];
             if let Some(waited) = station.advance(&self.radio, &self.air, wire) {
                 (station.state, station.started) = (State::Sending, wire.now);
-                self.starting.push((station.number, waited));
+                self.starting.push((number, waited));
             }
         }
         while let Some((sender, waited)) = self.starting.pop() {
             self.start_data(sender, waited, wire);
         }
-        for sender in 0..self.stations.len() {
+        for place in 0..self.awake.len() {
+            let sender = self.awake[place];
             if let Some((_, to)) = self.stations[sender].owes_ack.filter(|&(at, _)| at <= wire.now) {
                 self.stations[sender].owes_ack = Some((Time::NEVER, to));
                 self.start_ack(sender, to, wire);
             }
         }
-        let due = |station: &Station| {
-            station.due(&self.radio, &self.air).min(station.owes_ack.map_or(Time::NEVER, |ack| ack.0))
-        };
-        self.deadline = self.stations.iter().map(due).fold(self.air.next_end(), Time::min);
+        self.deadline = self.air.next_end();
+        self.awake.retain(|&number| {
+            let station = &self.stations[number];
+            let due = station.due(&self.radio, &self.air).min(station.owes_ack.map_or(Time::NEVER, |ack| ack.0));
+            self.deadline = self.deadline.min(due);
+            due != Time::NEVER || !matches!(station.state, State::Idle) || station.owes_ack.is_some()
+        });
     }
 
     fn deadline(&self) -> Time {
@@ -161,7 +178,7 @@ impl Protocol for Channel {
         self.air.in_use(now)
     }
 
-    fn air(&mut self) -> Option<&mut Air> {
-        Some(&mut self.air)
+    fn field(&mut self) -> Option<&mut Field> {
+        Some(&mut self.air.field)
     }
 }

@@ -3,8 +3,10 @@
 mod air;
 mod battery;
 mod channel;
+mod field;
 mod station;
 
-pub use air::{Path, PathLoss, decoding_probability};
+pub use air::decoding_probability;
 pub use battery::{Battery, Consumer};
-pub(crate) use {air::Air, channel::Channel};
+pub use field::{Path, PathLoss};
+pub(crate) use {channel::Channel, field::Field};

@@ -1,0 +1,28 @@
+//! The cycle in which a bus's schedule repeats.
+
+use wiretime_scenario::bus::Exact;
+
+/// It remembers the round that was last asked for, which mostly spares a long division.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Cycle {
+    pub length: Exact,
+    start: Exact,
+}
+
+impl Cycle {
+    pub fn new(length: Exact) -> Cycle {
+        Cycle { length, start: Exact::ZERO }
+    }
+
+    /// The start of the round in which an instant lies.
+    #[inline]
+    pub fn start_of(&mut self, instant: Exact) -> Exact {
+        let next = self.start + self.length;
+        if instant < self.start || instant >= next + self.length {
+            self.start = instant.period_start(self.length);
+        } else if instant >= next {
+            self.start = next;
+        }
+        self.start
+    }
+}
