@@ -274,3 +274,17 @@ pub unsafe extern "C" fn wt_restore(id: c_int, state: *const wt_state) -> c_int 
 pub unsafe extern "C" fn wt_free_state(state: *mut wt_state) {
     unsafe { free(state) }
 }
+
+#[test]
+fn a_panic_stays_within_the_library_and_spoils_only_its_own_network() {
+    let error = || unsafe { text(wt_last_error(), "error") }.ok().expect("text").to_owned();
+    for id in [1, 2] {
+        assert_eq!(unsafe { wt_load(id, c"example:can".as_ptr()) }, WT_OK);
+        assert_eq!(wt_start(id), WT_OK);
+    }
+    assert_eq!(running(1, |_| panic!("out of {}", "luck")), WT_FAILED);
+    assert_eq!(error(), "a fault in wiretime: out of luck");
+    assert_eq!(wt_advance(1, 0.001), WT_FAILED);
+    assert_eq!(error(), "network 1 is unusable after a fault");
+    assert_eq!([wt_advance(2, 0.001), wt_destroy(1), wt_destroy(2)], [WT_OK; 3]);
+}
