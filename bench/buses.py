@@ -50,7 +50,8 @@ def wired(protocol: str, senders: int, receivers: int, frames: int) -> str:
         to = json.dumps([nodes[(n + 1 + k) % len(nodes)] for k in range(receivers)])
         text += f'[flow.f{n}]\nfrom = "n{n}"\nto = {to}\nsize = "{FRAME_BITS}bit"\nperiod = "{period_ns}ns"\n'
         text += f'jitter = "{period_ns // 2}ns"\noffset = "{n * 7919 % senders * period_ns // senders}ns"\n'
-        text += f'segment = "{"dynamic" if n % 2 else "static"}"\n'
+        if protocol == "flexray":
+            text += f'segment = "{"dynamic" if n % 2 else "static"}"\n'
     return text
 
 

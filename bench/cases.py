@@ -165,8 +165,8 @@ CASES = [
     Case("on one too full to bound", "the same", "bound", partial(ring, 1), PAIR),
     Case("on CAN", "200 messages", "bound", lambda scale: "\n".join(analyses.can(200 * scale)), STAGE),
     Case("Witness of one flow", BAYS, "witness", partial(bays, MIXED, 1), fixed("bay", 10), "trip1"),
-    Case("Failures", "2 bays of PRP", "failures", lambda it: example("station-prp", 2 * it, 1 / it**2), FAILED_FRAME),
-    Case("Sweep of 20 runs", BAYS, "sweep", partial(plain, 0.5), fixed("run", 20, power=0), "seed=1..20"),
+    Case("Failures", "2 bays of PRP", "failures", lambda it: example("station-prp", 2 * it, 0.05), FAILED_FRAME),
+    Case("Sweep of 20 runs", BAYS, "sweep", lambda it: plain(0.1 * it, it), fixed("bay in a run", 200), "seed=1..20"),
     Case(
         "Importing SCL", "10 MB", "import", lambda it: documents.scd(4, it * 10 * MEGABYTE), fixed("MB", 10), "", ".scd"
     ),

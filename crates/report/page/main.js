@@ -51,7 +51,15 @@ function preparePrinting() {
   });
 }
 
-const report = JSON.parse(document.getElementById("data").textContent);
+// A large report carries its data compressed, as one string.
+function inflated(base64) {
+  const text = atob(base64);
+  const bytes = new Uint8Array(text.length).map((_, index) => text.charCodeAt(index));
+  return new Response(new Blob([bytes]).stream().pipeThrough(new DecompressionStream("deflate"))).json();
+}
+
+const carried = JSON.parse(document.getElementById("data").textContent);
+const report = typeof carried === "string" ? await inflated(carried) : carried;
 report.run ??= report.failures?.intact;
 const [rows, tasks] = [flowRows(report), taskRows(report)];
 const chosen = choice(rows[0]);

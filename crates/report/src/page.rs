@@ -1,11 +1,16 @@
 //! Puts the page's sources and its data into one file.
 
+use base64::Engine;
+use base64::engine::general_purpose::STANDARD;
 use serde::Serialize;
 use wiretime::Verdict;
 
 macro_rules! joined {
     ($($file:literal),+) => { concat!($(include_str!(concat!("../page/", $file)), "\n"),+) };
 }
+
+/// More data than this is compressed, so that the page can still be mailed. Less stays readable.
+const PLAIN_BYTES: usize = 4_000_000;
 
 const STYLES: &str = joined!("../vendor/uplot/uPlot.min.css", "theme.css", "page.css", "figures.css", "print.css");
 #[rustfmt::skip]
@@ -16,8 +21,13 @@ const SCRIPTS: &str = joined!(
 );
 
 pub(crate) fn html(title: &str, verdict: Verdict, data: &impl Serialize) -> String {
-    // Only `<` can end a script or open a comment, and in JSON it stands only within strings.
-    let data = serde_json::to_string(data).expect("plain data").replace('<', "\\u003c");
+    let json = serde_json::to_string(data).expect("plain data");
+    let data = if json.len() > PLAIN_BYTES {
+        format!("\"{}\"", STANDARD.encode(miniz_oxide::deflate::compress_to_vec_zlib(json.as_bytes(), 2)))
+    } else {
+        // Only `<` can end a script or open a comment, and in JSON it stands only within strings.
+        json.replace('<', "\\u003c")
+    };
     let title = escaped(title);
     format!(
         include_str!("../page/page.html"),

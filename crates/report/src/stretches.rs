@@ -12,13 +12,14 @@ pub struct Stretches {
 impl Stretches {
     /// Takes a slice's stretches, and gives those that are whole, in the order of their ends.
     pub fn whole(&mut self, slice: &Slice) -> impl Iterator<Item = (usize, Stretch)> {
-        let held = self.pending.len();
+        let (held, latest) = (self.pending.len(), self.pending.last().map_or(Time::ZERO, |(_, it)| it.end));
         for &(processor, next) in &slice.control.schedule {
             let goes_on = |(other, earlier): &&mut (usize, Stretch)| {
                 (*other, earlier.task, earlier.activity, earlier.end)
                     == (processor, next.task, next.activity, next.start)
             };
-            match self.pending[..held].iter_mut().find(goes_on) {
+            let candidates = if next.start <= latest { held } else { 0 };
+            match self.pending[..candidates].iter_mut().find(goes_on) {
                 Some((_, earlier)) if !matches!(next.activity, Activity::Job { .. }) => earlier.end = next.end,
                 _ => self.pending.push((processor, next)),
             }

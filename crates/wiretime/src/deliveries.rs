@@ -1,32 +1,32 @@
 //! Every reception, as CSV.
 
 use std::borrow::Cow;
-use std::fmt::Write as _;
 use std::io::{self, Write};
 
 use wiretime_net::{Detail, Record};
+use wiretime_scenario::plan::{Id, Row};
 
-use crate::{Observer, Simulation, Slice};
+use crate::{Observer, Plan, Simulation, Slice, Time};
 
 /// Writes a row for each frame and receiver, in the order of arrival, with exact decimal times.
 pub struct Deliveries<W: Write> {
-    csv: csv::Writer<W>,
-    number: String,
+    output: W,
+    /// By row, the text before a frame's number and after it.
+    names: Vec<[Vec<u8>; 2]>,
+    lines: Vec<u8>,
 }
 
 impl<W: Write> Deliveries<W> {
     /// Writes the header.
-    pub fn new(output: W) -> io::Result<Self> {
-        let mut csv = csv::Writer::from_writer(output);
-        csv.write_record(["flow", "seq", "from", "to", "released_s", "received_s"])?;
-        Ok(Deliveries { csv, number: String::new() })
+    pub fn new(mut output: W) -> io::Result<Self> {
+        output.write_all(b"flow,seq,from,to,released_s,received_s\n")?;
+        Ok(Deliveries { output, names: Vec::new(), lines: Vec::new() })
     }
+}
 
-    fn write_number(&mut self, number: impl std::fmt::Display) -> csv::Result<()> {
-        self.number.clear();
-        write!(self.number, "{number}").expect("writing to a string");
-        self.csv.write_field(&self.number)
-    }
+fn names(plan: &Plan, row: &Row) -> io::Result<[Vec<u8>; 2]> {
+    let flow = &plan[row.flow];
+    Ok([csv_fields([&*flow.name, ""])?, csv_fields(["", &plan[flow.from].name, &plan[row.to].name, ""])?])
 }
 
 impl<W: Write + Send> Observer for Deliveries<W> {
@@ -36,25 +36,65 @@ impl<W: Write + Send> Observer for Deliveries<W> {
 
     fn observe(&mut self, slice: &Slice) -> io::Result<()> {
         let plan = slice.simulation.plan();
+        if self.names.is_empty() {
+            self.names = plan.rows.iter().map(|row| names(plan, row)).collect::<io::Result<_>>()?;
+        }
+        self.lines.clear();
         for record in slice.records {
             let Record::Delivered { frame, row, at } = record else { continue };
-            self.csv.write_field(csv_text(&plan[frame.flow].name).as_bytes())?;
-            self.write_number(frame.seq)?;
-            self.csv.write_field(csv_text(&plan[plan[frame.flow].from].name).as_bytes())?;
-            self.csv.write_field(csv_text(&plan[plan[*row].to].name).as_bytes())?;
-            self.write_number(frame.released.decimal_secs())?;
-            self.write_number(at.decimal_secs())?;
-            self.csv.write_record(None::<&[u8]>)?;
+            let [before, after] = &self.names[row.index()];
+            self.lines.extend_from_slice(before);
+            self.lines.extend_from_slice(itoa::Buffer::new().format(frame.seq).as_bytes());
+            self.lines.extend_from_slice(after);
+            push_seconds(&mut self.lines, frame.released);
+            self.lines.push(b',');
+            push_seconds(&mut self.lines, *at);
+            self.lines.push(b'\n');
         }
-        Ok(())
+        self.output.write_all(&self.lines)
     }
 
     fn finish(&mut self, _: &Simulation) -> io::Result<()> {
-        self.csv.flush()
+        self.output.flush()
     }
 }
 
 /// Text for a CSV field, with an apostrophe in front if a spreadsheet would take it for a formula.
 pub fn csv_text(text: &str) -> Cow<'_, str> {
     if text.starts_with(['=', '+', '-', '@', '\t', '\r']) { format!("'{text}").into() } else { text.into() }
+}
+
+/// Users' texts as CSV fields, with no end of line.
+pub(crate) fn csv_fields<'a>(texts: impl IntoIterator<Item = &'a str>) -> io::Result<Vec<u8>> {
+    let mut csv = csv::WriterBuilder::new().buffer_capacity(64).from_writer(Vec::new());
+    csv.write_record(texts.into_iter().map(|text| csv_text(text).into_owned()))?;
+    let mut line = csv.into_inner().map_err(csv::IntoInnerError::into_error)?;
+    line.pop();
+    Ok(line)
+}
+
+/// The text of [`Time::decimal_secs`], which as a `Display` costs more than simulating a frame.
+#[inline]
+pub(crate) fn push_seconds(text: &mut Vec<u8>, time: Time) {
+    const SECOND: u64 = Time::secs(1).as_ps();
+    let mut digits = itoa::Buffer::new();
+    match time.as_ps() / SECOND {
+        whole @ ..10 => text.push(b'0' + whole as u8),
+        whole => text.extend_from_slice(digits.format(whole).as_bytes()),
+    }
+    // A leading 1 keeps the fraction's leading zeros, and then makes way for the point.
+    let (point, fraction) = (text.len(), digits.format(SECOND + time.as_ps() % SECOND).as_bytes());
+    text.extend_from_slice(&fraction[..13]);
+    text[point] = b'.';
+    text.truncate(point + fraction[1..].iter().rposition(|&digit| digit != b'0').map_or(0, |last| last + 2));
+}
+
+#[test]
+fn seconds_are_exact_and_have_no_spare_zeros() {
+    let cases = [(0, "0"), (1, "0.000000000001"), (250_000_000, "0.00025"), (10_000_000_000_000, "10")];
+    for (ps, expected) in cases.into_iter().chain([(120_500_000_000_010, "120.50000000001")]) {
+        let mut text = Vec::new();
+        push_seconds(&mut text, Time::ps(ps));
+        assert_eq!(text, expected.as_bytes());
+    }
 }

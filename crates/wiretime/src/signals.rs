@@ -1,13 +1,13 @@
 //! Control signals and task schedules as a run goes, and the signals as CSV.
 
-use std::fmt::Write as _;
 use std::io::{self, Write};
 
 use wiretime_control::System;
 use wiretime_control::kernel::Stretch;
 use wiretime_net::Detail;
 
-use crate::{Observer, Plan, Refusal, Simulation, Slice, Time, csv_text};
+use crate::deliveries::{csv_fields, push_seconds};
+use crate::{Observer, Plan, Refusal, Simulation, Slice, Time};
 
 /// About how many signal values one slice of a run may hold.
 const VALUES_PER_SLICE: usize = 1 << 16;
@@ -71,7 +71,7 @@ impl ControlLog {
 /// Writes `time_s` and every signal, at each multiple of the plan's resolution.
 pub struct Signals<W: Write> {
     output: W,
-    line: String,
+    line: Vec<u8>,
 }
 
 impl<W: Write> Signals<W> {
@@ -81,12 +81,10 @@ impl<W: Write> Signals<W> {
             let help = "signals come from plants, references, disturbances and variables".to_string();
             return Err(Refusal::new("the scenario has no signals to write").help(help).into());
         }
-        let mut header = csv::Writer::from_writer(&mut output);
-        let names = plan.control.signals.iter().map(|(name, _)| csv_text(name).into_owned());
-        header.write_record(["time_s".to_owned()].into_iter().chain(names)).map_err(io::Error::from)?;
-        header.flush()?;
-        drop(header);
-        Ok(Signals { output, line: String::new() })
+        let names = plan.control.signals.iter().map(|(name, _)| name.as_str());
+        output.write_all(&csv_fields(["time_s"].into_iter().chain(names))?)?;
+        output.write_all(b"\n")?;
+        Ok(Signals { output, line: Vec::new() })
     }
 }
 
@@ -103,15 +101,15 @@ impl<W: Write + Send> Observer for Signals<W> {
         let mut number = zmij::Buffer::new();
         for (time, values) in slice.control.rows() {
             self.line.clear();
-            write!(self.line, "{}", time.decimal_secs()).expect("writing to a string");
+            push_seconds(&mut self.line, time);
             for &value in values {
-                self.line.push(',');
+                self.line.push(b',');
                 if value.is_finite() {
-                    self.line.push_str(number.format_finite(value));
+                    self.line.extend_from_slice(number.format_finite(value).as_bytes());
                 }
             }
-            self.line.push('\n');
-            self.output.write_all(self.line.as_bytes())?;
+            self.line.push(b'\n');
+            self.output.write_all(&self.line)?;
         }
         Ok(())
     }

@@ -8,7 +8,9 @@ use crate::nanoseconds;
 /// The least and the greatest value in each stretch of time. The stretches double whenever there are too many.
 #[derive(Clone)]
 pub struct Peaks {
-    stretches: Vec<Extremes>,
+    earlier: Vec<Extremes>,
+    /// Most values touch only this one, so it is near at hand.
+    latest: Option<Extremes>,
     most: usize,
     /// A stretch is 2 to this power of picoseconds long.
     shift: u32,
@@ -47,50 +49,57 @@ pub struct Line {
 
 impl Peaks {
     pub fn new(most: usize) -> Peaks {
-        Peaks { stretches: Vec::new(), most, shift: 0 }
+        Peaks { earlier: Vec::new(), latest: None, most, shift: 0 }
     }
 
     /// Values come in the order of time.
     #[inline]
     pub fn add(&mut self, at: Time, value: f32) {
         let new = Extremes { low: (at, value), high: (at, value) };
-        match self.stretches.last_mut() {
+        match &mut self.latest {
             Some(last) if last.high.0.as_ps() >> self.shift >= at.as_ps() >> self.shift => last.widen(new),
             _ => self.push(new),
         }
     }
 
+    #[inline(never)]
     fn push(&mut self, new: Extremes) {
-        self.stretches.push(new);
-        while self.stretches.len() > self.most {
+        self.earlier.extend(self.latest.replace(new));
+        while self.earlier.len() >= self.most {
+            self.earlier.extend(self.latest);
             self.shift += 1;
-            self.stretches.dedup_by(|later, earlier| {
+            self.earlier.dedup_by(|later, earlier| {
                 let together = later.high.0.as_ps() >> self.shift == earlier.high.0.as_ps() >> self.shift;
                 if together {
                     earlier.widen(*later);
                 }
                 together
             });
+            self.latest = self.earlier.pop();
         }
     }
 
+    fn stretches(&self) -> impl Iterator<Item = &Extremes> {
+        self.earlier.iter().chain(&self.latest)
+    }
+
     pub fn greatest(&self) -> f32 {
-        self.stretches.iter().map(|stretch| stretch.high.1).fold(0.0, f32::max)
+        self.stretches().map(|stretch| stretch.high.1).fold(0.0, f32::max)
     }
 
     pub fn highs(&self) -> Envelope {
-        let (times, high): (Vec<_>, _) = self.stretches.iter().map(|it| (it.high.0, it.high.1 as u64)).unzip();
+        let (times, high): (Vec<_>, _) = self.stretches().map(|it| (it.high.0, it.high.1 as u64)).unzip();
         Envelope { steps: steps(times), high, low: None }
     }
 
     pub fn envelope(&self) -> Envelope {
-        let low = (self.shift > 0).then(|| self.stretches.iter().map(|stretch| stretch.low.1 as u64).collect());
+        let low = (self.shift > 0).then(|| self.stretches().map(|stretch| stretch.low.1 as u64).collect());
         Envelope { low, ..self.highs() }
     }
 
     /// `last` is the latest point, which need not be an extreme.
     pub fn line(&self, last: Option<(Time, f32)>) -> Line {
-        let mut points: Vec<_> = self.stretches.iter().flat_map(|it| [it.low, it.high]).chain(last).collect();
+        let mut points: Vec<_> = self.stretches().flat_map(|it| [it.low, it.high]).chain(last).collect();
         points.sort_by_key(|point| point.0);
         points.dedup();
         let (times, values): (Vec<_>, _) = points.into_iter().unzip();

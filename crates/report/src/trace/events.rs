@@ -1,8 +1,7 @@
 //! The JSON Trace Event Format: groups are its processes, and tracks its threads.
 
 use std::collections::BTreeMap;
-use std::fmt;
-use std::io::{self, Write};
+use std::io;
 use std::ops::Range;
 
 use serde::Serialize;
@@ -28,14 +27,6 @@ pub struct Events {
     next_id: u32,
 }
 
-struct Microseconds(u64);
-
-impl fmt::Display for Microseconds {
-    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        write!(f, "{}.{:03}", self.0 / 1000, self.0 % 1000)
-    }
-}
-
 impl Events {
     /// Groups and lanes are numbered in twos from `first_id`, which leaves the other numbers to another writer.
     pub fn new(first_id: u32) -> Self {
@@ -50,7 +41,7 @@ impl Events {
         let lane = Lane { group: self.next_id, id: self.next_id };
         self.next_id += 2;
         self.groups.insert(group, lane.id);
-        self.write(lane, format_args!(r#""ph":"M""#), "process_name", json!({ "name": group.name(plan) }))?;
+        self.write(lane, r#""ph":"M""#, &[], "process_name", json!({ "name": group.name(plan) }))?;
         Ok(lane)
     }
 
@@ -64,28 +55,45 @@ impl Events {
         let lane = Lane { group: self.group(plan, group)?.group, id: self.next_id };
         self.next_id += 2;
         self.tracks.entry((group, track)).or_default().push((lane, span.end));
-        self.write(lane, format_args!(r#""ph":"M""#), "thread_name", json!({ "name": track.name(plan) }))?;
+        self.write(lane, r#""ph":"M""#, &[], "thread_name", json!({ "name": track.name(plan) }))?;
         Ok(lane)
     }
 
     /// Both ends are rounded, so that spans which meet or nest still do.
     pub fn span(&mut self, lane: Lane, span: &Range<Time>, name: &str, arguments: impl Serialize) -> io::Result<()> {
         let [from, until] = [span.start, span.end].map(nanoseconds);
-        let (at, length) = (Microseconds(from), Microseconds(until - from));
-        self.write(lane, format_args!(r#""ph":"X","ts":{at},"dur":{length}"#), name, arguments)
+        self.write(lane, r#""ph":"X""#, &[("ts", from), ("dur", until - from)], name, arguments)
     }
 
     pub fn instant(&mut self, lane: Lane, at: Time, name: &str, arguments: impl Serialize) -> io::Result<()> {
-        self.write(lane, format_args!(r#""ph":"i","s":"t","ts":{}"#, Microseconds(nanoseconds(at))), name, arguments)
+        self.write(lane, r#""ph":"i","s":"t""#, &[("ts", nanoseconds(at))], name, arguments)
     }
 
     pub fn counter(&mut self, lane: Lane, at: Time, name: &str, unit: &str, value: impl Serialize) -> io::Result<()> {
-        let at = Microseconds(nanoseconds(at));
-        self.write(lane, format_args!(r#""ph":"C","ts":{at}"#), name, BTreeMap::from([(unit, value)]))
+        self.write(lane, r#""ph":"C""#, &[("ts", nanoseconds(at))], name, BTreeMap::from([(unit, value)]))
     }
 
-    fn write(&mut self, lane: Lane, kind: fmt::Arguments, name: &str, arguments: impl Serialize) -> io::Result<()> {
-        write!(self.text, ",\n{{{kind},\"pid\":{},\"tid\":{},\"name\":", lane.group, lane.id)?;
+    #[inline]
+    fn put<const N: usize>(&mut self, parts: [&str; N]) {
+        parts.into_iter().for_each(|part| self.text.extend_from_slice(part.as_bytes()));
+    }
+
+    /// `times` are in nanoseconds, and are written as microseconds.
+    #[inline]
+    fn write(
+        &mut self,
+        lane: Lane,
+        phase: &str,
+        times: &[(&str, u64)],
+        name: &str,
+        arguments: impl Serialize,
+    ) -> io::Result<()> {
+        let [mut one, mut other] = [itoa::Buffer::new(); 2];
+        self.put([",\n{", phase]);
+        for &(key, time) in times {
+            self.put([",\"", key, "\":", one.format(time / 1000), ".", &other.format(1000 + time % 1000)[1..]]);
+        }
+        self.put([r#","pid":"#, one.format(lane.group), r#","tid":"#, other.format(lane.id), r#","name":"#]);
         serde_json::to_writer(&mut self.text, name)?;
         self.text.extend(br#","args":"#);
         serde_json::to_writer(&mut self.text, &arguments)?;

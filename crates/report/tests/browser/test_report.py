@@ -306,3 +306,13 @@ def test_a_hundred_bays_fit_in_five_megabytes(report, root, tmp_path, monkeypatc
     page.locator(".topology").dblclick(position={"x": 600, "y": 40})
     assert page.locator(".labels text").count() > few
     assert_sound(page)
+
+
+def test_a_large_report_is_compressed_and_shows_all_the_same(report, root, tmp_path, monkeypatch):
+    monkeypatch.syspath_prepend(root / "bench")
+    from networks import substation
+
+    page, _ = report("run", "s.toml", scenario='title = "变电站 </script>"\n' + substation(300, 0.001).scenario())
+    assert (tmp_path / "report.html").stat().st_size < 1e6
+    assert page.locator(".topology .device").count() == 1802
+    expect(page.locator("h1")).to_have_text("变电站 </script>")
