@@ -179,8 +179,7 @@ impl<M: Clone + Send + 'static, W: 'static> Simulation<M, W> {
         out.queue.empty(out.now, |time, letter| inbox.push((time, letter)));
     }
 
-    /// Takes the models that keep to the clock through the window. Their letters join the queue only as they fall due,
-    /// which keeps it short.
+    /// Takes the models that keep to the clock through the window. Their letters never join the queue.
     fn catch_up(&mut self, window: &mut Window<M>, end: Time) -> Result<(), Error> {
         let last = self.out.ahead.order.len();
         while window.from < end {
@@ -192,9 +191,15 @@ impl<M: Clone + Send + 'static, W: 'static> Simulation<M, W> {
                 if time == until || result.is_err() {
                     break result;
                 }
+                (self.out.now, self.instant.rounds) = (time, 0);
+                if self.out.queue.front(time) > time && letters.is_lone() {
+                    self.deliver_lone(std::slice::from_ref(letters.take()));
+                    continue;
+                }
+                self.take_instant();
                 while letters.time() == time {
                     let letter = letters.take();
-                    self.out.queue.push_letter(self.out.now, time, letter.to, || letter.message.clone());
+                    self.out.mail[letter.to.phase()].push(letter.clone());
                 }
             };
             let left = letters.left();

@@ -198,8 +198,8 @@ impl<M: Clone> Outbox<M> {
         let coupled = route < self.seat.routes.end as usize;
         if self.ahead.is_on {
             if coupled
-                && after > Time::ZERO
                 && let Some(&(to, inbox)) = self.ahead.targets.get(route)
+                && (after > Time::ZERO || to.phase() == 1)
                 && let Some(inbox) = self.ahead.inboxes.get_mut(inbox as usize)
                 && inbox.len() < inbox.capacity()
             {

@@ -32,9 +32,7 @@ impl<M: Clone + Send + 'static, W: 'static> Simulation<M, W> {
             // Most instants start with one event, which needs no sorting.
             if !more && event.letter.is_some() {
                 let letter = event.letter.take();
-                let bag = letter.as_slice();
-                self.instant.rounds = 1;
-                self.transition(bag[0].to.model(), false, bag);
+                self.deliver_lone(letter.as_slice());
                 continue;
             }
             match (event.take_timer(), more) {
@@ -49,6 +47,13 @@ impl<M: Clone + Send + 'static, W: 'static> Simulation<M, W> {
             }
             self.take_instant();
         }
+    }
+
+    /// Runs the first round of an instant that starts with one letter.
+    #[inline(always)]
+    pub(crate) fn deliver_lone(&mut self, bag: &[Letter<M>]) {
+        self.instant.rounds = 1;
+        self.transition(bag[0].to.model(), false, bag);
     }
 
     /// Moves the events of the present instant out of the queue.

@@ -182,8 +182,9 @@ impl Net<'_> {
         self.send_copy(frame, place, Step::Forward, outputs.get(false), at);
     }
 
+    /// Sends a copy that arrives `at` a time.
     #[inline(always)]
-    fn send_copy(&mut self, frame: &Frame, place: Place, step: Step, output: Output<Frame>, at: Time) {
+    pub fn send_copy(&mut self, frame: &Frame, place: Place, step: Step, output: Output<Frame>, at: Time) {
         let trail = self.books.trails.share(frame.trail);
         self.out.send_with(output, at - self.out.now(), || frame.moved(place, step, trail));
     }

@@ -224,6 +224,5 @@ impl Ports {
 
 #[inline(never)]
 fn offer_to_medium(net: &mut Net, frame: &Frame, place: Place, position: usize) {
-    let copy = net.copy(frame, place);
-    net.out.emit(TX.nth(position), copy);
+    net.send_copy(frame, place, Step::Send, TX.nth(position), net.now);
 }
