@@ -140,6 +140,9 @@ fn read_line(text: &mut impl BufRead) -> Option<Result<String, String>> {
     Some(match text.take(LONGEST_LINE).read_until(b'\n', &mut line) {
         Ok(0) => return None,
         Ok(length) if length as u64 == LONGEST_LINE => Err("the line is longer than 64 KiB".into()),
+        Ok(_) if line.trim_ascii_end().contains(&b'\r') && !line.contains(&0) => {
+            Err("the lines end in CR alone; save the text with LF or CRLF".into())
+        }
         Ok(_) => (String::from_utf8(line).ok().filter(|line| !line.contains('\0')))
             .ok_or_else(|| "the text is in UTF-16 or a code page; save it as UTF-8".into()),
         Err(error) => Err(format!("cannot read the line: {error}")),

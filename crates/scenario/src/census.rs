@@ -1,7 +1,8 @@
-//! Counts what a scenario's text holds before it is parsed, since parsing takes about a kilobyte for each key.
+//! Counts what a scenario holds before it is read, since reading takes about a kilobyte for each key.
 
 use std::collections::HashSet;
 
+use toml::{Table, Value};
 use toml_parser::Source;
 use toml_parser::lexer::TokenKind;
 
@@ -40,11 +41,31 @@ pub fn check(text: &str) -> Result<(), String> {
             (census.flows, limits::FLOWS, "flows"),
             (census.devices.len(), limits::DEVICES, "devices"),
         ];
-        if let Some((_, limit, what)) = counts.into_iter().find(|(count, limit, _)| count > limit) {
-            return Err(format!("the scenario is past the limit of {limit} {what}"));
-        }
+        counts.into_iter().try_for_each(|(count, limit, what)| within(count, limit, what))?;
     }
     Ok(())
+}
+
+#[inline]
+pub fn within(count: usize, limit: usize, what: &str) -> Result<(), String> {
+    if count <= limit { Ok(()) } else { Err(format!("the scenario is past the limit of {limit} {what}")) }
+}
+
+/// Each name in a list of ports, nodes or the ends of a link.
+pub fn members(root: &Table) -> impl Iterator<Item = &str> {
+    let tables =
+        EQUIPMENT.iter().chain(&["link"]).filter_map(|kind| root.get(*kind)?.as_table()).flat_map(Table::values);
+    let lists = tables.flat_map(|table| MEMBER_LISTS.map(|key| table.get(key))).flatten();
+    lists.filter_map(Value::as_array).flatten().filter_map(Value::as_str)
+}
+
+/// Checks the devices that lists name, once they are written out.
+pub fn check_members(root: &Table) -> Result<(), String> {
+    let mut names = HashSet::new();
+    members(root).try_for_each(|name| {
+        names.insert(name);
+        within(names.len(), limits::DEVICES, "devices")
+    })
 }
 
 impl<'a> Census<'a> {

@@ -51,6 +51,9 @@ impl Document {
             let line_start = text[..text.floor_char_boundary(span.start)].rfind('\n').map_or(0, |at| at + 1);
             let value = text[line_start..].lines().next().and_then(|line| line.split_once('=')).map(|it| it.1.trim());
             let help = match value {
+                _ if let Some(odd) = text.get(span.start..).and_then(look_alike) => {
+                    Some(format!("{odd:?} only looks like ASCII; type it again on an English keyboard layout"))
+                }
                 Some(value) if value.contains(['“', '”']) => Some("use straight quotes: \"".to_string()),
                 Some(value) if !value.is_empty() && !value.contains(['"', '\'', '[', '{']) => Some(format!(
                     "names and quantities go in quotes: \"{}\"",
@@ -210,6 +213,12 @@ impl Document {
         }
         (span, path.0.len())
     }
+}
+
+/// A no-break space or full-width punctuation in the first word of `text`.
+fn look_alike(text: &str) -> Option<char> {
+    let mut word = text.chars().take_while(|c| !c.is_ascii_whitespace() && !"\"'#".contains(*c));
+    word.find(|c| c.is_whitespace() || ('！'..='～').contains(c))
 }
 
 /// The entry for `key`, or else the last whose pattern fits it and that holds `next`.

@@ -5,9 +5,9 @@ use std::str::FromStr;
 
 use toml::{Table, Value};
 
-use crate::tables::{EQUIPMENT, MEMBER_LISTS};
+use crate::tables::EQUIPMENT;
 use crate::values::weight;
-use crate::{KeyPath, Problem, limits, matches};
+use crate::{KeyPath, Problem, census, limits, matches};
 
 /// Keys of a flow that say the same thing in different ways. Setting one takes the others away.
 const ALTERNATIVES: [&[&str]; 2] = [&["size", "payload", "sizes"], &["period", "frequency", "gap", "at", "trigger"]];
@@ -176,9 +176,7 @@ pub(crate) fn explain_missing_key(problem: Problem, root: &Table, settings: &[Se
 /// Gives a `[node]` table to each node that is only named in a list, so that a pattern finds it.
 fn declare_nodes(root: &mut Table) {
     let tables = |kind: &str| root.get(kind).and_then(Value::as_table);
-    let members = EQUIPMENT.iter().chain(&["link"]).filter_map(|kind| tables(kind)).flat_map(Table::values);
-    let lists = members.flat_map(|table| MEMBER_LISTS.map(|key| table.get(key))).flatten();
-    let names: Vec<String> = (lists.filter_map(Value::as_array).flatten().filter_map(Value::as_str))
+    let names: Vec<String> = census::members(root)
         .filter(|name| !EQUIPMENT.iter().any(|kind| tables(kind).is_some_and(|table| table.contains_key(*name))))
         .map(String::from)
         .collect();

@@ -2,7 +2,7 @@
 
 use crate::bus::{Access, BusPlan, Message, Overflow, SENSING_DELAY};
 use crate::control::{Action, Signal};
-use crate::plan::{Before, Id};
+use crate::plan::{Before, Flow, Id};
 use crate::tables::Kind;
 use crate::{KeyPath, Plan, Problem, Scenario, Time, limits, matches};
 
@@ -10,6 +10,8 @@ use crate::{KeyPath, Plan, Problem, Scenario, Time, limits, matches};
 const LONGEST_BACKOFF: u64 = 1023;
 /// A retry on a switched bus counts only if it is so many times shorter than a frame that it may wait for.
 const MANY_RETRIES: f64 = 1000.0;
+/// A radio's retries count only above the most that IEEE 802.11 allows.
+const MOST_STANDARD_RETRIES: u32 = 255;
 
 fn ps(time: Time) -> f64 {
     time.as_ps() as f64
@@ -45,18 +47,21 @@ pub(crate) fn check_run(plan: &Plan, mut frames: Vec<f64>) -> Result<(), Problem
 fn add_tasks(plan: &Plan, frames: &mut [f64]) -> Result<(), Problem> {
     let mut total: f64 = frames.iter().sum();
     for task in plan.control.processors.iter().flat_map(|processor| &processor.tasks) {
-        let jobs_in = |span: Time| task.period.map_or(0.0, |period| ps(span) / ps(period)) + task.at.len() as f64;
+        let periodic = task.period.map_or(0.0, |period| ps(plan.duration) / ps(period));
+        let jobs = periodic + task.at.len() as f64 + task.triggers.iter().map(|&flow| frames[flow]).sum::<f64>();
         for action in task.actions.iter().flatten() {
             if let Action::Send(flow) = *action {
                 let timing = &plan.flows[flow].timing;
-                let sent = timing.frames_in(plan.duration, jobs_in(plan.duration).max(1.0));
+                let sent = timing.frames_in(plan.duration, jobs.max(1.0));
                 (frames[flow], total) = (frames[flow] + sent, total + sent);
                 if total > limits::RELEASES {
                     let limit = limits::RELEASES;
                     let message =
                         format!("with this task the run releases {total:.1e} frames, past the limit of {limit:e}");
-                    let help =
-                        format!("check its period and the burst of `{}`, or shorten the run", plan.flows[flow].name);
+                    let help = format!(
+                        "check how often it runs and the burst of `{}`, or shorten the run",
+                        plan.flows[flow].name
+                    );
                     return Err(KeyPath::table("task", &task.name).problem(message).help(help));
                 }
             }
@@ -64,7 +69,7 @@ fn add_tasks(plan: &Plan, frames: &mut [f64]) -> Result<(), Problem> {
             for signal in signals {
                 if let Signal::Input(plant, _) = *signal
                     && let plant = &plan.control.plants[plant]
-                    && jobs_in(plant.delay.min(plan.duration)) > limits::UNDER_WAY
+                    && jobs * ps(plant.delay.min(plan.duration)) / ps(plan.duration) > limits::UNDER_WAY
                 {
                     let message =
                         format!("over {:e} values of task `{}` would wait in it", limits::UNDER_WAY, task.name);
@@ -78,7 +83,7 @@ fn add_tasks(plan: &Plan, frames: &mut [f64]) -> Result<(), Problem> {
 
 /// A queue drops what it cannot hold, but a cable or a delay holds all that it is given.
 fn check_under_way(plan: &Plan, frames: &[f64]) -> Result<(), Problem> {
-    let reaction = |flow: &crate::plan::Flow| flow.timing.trigger.map_or(0.0, |trigger| ps(trigger.reaction));
+    let reaction = |flow: &Flow| flow.timing.trigger.map_or(0.0, |trigger| ps(trigger.reaction));
     let mut held: Vec<f64> = plan.flows.iter().map(reaction).collect();
     for hop in &plan.hops {
         let (port, next) = (&plan[hop.port], &plan[plan.beyond(hop.port)]);
@@ -107,6 +112,7 @@ fn check_under_way(plan: &Plan, frames: &[f64]) -> Result<(), Problem> {
 /// Some protocols take many steps for one frame.
 fn check_bus(bus: &BusPlan, duration: Time, frames: &[f64]) -> Result<(), Problem> {
     let length = |message: &Message| ps(message.duration.time()).max(1.0);
+    let sent = || bus.messages.iter().map(|message| frames[message.flow.index()]).sum::<f64>();
     let busy = || bus.messages.iter().map(|message| frames[message.flow.index()] * length(message)).sum::<f64>();
     let shortest = bus.messages.iter().map(length).fold(f64::INFINITY, f64::min);
     let (key, steps, what, help) = match &bus.access {
@@ -115,8 +121,7 @@ fn check_bus(bus: &BusPlan, duration: Time, frames: &[f64]) -> Result<(), Proble
             ("slot", pieces, "pieces of frames", "lengthen the slots")
         }
         Access::Can(can) if can.error_probability > 0.0 => {
-            let attempts = bus.messages.iter().map(|message| frames[message.flow.index()]).sum::<f64>();
-            let attempts = (attempts / (1.0 - can.error_probability)).min(ps(duration) / shortest);
+            let attempts = (sent() / (1.0 - can.error_probability)).min(ps(duration) / shortest);
             ("error_probability", attempts, "attempts", "lower it")
         }
         Access::Switched(memory, _)
@@ -125,6 +130,11 @@ fn check_bus(bus: &BusPlan, duration: Time, frames: &[f64]) -> Result<(), Proble
         {
             let help = "raise `min_frame`, or set overflow = \"drop\"";
             ("overflow", busy().min(ps(duration)) / shortest, "retries of the shortest frame", help)
+        }
+        Access::Radio(radio) if radio.retry_limit > MOST_STANDARD_RETRIES => {
+            let attempts =
+                (sent() * f64::from(radio.retry_limit)).min(ps(duration) / (shortest + ps(radio.ack_timeout)));
+            ("retry_limit", attempts, "attempts", "lower it")
         }
         Access::CsmaCd => return check_backoff(bus),
         _ => return Ok(()),

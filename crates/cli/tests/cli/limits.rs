@@ -48,6 +48,8 @@ fn what_counts_and_names_multiply_has_limits() {
         format!("count.n = 1000\n{STAR}flow.'f{{n}}' = {{ kind = 'goose', from = 'a', to = 'c', size = '99B' }}\n");
     refused(format!("{flows}set.'flow.*.at' = ['{{n}}ms']"), &["writes 1001000 values"]);
     refused(format!("count.t = 4001\n{flows}storm.x.at = ['{{t}}us']"), &["storm.x.at", "4000000 events"]);
+    refused("count = { m = 201, n = 1000 }\nnode.'{m}_{n}' = {}", &["200000 devices"]);
+    refused("count = { m = 201, n = 1000 }\nflow.'{m}_{n}' = {}", &["200000 flows"]);
     let ring = "count.n = 3200\nethernet.recovery = '1us'\nswitch.'s{n}'.ports = ['s{n.next}', 'n{n}']\n";
     refused(format!("{ring}fault.'x{{n}}' = {{ device = 's{{n}}', at = '{{n}}us' }}"), &["faults times the devices"]);
 }
@@ -79,6 +81,11 @@ fn a_bus_may_not_take_endless_steps_for_a_frame() {
     refused(bus("protocol = 'switched', min_frame = '1bit', memory = '1GB'", "1GB", "1bit"), &["1.0e12 retries"]);
     refused(bus("protocol = 'can', error_probability = 0.999999999", "100bit", "100bit"), &["1.0e10 attempts"]);
     refused(bus("protocol = 'csma-cd'", "100B", "100B"), &["collide for ever"]);
+    let deaf = "protocol = '802.11', profile = 'simplified', retry_limit = 4000000000, ack_timeout = '1ps'";
+    refused(
+        bus(deaf, "100B", "100B").replacen("bus.x", "duration = '100s'\nbus.x", 1),
+        &["bus.x.retry_limit", "attempts"],
+    );
     let short_frames = Folder::with(bus("protocol = 'tdma', slot = '1bit'", "1B", "1B"));
     assert_eq!(short_frames.wiretime(&["run", "s.toml", "--duration", "10ms"]).status, 0);
 }

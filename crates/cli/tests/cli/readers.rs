@@ -23,6 +23,7 @@ fn a_script_gives_the_same_however_it_is_typed() {
     assert!(clean.0 == Some(0) && clean.1.contains("11 receptions"), "{}", clean.1);
     assert_eq!(script(&from_windows("run 0.5ms\ninject 采样 1 100B\nrun\n")), clean);
     assert_eq!(script("# 试验\n\n  RUN 500 µs\t# half\nInject  采样 1\t100B \nR"), clean);
+    assert!(script("# first\rrun\r").1.contains("CR alone"));
     assert!(script("run 0,5ms").1.contains("such as 1.5ms"));
 }
 
@@ -79,6 +80,16 @@ fn saved_cases_survive_an_editor_or_version_control() {
     assert!(again.out == first.out && again.err.contains("3 finished cases"), "{}", again.err);
     folder.write("cases", &not_in_utf8(&saved)[0]);
     sweep().assert_refused(&["UTF-8"]);
+}
+
+#[test]
+fn a_character_that_only_looks_like_ascii_is_named() {
+    for (ascii, typed, shown) in
+        [("= '10ms'", "=\u{a0}'10ms'", "'\\u{a0}'"), ("', 'relay'", "'，'relay'", "'，'"), (" = ", " ＝ ", "'＝'")]
+    {
+        let folder = Folder::with(PAIR.replacen(ascii, typed, 1));
+        folder.wiretime(&["run", "s.toml"]).assert_refused(&[&format!("{shown} only looks like ASCII")]);
+    }
 }
 
 #[test]

@@ -3,13 +3,14 @@
 //! A table whose name mentions a count is made once for each of its values, and so is an item of a list. The lines
 //! of `[set]` then change the result, so that they can reach a single copy.
 
+mod size;
 mod text;
 
 use toml::{Table, Value};
 
 use self::text::{Meaning, Mistake, Scope, Text, is_in_name};
 use crate::values::{text_weight, weight};
-use crate::{KeyPath, Problem, Setting, limits};
+use crate::{KeyPath, Problem, Setting, census, limits};
 
 const COUNT: &str = "count";
 const LET: &str = "let";
@@ -65,35 +66,16 @@ fn counts_in(text: &Text) -> Vec<usize> {
     text.mentions.iter().filter(|(_, repeats)| *repeats).map(|&(position, _)| position).collect()
 }
 
-/// The fewest values that `node` makes when `counts` repeat it, within the repeats of `outer`.
-fn least_values(counts: &[usize], node: &Node, scope: &Scope, outer: &mut Vec<usize>) -> usize {
-    let (depth, mut copies) = (outer.len(), 1usize);
-    for &position in counts {
-        if let (Meaning::Count { total, .. }, false) = (&scope[position].1, outer.contains(&position)) {
-            copies = copies.saturating_mul(*total as usize);
-            outer.push(position);
-        }
-    }
-    let mut add = |sum: usize, counts, node| sum.saturating_add(least_values(counts, node, scope, outer));
-    let each = match node {
-        Node::Plain(value) => weight(value),
-        Node::Text(_) => 1,
-        Node::List(items) => items.iter().fold(1, |sum, (counts, item)| add(sum, counts, item)),
-        Node::Table(entries) => entries.iter().fold(1, |sum, entry| add(sum, &entry.counts, &entry.value)),
-    };
-    outer.truncate(depth);
-    copies.saturating_mul(each)
-}
-
 /// The scenario, written out.
 pub fn expand(root: &Table) -> Result<Table, Problem> {
     let (mut writer, body, changes) = Writer::start(root)?;
-    writer.foresee(&body)?;
+    size::foresee(&body, &writer.scope)?;
     let mut scenario = writer.table(&body)?;
     let mut allowance = limits::REPEATED_VALUES;
     for (path, setting) in writer.settings(&changes)? {
         setting.apply_within(&mut scenario, &mut allowance).map_err(|problem| Problem { path, ..problem })?;
     }
+    census::check_members(&scenario).map_err(|cause| KeyPath::default().problem(cause))?;
     Ok(scenario)
 }
 
@@ -250,30 +232,7 @@ impl Writer {
 
     fn spend(&mut self, values: usize) -> Result<(), Problem> {
         self.values += values;
-        self.check_room(0)
-    }
-
-    /// Refuses a body that is too large before any of it is written out.
-    fn foresee(&mut self, body: &[Entry]) -> Result<(), Problem> {
-        let mut values = 0usize;
-        for entry in body {
-            let inner = if let Node::Table(inner) = &entry.value { &inner[..] } else { &[] };
-            for table in inner.iter().filter(|_| entry.counts.is_empty()) {
-                values = values.saturating_add(least_values(&table.counts, &table.value, &self.scope, &mut Vec::new()));
-                self.path = KeyPath::table(entry.written, table.written);
-                self.check_room(values)?;
-            }
-        }
-        self.path = KeyPath::default();
-        Ok(())
-    }
-
-    fn check_room(&self, more: usize) -> Result<(), Problem> {
-        if self.values.saturating_add(more) > limits::REPEATED_VALUES {
-            let message = format!("written out, the scenario is past the limit of {} values", limits::REPEATED_VALUES);
-            return Err(self.path.problem(message).help("lower a number in [count]"));
-        }
-        Ok(())
+        size::check_values(self.values, &self.path)
     }
 
     fn key(&self, entry: &Entry) -> Result<String, Problem> {
