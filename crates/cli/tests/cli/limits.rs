@@ -31,6 +31,8 @@ fn a_large_text_is_refused_before_it_is_parsed() {
 fn a_network_past_a_limit_is_refused_with_it() {
     refused(format!("hub.h.ports = [{}]", numbered(1025, "'n#',")), &["1024 stations"]);
     refused(format!("{STAR}{}", FLOW.replace("1ms", "721h")), &["30 days"]);
+    let line = "count = { n = 3000, f = 1000 }\nswitch.'s{n}'.ports = ['s{n + 1}']\nlink.first.between = ['a', 's1']\n";
+    refused(format!("{line}{}", FLOW.replace("flow.f", "flow.'f{f}'").replace("'c'", "'s3001'")), &["3000000 hops"]);
 }
 
 #[test]

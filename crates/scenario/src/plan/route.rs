@@ -16,27 +16,34 @@ pub(super) fn route_all(scenario: &Scenario, mut vlans: Vlans, plan: &mut Plan) 
     for port in (0..plan.ports.len()).map(PortId::new) {
         plan[port].blocked = forests[0].1.blocks(plan, port);
     }
-    for (start, forest) in &forests {
+    let (trees, mut counted_ahead) = (forests.len() * plan.flows.len(), false);
+    for (epoch, (start, forest)) in forests.iter().enumerate() {
         plan.epochs.push(*start);
         let first_hop = plan.hops.len();
         for flow in (0..plan.flows.len()).map(FlowId::new) {
-            let mut router = Router::new(plan, &networks, forest, &plan[flow]);
-            router.reach_receivers()?;
-            router.add_unwanted_copies(&vlans)?;
-            let tree = router.tree;
+            let tree = Tree::of(plan, &networks, forest, &vlans, &plan[flow])?;
             for stop in &tree.stops {
                 vlans.admit(scenario, plan, stop.device, &plan[flow])?;
             }
             tree.add_to(plan, flow);
-            if plan.hops.len() > limits::HOPS {
-                return Err(
-                    KeyPath::default().problem(format!("the routes are past the limit of {} hops", limits::HOPS))
-                );
+            let (mut hops, done) = (check_hops(plan.hops.len())?, epoch * plan.flows.len() + flow.index() + 1);
+            // Routes that head past the limit are counted before they take its memory.
+            if !counted_ahead && hops > limits::HOPS / 8 && hops.saturating_mul(trees) / done > limits::HOPS {
+                counted_ahead = true;
+                let all = forests.iter().flat_map(|(_, forest)| plan.flows.iter().map(move |flow| (forest, flow)));
+                for (forest, flow) in all.skip(done) {
+                    hops = check_hops(hops + Tree::of(plan, &networks, forest, &vlans, flow)?.hops.len())?;
+                }
             }
         }
         vlans.flood(plan, forest, Ids::new(first_hop..plan.hops.len()));
     }
     Ok(())
+}
+
+fn check_hops(hops: usize) -> Result<usize, Problem> {
+    let refusal = || KeyPath::default().problem(format!("the routes are past the limit of {} hops", limits::HOPS));
+    if hops > limits::HOPS { Err(refusal()) } else { Ok(hops) }
 }
 
 /// One flow's hops and stops, numbered from 0 while it grows.
@@ -48,6 +55,13 @@ struct Tree {
 }
 
 impl Tree {
+    fn of(plan: &Plan, networks: &Networks, forest: &Forest, vlans: &Vlans, flow: &Flow) -> Result<Tree, Problem> {
+        let mut router = Router::new(plan, networks, forest, flow);
+        router.reach_receivers()?;
+        router.add_unwanted_copies(vlans)?;
+        Ok(router.tree)
+    }
+
     /// Adds what is missing of the way from a stop through `ports`, and gives its last hop.
     fn extend(&mut self, from: StopId, ports: &[PortId]) -> HopId {
         let (mut before, mut hop) = (Before::Stop(from), HopId(0));
