@@ -26,6 +26,8 @@ pub(crate) trait Group<M, W>: Send {
     fn receive_lone(&mut self, place: u32, world: &mut W, out: &mut Outbox<M>, letters: &mut Cursor<M>);
     /// A copy, or the place of a model that refuses and its reason.
     fn duplicate(&self) -> Result<Box<dyn Group<M, W>>, (u32, String)>;
+    /// Replaces a model with a copy of another of its type, unless that refuses.
+    fn copy(&mut self, place: u32, original: &dyn Any) -> Result<(), String>;
     fn model(&self, place: u32) -> &dyn Inspect<M, W>;
     fn model_mut(&mut self, place: u32) -> &mut dyn Inspect<M, W>;
     fn as_any(&mut self) -> &mut dyn Any;
@@ -84,6 +86,11 @@ impl<M, W, A: Atomic<M, W>> Group<M, W> for Vec<A> {
             copies.push(model.try_clone().map_err(|reason| (place, reason))?);
         }
         Ok(Box::new(copies))
+    }
+
+    fn copy(&mut self, place: u32, original: &dyn Any) -> Result<(), String> {
+        self[place as usize] = original.downcast_ref::<A>().ok_or("its original is of another type")?.try_clone()?;
+        Ok(())
     }
 
     fn model(&self, place: u32) -> &dyn Inspect<M, W> {

@@ -102,6 +102,7 @@ mod pacer;
 mod port;
 mod queue;
 mod random;
+mod revert;
 mod round;
 mod simulation;
 mod sorter;

@@ -93,7 +93,7 @@ pub struct Simulation<M, W = ()> {
     /// Statistics count from here.
     pub(crate) observed_since: Time,
     /// The time of the first event in the queue, between calls.
-    queued: Time,
+    pub(crate) queued: Time,
 }
 
 impl<M: Clone + Send + 'static, W: 'static> Simulation<M, W> {

@@ -76,6 +76,12 @@ impl Tally {
         }
     }
 
+    /// Whether it is the same as an earlier state of it. No frame is received or lost twice.
+    pub(crate) fn is_still(&self, earlier: &Tally) -> bool {
+        let state = |it: &Tally| (it.latest_seq, it.lost, it.worst.as_ref().map(|worst| worst.frame.trail));
+        state(self) == state(earlier)
+    }
+
     /// Whether a frame with this delay and number would be the new worst.
     #[inline(always)]
     pub(crate) fn is_outdone_by(&self, delay: Time, seq: u32) -> bool {

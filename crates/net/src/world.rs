@@ -61,6 +61,32 @@ impl World {
         World { plan, books }
     }
 
+    /// Goes back to an earlier state of the same run, and copies only the accounts and sources that have moved on.
+    pub fn revert_to(&mut self, earlier: &World) {
+        let Books {
+            log,
+            trails,
+            twins,
+            tallies,
+            sources,
+            awaited,
+            cargo,
+            batteries,
+            attended: _,
+            ends: _,
+            replication: _,
+        } = &earlier.books;
+        let books = &mut self.books;
+        let tallies = books.tallies.iter_mut().zip(tallies).filter(|(own, earlier)| !own.is_still(earlier));
+        tallies.for_each(|(own, earlier)| own.clone_from(earlier));
+        let progress = |it: &Source| (it.released, it.due(), it.reminder);
+        let sources = books.sources.iter_mut().zip(sources).filter(|(own, earlier)| progress(own) != progress(earlier));
+        sources.for_each(|(own, earlier)| own.clone_from(earlier));
+        (books.log, books.trails, books.twins) = (log.clone(), trails.clone(), twins.clone());
+        (books.awaited, books.cargo) = (awaited.clone(), cargo.clone());
+        books.batteries.clone_from(batteries);
+    }
+
     /// The log, to switch it on or to drain it.
     #[inline(always)]
     pub fn log(&mut self) -> &mut Log {

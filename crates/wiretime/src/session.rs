@@ -3,7 +3,7 @@
 use std::collections::VecDeque;
 use std::sync::Arc;
 
-use wiretime_net::{Command, Delivery, Network, Post, Station};
+use wiretime_net::{Command, Delivery, Network, Post, Station, World};
 use wiretime_scenario::bus::Access;
 use wiretime_scenario::limits;
 use wiretime_scenario::plan::{DeviceId, Id, Role, numbered};
@@ -251,10 +251,11 @@ impl Session {
     /// Goes back to the start of the present instant, which becomes the checkpoint.
     fn reopen_instant(&mut self) -> Result<(), Error> {
         let Some(replay) = &mut self.checkpoint else { return Ok(()) };
+        let alike_at = replay.now();
         self.journal.drain(..).try_for_each(|(at, input)| input.inject(at, replay))?;
         replay.run_until(self.simulation.now())?;
         replay.engine_mut().take_outputs();
-        self.simulation = replay.try_clone()?;
+        self.simulation.engine_mut().revert_to(replay.engine(), alike_at, World::revert_to)?;
         self.repeats.clone_from(&self.given);
         self.begun = false;
         Ok(())

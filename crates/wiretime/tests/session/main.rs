@@ -123,3 +123,32 @@ fn a_hosts_rounding_errors_are_forgiven() {
     }
     assert_eq!(session.time_of(1.000_000_000_25).unwrap(), Time::ps(1_000_000_000_250));
 }
+
+#[test]
+fn going_back_in_the_instant_of_each_delivery_changes_no_result_on_any_network() {
+    let key = |it: wiretime::Received| (it.at, it.delivery.to, it.delivery.flow, it.delivery.seq);
+    for example in wiretime::EXAMPLES {
+        let start = || Session::new(example.document().unwrap().plan().unwrap(), 0).unwrap();
+        let (mut early, mut late) = (start(), start());
+        let flow = late.simulation().plan().rows.first().map(|row| row.flow);
+        let Some(flow) = flow else { continue };
+        let (mut heard_early, mut heard_late, mut sends) = (Vec::new(), Vec::new(), 0);
+        for event in 0..3000 {
+            let Some(now) = late.next_event_time() else { break };
+            let before = heard_late.len();
+            late.advance_with(now, |it| heard_late.push(key(it))).unwrap();
+            if heard_late.len() > before && sends < 100 || event % 97 == 0 {
+                let post = Post { flow, values: vec![1.0], ..Post::default() };
+                [&mut early, &mut late].into_iter().for_each(|session| session.send(now, post.clone()).unwrap());
+                sends += 1;
+                late.advance_with(now, |it| heard_late.push(key(it))).unwrap();
+            }
+        }
+        early.advance_with(late.now(), |it| heard_early.push(key(it))).unwrap();
+        heard_early.sort();
+        heard_late.sort();
+        assert_eq!(heard_early, heard_late, "{}", example.name);
+        let [early, late] = [early, late].map(|it| serde_json::to_string(&it.simulation().results()).unwrap());
+        assert_eq!(early, late, "{}", example.name);
+    }
+}
