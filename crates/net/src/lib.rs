@@ -18,6 +18,7 @@ mod source;
 mod station;
 mod survey;
 mod trail;
+mod watched;
 pub mod wireless;
 mod world;
 

@@ -106,6 +106,9 @@ pub struct Log {
     pub detail: Detail,
     /// Under [`Detail::All`], the frames whose every delivery is [`Record::Explained`].
     pub explained: Option<Selection>,
+    /// Whether to leave out what only a trace shows: the flows that a frame was behind, the CAN nodes that merely
+    /// overhear it, and the order in which ports act within one instant.
+    pub terse: bool,
     /// Oldest first. Drain it as the run goes.
     pub records: Vec<Record>,
 }
@@ -116,6 +119,11 @@ impl Log {
         if self.detail >= least {
             self.push(record());
         }
+    }
+
+    #[inline(never)]
+    pub(crate) fn names(&self, behind: impl Iterator<Item = FlowId>) -> Vec<FlowId> {
+        if self.terse { Vec::new() } else { behind.collect() }
     }
 
     #[cold]

@@ -9,7 +9,7 @@ use wiretime_scenario::plan::{DeviceId, Id, Ids, PortId, Role, numbered};
 use crate::ethernet::{Ports, Uplink, Uplinks};
 use crate::frame::{RX, TX};
 use crate::layout::Layout;
-use crate::{Bus, Command, Message, Post, Segment, Station, Switch, World};
+use crate::{Bus, Command, Message, Post, Segment, Station, Switch, World, watched};
 
 /// A network in motion.
 pub type Simulation = wiretime_devs::Simulation<Message, World>;
@@ -25,6 +25,7 @@ pub struct Network {
     plan: Arc<Plan>,
     children: Vec<Child<()>>,
     attended: Vec<bool>,
+    watched: Vec<bool>,
     /// `None` if every model keeps to the clock.
     layout: Option<Layout>,
     uplinks: Uplinks,
@@ -35,7 +36,7 @@ pub struct Network {
 impl Network {
     /// Makes a model for each device.
     pub fn new(plan: Arc<Plan>) -> Network {
-        Network::with_layout(plan, None)
+        Network::with_layout(plan, None, &[])
     }
 
     /// The same network with the same results, but faster, for a run whose [log](World::log) stays off.
@@ -43,11 +44,18 @@ impl Network {
     /// Devices that no feedback reaches [run ahead](Coupled::let_run_ahead). To that end, one that traffic passes in
     /// both directions may be two models.
     pub fn unlogged(plan: Arc<Plan>) -> Network {
-        let layout = Layout::new(&plan);
-        Network::with_layout(plan, Some(layout))
+        Network::logged_at(plan, &[])
     }
 
-    fn with_layout(plan: Arc<Plan>, layout: Option<Layout>) -> Network {
+    /// The same, but these devices keep to the clock, and log all that they do.
+    pub fn logged_at(plan: Arc<Plan>, devices: &[DeviceId]) -> Network {
+        let layout = Layout::new(&plan);
+        Network::with_layout(plan, Some(layout), devices)
+    }
+
+    fn with_layout(plan: Arc<Plan>, layout: Option<Layout>, logged: &[DeviceId]) -> Network {
+        let mut watched = vec![false; plan.devices.len()];
+        logged.iter().for_each(|device| watched[device.index()] = true);
         let (mut root, priorities) = (Coupled::new("network"), plan.priorities_by_port());
         let uplinks = layout.as_ref().map_or_else(Uplinks::default, |layout| Uplinks::new(&plan, layout));
         let mut flows = vec![Vec::new(); plan.devices.len()];
@@ -55,15 +63,15 @@ impl Network {
         let mut buses = Bus::all(&plan).into_iter();
         let (mut children, mut uplink_models) = (Vec::with_capacity(flows.len()), Vec::with_capacity(flows.len()));
         for ((id, device), flows) in numbered::<DeviceId, _>(&plan.devices).zip(flows) {
-            let (name, sends) = (device.name.as_str(), !flows.is_empty());
+            let (name, sends, logs) = (device.name.as_str(), !flows.is_empty(), watched[id.index()]);
             let ports = |ids| Ports::new(&plan, id, ids, &priorities, &uplinks);
             let child = match device.role {
                 Role::Node | Role::RedBox => {
-                    root.add(name, Station::new(&plan, id, flows, ports(device.ports))).untyped()
+                    watched::add(&mut root, name, Station::new(&plan, id, flows, ports(device.ports)), logs)
                 }
-                Role::Switch => root.add(name, Switch::new(&plan, id, ports(device.ports))).untyped(),
-                Role::Segment => root.add(name, Segment::new(&plan, id)).untyped(),
-                Role::Bus => root.add(name, buses.next().expect("each bus has a plan")).untyped(),
+                Role::Switch => watched::add(&mut root, name, Switch::new(&plan, id, ports(device.ports)), logs),
+                Role::Segment => watched::add(&mut root, name, Segment::new(&plan, id), logs),
+                Role::Bus => watched::add(&mut root, name, buses.next().expect("each bus has a plan"), logs),
             };
             if sends {
                 root.connect_input(POST.nth(id.index()), child.input(Station::POST));
@@ -74,7 +82,16 @@ impl Network {
             let uplink = |port: PortId| Uplink { ports: ports(Ids::new(port.index()..port.index() + 1)) };
             uplink_models.push(uplinks.of(id).map(|port| root.add(format!("{name} (uplink)"), uplink(port))));
         }
-        Network { root, attended: vec![false; plan.devices.len()], plan, children, layout, uplinks, uplink_models }
+        Network {
+            root,
+            attended: vec![false; plan.devices.len()],
+            watched,
+            plan,
+            children,
+            layout,
+            uplinks,
+            uplink_models,
+        }
     }
 
     /// The plan that it was made from.
@@ -128,7 +145,8 @@ impl Network {
     fn let_run_ahead(&mut self) -> Vec<Child<()>> {
         let (mut receivers, plan) = (self.children.clone(), &self.plan);
         let Some(layout) = &self.layout else { return receivers };
-        for (id, device) in numbered::<DeviceId, _>(&plan.devices).filter(|&(id, _)| layout.may_run_ahead(plan, id)) {
+        let is_free = |id: DeviceId| layout.may_run_ahead(plan, id) && !self.watched[id.index()];
+        for (id, device) in numbered::<DeviceId, _>(&plan.devices).filter(|&(id, _)| is_free(id)) {
             self.root.let_run_ahead(self.children[id.index()]);
             self.uplink_models[id.index()].into_iter().for_each(|uplink| self.root.let_run_ahead(uplink));
             if layout.is_two_way_end(plan, id) && !self.attended[id.index()] {

@@ -8,7 +8,7 @@ use wiretime_scenario::plan::{DeviceId, FlowId, Id, RowId};
 
 use crate::ethernet::Uplink;
 use crate::fate::{self, Dependent, Twins};
-use crate::{Bus, Frame, Loss, Message, Segment, Simulation, Station, Switch};
+use crate::{Bus, Frame, Loss, Message, Segment, Simulation, Station, Switch, watched};
 
 /// What one port has sent.
 #[derive(Clone, Copy, Debug, Default)]
@@ -95,15 +95,15 @@ impl Survey {
             twins: world.books.twins.clone(),
         };
         for (_, model) in simulation.models() {
-            if let Some(station) = model.downcast_ref::<Station>() {
+            if let Some(station) = watched::device::<Station>(model) {
                 station.ports.survey(&mut survey);
-            } else if let Some(switch) = model.downcast_ref::<Switch>() {
+            } else if let Some(switch) = watched::device::<Switch>(model) {
                 switch.ports.survey(&mut survey);
-            } else if let Some(uplink) = model.downcast_ref::<Uplink>() {
+            } else if let Some(uplink) = watched::device::<Uplink>(model) {
                 uplink.ports.survey(&mut survey);
-            } else if let Some(segment) = model.downcast_ref::<Segment>() {
+            } else if let Some(segment) = watched::device::<Segment>(model) {
                 segment.survey(&mut survey);
-            } else if let Some(bus) = model.downcast_ref::<Bus>() {
+            } else if let Some(bus) = watched::device::<Bus>(model) {
                 bus.survey(&mut survey);
             }
         }

@@ -185,7 +185,10 @@ impl<'a> Net<'a> {
         flows: impl Iterator<Item = FlowId> + Clone,
     ) {
         if let Some(hop) = frame.place.hop().filter(|_| until > from) {
-            self.log(|| Record::Spent { frame: *frame, hop, stage, from, until, behind: flows.clone().collect() });
+            if self.books.log.detail == Detail::All {
+                let behind = self.books.log.names(flows.clone());
+                self.log(|| Record::Spent { frame: *frame, hop, stage, from, until, behind });
+            }
             self.books.trails.add(&mut frame.trail, hop, Noted::Spent(stage, until - from, ahead), flows);
         }
     }

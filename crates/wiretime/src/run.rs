@@ -8,12 +8,15 @@ use std::time::Instant;
 use rayon::prelude::*;
 use wiretime_devs::{Pacer, Speed, Time};
 use wiretime_net::{Detail, Network, Record, Selection};
+use wiretime_scenario::plan::DeviceId;
 
 use crate::results::Pool;
 use crate::{ControlLog, Error, Plan, Programs, Results, Simulation};
 
 /// How many replications' results are held at once.
 const BATCH: u64 = 64;
+/// About as many as are still in the cache when the observers read them.
+const RECORDS_PER_SLICE: usize = 4096;
 
 /// How to run. None of it changes what a replication gives.
 #[derive(Clone, Copy)]
@@ -53,6 +56,16 @@ pub struct Slice<'a> {
 pub trait Observer: Send {
     /// How much of the network's log it needs.
     fn detail(&self) -> Detail;
+
+    /// The only devices whose records it needs, if it can name them. It may get those of others too.
+    fn devices(&self) -> Option<&[DeviceId]> {
+        None
+    }
+
+    /// Whether a [terse](wiretime_net::Log::terse) log will do.
+    fn accepts_terse(&self) -> bool {
+        false
+    }
 
     /// Whether it needs the control signals.
     fn wants_signals(&self) -> bool {
@@ -114,6 +127,25 @@ pub fn run_with(
     Ok(pool.finish(options.replications))
 }
 
+/// Starts a replication with as little of a log as its observers need.
+fn start(
+    plan: &Arc<Plan>,
+    programs: &Programs,
+    number: u64,
+    observers: &[&mut dyn Observer],
+) -> Result<Simulation, Error> {
+    let readers = || observers.iter().filter(|it| it.detail() != Detail::Off);
+    let (network, detail) = match readers().map(|it| it.devices()).collect::<Option<Vec<_>>>() {
+        Some(devices) => (Network::logged_at(plan.clone(), &devices.concat()), Detail::Off),
+        None => (Network::new(plan.clone()), readers().map(|it| it.detail()).max().unwrap_or_default()),
+    };
+    let mut simulation = Simulation::with_programs(network, programs, number)?;
+    let log = simulation.engine_mut().world_mut().log();
+    (log.detail, log.explained) = (detail, observers.iter().find_map(|it| it.wants_explained()));
+    log.terse = readers().all(|it| it.detail() < Detail::All || it.accepts_terse());
+    Ok(simulation)
+}
+
 fn replicate(
     plan: &Arc<Plan>,
     programs: &Programs,
@@ -121,17 +153,13 @@ fn replicate(
     options: &RunOptions,
     observers: &mut [&mut dyn Observer],
 ) -> Result<Results, Error> {
-    let detail = observers.iter().map(|it| it.detail()).max().unwrap_or_default();
-    let network = if detail == Detail::Off { Network::unlogged(plan.clone()) } else { Network::new(plan.clone()) };
-    let (mut simulation, end) = (Simulation::with_programs(network, programs, number)?, plan.duration);
-    let mut control = ControlLog::start(&mut simulation, observers);
-    let log = simulation.engine_mut().world_mut().log();
-    log.detail = detail;
-    log.explained = observers.iter().find_map(|it| it.wants_explained());
+    let (mut simulation, end) = (start(plan, programs, number, observers)?, plan.duration);
+    let (mut control, mut reach) = (ControlLog::start(&mut simulation, observers), Time::NEVER);
     let (mut pacer, mut records) = (Pacer::new(Speed::UNPACED, Instant::now(), simulation.now()), Vec::new());
     while simulation.now() < end && !options.interrupted() {
         let from = simulation.now();
-        let mut limit = end.min(control.horizon(from));
+        let first_event = simulation.engine().next_event_time().unwrap_or(end);
+        let mut limit = end.min(control.horizon(from)).min(first_event.saturating_add(reach));
         for observer in observers.iter_mut() {
             limit = limit.min(observer.steer(&mut simulation)?);
         }
@@ -139,6 +167,11 @@ fn replicate(
         control.refill(&mut simulation);
         records.clear();
         std::mem::swap(&mut records, &mut simulation.engine_mut().world_mut().log().records);
+        if records.len() > RECORDS_PER_SLICE {
+            reach = ((simulation.now() - first_event.min(simulation.now())) / 2).max(Time::ps(1));
+        } else if records.len() < RECORDS_PER_SLICE / 4 {
+            reach = reach.saturating_add(reach);
+        }
         observers
             .iter_mut()
             .try_for_each(|it| it.observe(&Slice { simulation: &simulation, records: &records, control: &control }))?;

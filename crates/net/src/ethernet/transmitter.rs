@@ -96,9 +96,13 @@ impl Transmitter {
     #[inline(always)]
     pub fn offer(&mut self, net: &mut Net, frame: &Frame, place: Place, alone: bool) -> Taken {
         let (now, priority) = (net.now, frame.priority & 7);
-        // A full log tells of each start as it happens.
-        let first = (alone || self.unrivalled >> priority & 1 == 1) && net.books.log.detail != Detail::All;
-        if first && now >= self.idle_from && frame.bytes <= self.proven_bytes {
+        let first = alone || self.unrivalled >> priority & 1 == 1;
+        let is_logged = net.books.log.detail == Detail::All;
+        if first
+            && now >= self.idle_from
+            && frame.bytes <= self.proven_bytes
+            && (!is_logged || self.wire.log_passing(net, frame, place))
+        {
             let queue = self.queue_of[usize::from(priority)];
             self.lone = Departure { start: now, flow: frame.flow, bytes: frame.bytes, queue };
             self.lone_frames += 1;
@@ -107,7 +111,8 @@ impl Transmitter {
             self.wire.pass_on(net, frame, place, now, end);
             return Taken::Settled;
         }
-        self.line_up(net, frame, place, first)
+        // A full log tells of each start as it happens.
+        self.line_up(net, frame, place, first && !is_logged)
     }
 
     /// Takes a frame that may have to wait. It is `first` if no more urgent one can come in this instant.

@@ -7,7 +7,7 @@ use wiretime_scenario::units::Rate;
 
 use super::Uplinks;
 use crate::ends::Outputs;
-use crate::frame::TX;
+use crate::frame::{Step, TX};
 use crate::world::Net;
 use crate::{Detail, Frame, Loss, Record};
 
@@ -92,14 +92,30 @@ impl Wire {
         });
     }
 
+    /// Logs a copy that starts as it comes. False if the log is not terse, and so wants it to go through the queue.
+    #[cold]
+    pub fn log_passing(&self, net: &mut Net, frame: &Frame, place: Place) -> bool {
+        let (port, at, is_terse) = (self.port, net.now, net.books.log.terse);
+        if is_terse {
+            [frame.bytes.into(), 0].into_iter().for_each(|bytes| net.log(|| Record::Queued { port, bytes, at }));
+            self.log_sent(net, frame.moved(place, Step::Send, frame.trail), at, at + self.sending_time(frame.bytes));
+        }
+        is_terse
+    }
+
+    #[inline]
+    fn log_sent(&self, net: &mut Net, frame: Frame, start: Time, until: Time) {
+        let (port, sensing) = (self.port, self.rate.time_for(net.plan.profile.sensing_bytes() * 8));
+        let propagation = net.plan[port].propagation;
+        net.log(|| Record::Sent { frame, port, from: start + sensing, until, propagation });
+    }
+
     /// Logs a frame, and loses it if the link does.
     #[inline(never)]
     fn survives(&mut self, net: &mut Net, frame: Frame, start: Time, end: Time) -> bool {
         let (plan, port) = (net.plan, self.port);
-        let (from, propagation) =
-            (start + self.rate.time_for(plan.profile.sensing_bytes() * 8), plan[port].propagation);
-        net.log(|| Record::Sent { frame, port, from, until: end, propagation });
-        let damage = self.noise.damage(net, port, &frame, start, end + propagation);
+        self.log_sent(net, frame, start, end);
+        let damage = self.noise.damage(net, port, &frame, start, end + plan[port].propagation);
         damage.inspect(|&reason| net.lose(frame, plan[port].device, reason)).is_none()
     }
 }

@@ -137,6 +137,10 @@ impl Observer for Recorder {
         Detail::All
     }
 
+    fn accepts_terse(&self) -> bool {
+        true
+    }
+
     fn wants_signals(&self) -> bool {
         true
     }

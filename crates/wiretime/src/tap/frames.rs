@@ -64,6 +64,12 @@ impl Frames {
     }
 }
 
+/// The senders whose frames may carry [`Counters`].
+pub(super) fn counting_senders(plan: &Plan) -> impl Iterator<Item = DeviceId> {
+    let is_redundant = plan.devices.iter().any(|device| device.redundancy.is_some());
+    plan.flows.iter().filter(move |flow| is_redundant || flow.kind == Kind::Goose).map(|flow| flow.from)
+}
+
 /// `smpCnt` starts again each second.
 fn sample_count(flow: &Flow, seq: u32) -> u16 {
     let per_second = flow.timing.periodic.map(|rate| (1.0 / rate.period().as_secs_f64()).round() as u32);

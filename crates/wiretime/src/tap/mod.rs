@@ -20,6 +20,7 @@ use frames::Frames;
 pub struct Tap<W: Write> {
     writer: CaptureWriter<W>,
     point: Point,
+    devices: Vec<DeviceId>,
     /// A frame is logged before it ends, so frames wait here to be written in order: by time, then by number.
     pending: BTreeMap<(Time, u64), Vec<u8>>,
     seen: u64,
@@ -36,7 +37,13 @@ impl<W: Write> Tap<W> {
     pub fn new(plan: &Plan, name: &str, output: W) -> Result<Tap<W>, Error> {
         let point = Point::named(plan, name)?;
         let medium = if matches!(point, Point::Can(..)) { Medium::Can } else { Medium::Ethernet };
-        Ok(Tap { writer: CaptureWriter::new(output, medium)?, point, pending: BTreeMap::new(), seen: 0 })
+        Ok(Tap {
+            writer: CaptureWriter::new(output, medium)?,
+            devices: point.devices(plan),
+            point,
+            pending: BTreeMap::new(),
+            seen: 0,
+        })
     }
 
     fn write_before(&mut self, end: Time) -> io::Result<()> {
@@ -83,6 +90,17 @@ impl Point {
         ))
     }
 
+    /// The devices whose records tell what it sees.
+    fn devices(&self, plan: &Plan) -> Vec<DeviceId> {
+        match *self {
+            Point::Can(bus, _) => vec![bus],
+            Point::Ethernet(node, _) => {
+                let neighbours = plan[node].ports.iter().map(|port| plan.beyond(port));
+                neighbours.chain([node]).chain(frames::counting_senders(plan)).collect()
+            }
+        }
+    }
+
     /// When the tap sees the frame of a record, and its bytes. `next` is the record that follows.
     fn sight(&mut self, plan: &Plan, record: &Record, next: Option<&Record>) -> Option<(Time, Vec<u8>)> {
         match (self, record) {
@@ -115,6 +133,15 @@ impl Point {
 impl<W: Write + Send> Observer for Tap<W> {
     fn detail(&self) -> Detail {
         Detail::All
+    }
+
+    fn devices(&self) -> Option<&[DeviceId]> {
+        Some(&self.devices)
+    }
+
+    /// Frames that end together are written in the order logged.
+    fn accepts_terse(&self) -> bool {
+        matches!(self.point, Point::Can(..))
     }
 
     fn observe(&mut self, slice: &Slice) -> io::Result<()> {

@@ -192,3 +192,20 @@ fn a_flow_through_a_gateway_is_found_on_either_side() {
         assert!(comparison.agrees && comparison.streams.len() == same, "{comparison}");
     }
 }
+
+#[test]
+fn a_capture_is_the_same_whether_or_not_the_whole_network_is_logged() {
+    for name in ["substation", "station-prp", "station-hsr", "process-bus-hub", "tsn", "can"] {
+        let mut document = wiretime::Example::named(name).unwrap().document().unwrap();
+        document.set(&"duration=5ms".parse().unwrap()).unwrap();
+        let plan = std::sync::Arc::new(document.plan().unwrap());
+        let [mut alone, mut beside] = [Vec::new(), Vec::new()];
+        for row in [&plan.rows[0], &plan.rows[plan.rows.len() - 1]] {
+            let tap = |output| wiretime::Tap::new(&plan, &plan[row.to].name, output).unwrap();
+            let mut deliveries = wiretime::Deliveries::new(std::io::sink()).unwrap();
+            wiretime::run(&plan, &Default::default(), &mut [&mut tap(&mut alone)]).unwrap();
+            wiretime::run(&plan, &Default::default(), &mut [&mut tap(&mut beside), &mut deliveries]).unwrap();
+        }
+        assert!(alone.len() > 2 * 24 && alone == beside, "{name}");
+    }
+}

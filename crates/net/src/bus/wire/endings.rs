@@ -93,7 +93,8 @@ impl Wire<'_> {
                 }
             }
         }
-        if self.net.books.log.detail == Detail::All && matches!(self.bus.access, Access::Can(_)) {
+        let log = &self.net.books.log;
+        if log.detail == Detail::All && !log.terse && matches!(self.bus.access, Access::Can(_)) {
             self.log_overheard(ticket, frame, from);
         }
         self.net.discard(&frame);
