@@ -78,7 +78,7 @@ function brokenFlows({ kind, name, broken, broken_loops, broken_tasks, worst_cas
   return card(
     ["Without ", kind, " ", h("span", { class: "name" }, name)],
     broken_loops.length > 0 && h("p", {}, `Loops that break: ${names(broken_loops, 8)}.`),
-    broken_tasks.length > 0 && h("p", {}, `Tasks that miss deadlines: ${names(broken_tasks, 8)}.`),
+    broken_tasks.length > 0 && h("p", {}, `Tasks that break: ${names(broken_tasks, 8)}.`),
     worst?.bound_s != null &&
       h(
         "p",

@@ -100,9 +100,9 @@ function failuresFinding({ failures: { verdict, partial, cases, at_s }, run }) {
 
 /** The bounds under the failures that the runs survived. */
 function failureBoundsFinding({ failures: { verdict, cases } }) {
-  const survived = cases.filter((each) => !isHarmful(each) && each.worst_case);
+  const survived = cases.filter((each) => each.verdict !== "fail" && each.worst_case);
   const failing = survived.filter((each) => each.worst_case.verdict === "fail");
-  const [lead, all] = ["Worst case under a failure.", `${count(survived.length, "failure")} that broke nothing`];
+  const [lead, all] = ["Worst case under a failure.", `${count(survived.length, "failure")} that the runs survived`];
   if (!survived.length) return null;
   if (!failing.length) return finding("pass", "pass", lead, `Every deadline is guaranteed under the ${all}.`);
   const worst = least(failing, (each) => boundMarginUnder(each) ?? -Infinity) ?? failing[0];

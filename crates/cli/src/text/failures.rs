@@ -7,7 +7,8 @@ use super::{Table, ViewArgs, count, headline, list, more, names, or_dash, plain,
 /// The verdict, and the single points of failure, worst first.
 pub fn failures(study: &Failures, view: &ViewArgs) -> String {
     let (harmful, harmless): (Vec<_>, Vec<_>) = study.cases.iter().partition(|case| case.is_harmful());
-    let mut bounds: Vec<_> = harmless.iter().filter_map(|&case| Some((case, case.worst_case.as_ref()?))).collect();
+    let unfailed = study.cases.iter().filter(|case| case.verdict != Verdict::Fail);
+    let mut bounds: Vec<_> = unfailed.filter_map(|case| Some((case, case.worst_case.as_ref()?))).collect();
     let ps = |time: wiretime::Time| i128::from(time.as_ps());
     bounds.sort_by_key(|(_, it)| it.bound.map(|bound| ps(it.deadline) - ps(bound)));
     sections([
@@ -42,7 +43,7 @@ fn summary(study: &Failures, harmful: usize) -> String {
 
 fn bounds_verdict(study: &Failures, bounds: &[(&FailureCase, &TightestBound)]) -> String {
     let failing = bounds.iter().filter(|(_, it)| it.verdict == Verdict::Fail).count();
-    let survived = format!("{} that broke nothing", count(bounds.len() as u64, "failure"));
+    let survived = format!("{} that the runs survived", count(bounds.len() as u64, "failure"));
     let lead = match study.verdict {
         Verdict::Pass => "These runs passed, but THE WORST CASE DOES NOT. Under",
         _ => "Worst case: under",
@@ -107,6 +108,6 @@ fn bounds_table(bounds: &[(&FailureCase, &TightestBound)], view: &ViewArgs) -> S
     }
     let rest = more(bounds.len(), view.limit(5));
     format!(
-        "Bounds under the failures that broke nothing; `wiretime bound` explains one that is a [fault]\n{table}{rest}"
+        "Bounds under the failures that were survived; add one as a [fault], and `wiretime bound` explains it\n{table}{rest}"
     )
 }

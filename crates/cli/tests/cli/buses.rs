@@ -21,7 +21,8 @@ fn compared() -> Vec<Vec<&'static str>> {
 #[test]
 fn each_protocol_has_an_example_with_the_same_flows() {
     let texts: Vec<_> = compared().iter().map(|row| Folder::new().wiretime(&["example", row[0]]).out).collect();
-    let flows = |text: &str| text[text.find("[flow.").unwrap()..].to_string();
+    let is_shared = |line: &&str| !["id = ", "fd = ", "segment = "].iter().any(|key| line.starts_with(key));
+    let flows = |text: &str| text[text.find("[flow.").unwrap()..].lines().filter(is_shared).collect::<String>();
     assert!(texts.iter().all(|text| flows(text) == flows(&texts[0])));
     let protocols: std::collections::BTreeSet<_> =
         texts.iter().flat_map(|text| text.lines().find(|line| line.starts_with("protocol"))).collect();

@@ -71,6 +71,21 @@ flow.load = { from = "c", to = "b", size = "1486B", at = ["5ms"], priority = 1 }
 }
 
 #[test]
+fn a_failure_that_breaks_only_flows_without_deadlines_still_has_its_bound_judged() {
+    // Frames that never meet in the run: at worst one waits 120.96 us for the other's.
+    let folder = Folder::with(
+        r#"
+link = { main.between = ["a", "b"], spur.between = ["c", "d"] }
+flow.trip = { from = "a", to = "b", size = "117B", at = ["1ms"], deadline = "100us" }
+flow.load = { from = "a", to = "b", size = "1492B", at = ["5ms"] }
+flow.log = { from = "c", to = "d", size = "64B", at = ["1ms"] }
+"#,
+    );
+    let text = folder.wiretime(&["failures", "s.toml"]).out;
+    assert!(text.contains("Worst case: under 1 of the 1 failure that the runs survived"), "{text}");
+}
+
+#[test]
 fn a_flow_is_broken_when_the_task_that_sends_it_loses_its_trigger() {
     let arguments = ["failures", "s.toml", "--at", "0.5s", "--set", "flow.command.deadline=1ms", "--json", "-"];
     let cut = case(&Folder::with(LOOP).wiretime(&arguments).json(), "sw-sensor");

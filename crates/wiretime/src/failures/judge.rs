@@ -54,7 +54,10 @@ pub fn control(case: &mut FailureCase, intact: &Results, results: &Results, at: 
     });
     case.broken_loops = loops.map(|(it, _)| it.name.clone()).collect();
     let tasks = results.control.tasks.iter().zip(&intact.control.tasks);
-    case.broken_tasks = tasks.filter(|(it, before)| it.missed > before.missed).map(|(it, _)| it.name.clone()).collect();
+    let tasks = tasks.filter(|(it, before)| {
+        it.missed > before.missed || it.verdict() == Verdict::Fail && before.verdict() != Verdict::Fail
+    });
+    case.broken_tasks = tasks.map(|(it, _)| it.name.clone()).collect();
     if !case.broken_loops.is_empty() {
         case.verdict = Verdict::Fail;
     }

@@ -43,7 +43,7 @@ pub struct FailureCase {
     pub broken: Vec<Broken>,
     /// The loops with limits that it leaves without samples, and those that fail under it alone.
     pub broken_loops: Vec<String>,
-    /// The tasks that miss more deadlines than without it.
+    /// The tasks that miss more deadlines than without it, or deadlock under it alone.
     pub broken_tasks: Vec<String>,
     /// The least time to spare among the rows that have a deadline and are not broken.
     #[serde(rename = "least_margin_s", serialize_with = "optional_seconds")]
