@@ -4,6 +4,7 @@
 //! Such models are put in an order in which each sends only to those after it. So when a model's turn comes, its
 //! inbox holds all that the window brings. It needs no place in the event queue, and its state stays in the cache.
 
+use std::ops::RangeInclusive;
 use std::sync::Arc;
 
 use crate::bag::{Address, Letter};
@@ -13,8 +14,8 @@ use crate::structure::Structure;
 use crate::{Bag, Error, Simulation, Ties, Time};
 
 /// The events that a window should hold: enough to be worth each model's turn, and few enough to stay in the cache.
-const EVENTS_PER_MODEL: usize = 32;
-const LEAST_EVENTS: usize = 1024;
+const EVENTS_PER_MODEL: RangeInclusive<usize> = 16..=128;
+const EVENTS_IN_CACHE: usize = 1 << 16;
 /// A window ends early once a model has had this many reminders in it, so that a sudden storm cannot fill the memory.
 pub(crate) const MOST_REMINDERS: usize = 2048;
 
@@ -124,7 +125,8 @@ impl<M: Clone + Send + 'static, W: 'static> Simulation<M, W> {
         let until = std::mem::take(&mut ahead.until);
 
         // Letters that are left for later are looked at in each window, so windows grow until that is worth it.
-        let wanted = LEAST_EVENTS.max(EVENTS_PER_MODEL * turns).max(std::mem::take(&mut window.left)) as u128;
+        let wanted = EVENTS_IN_CACHE.clamp(EVENTS_PER_MODEL.start() * turns, EVENTS_PER_MODEL.end() * turns.max(16));
+        let wanted = wanted.max(std::mem::take(&mut window.left)) as u128;
         let served = u128::from(self.events - events).max(wanted / 4);
         let fitting = u128::from((until - window.from).as_ps()) * wanted / served;
         let fitting = Time::ps(fitting.clamp(1, u64::MAX.into()) as u64);

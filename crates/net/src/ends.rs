@@ -8,7 +8,8 @@ use wiretime_scenario::plan::{Flood, Hop, HopId, Id, Place, PortId, RowId, numbe
 use wiretime_scenario::tables::Kind;
 
 use crate::ethernet::{Uplinks, is_plain_switch};
-use crate::frame::{Step, TX};
+use crate::frame::{Outgoing, Step, TX};
+use crate::trail::Trail;
 use crate::world::Net;
 use crate::{Detail, Frame};
 
@@ -72,10 +73,10 @@ impl Ends {
         if let End::Sink(row) = self.by_hop[hop.index()].0 { Some(row) } else { None }
     }
 
-    /// The port that a hop leaves by.
+    /// The port that a copy leaves by, unless no receiver waits for it.
     #[inline(always)]
-    pub fn port(&self, hop: HopId) -> PortId {
-        self.by_hop[hop.index()].1
+    pub fn port(&self, place: Place) -> Option<PortId> {
+        place.hop().map(|hop| self.by_hop[hop.index()].1)
     }
 
     /// What a frame on its way stands for, leaving out any copy that has been sent to an uplink apart.
@@ -83,7 +84,7 @@ impl Ends {
         match frame.place.hop().map(|hop| (hop, self.by_hop[hop.index()].0, frame.step)) {
             Some((hop, End::WithUplink(apart), Step::Forward)) => {
                 let places = plan[hop].next.iter().map(Place::from).filter(|&place| place != apart);
-                places.map(|place| frame.moved(place, Step::Send, frame.trail)).collect()
+                places.map(|place| Frame { place, step: Step::Send, ..*frame }).collect()
             }
             _ => vec![*frame],
         }
@@ -113,87 +114,74 @@ impl Net<'_> {
     /// False if nobody will ever read the trail of a frame that the station at the end of its hop has at `at`.
     #[inline(always)]
     pub fn may_be_explained(&self, frame: &Frame, at: Time) -> bool {
-        self.may_be_explained_at(frame, frame.place, at)
+        self.is_trail_wanted(Outgoing::of(frame), at)
     }
 
-    /// The same for its copy at `place`.
+    /// The same for a copy.
     #[inline(always)]
-    pub fn may_be_explained_at(&self, frame: &Frame, place: Place, at: Time) -> bool {
+    pub fn is_trail_wanted(&self, Outgoing { frame, place, .. }: Outgoing, at: Time) -> bool {
         let Some(hop) = place.hop() else { return false };
         let beats_worst = |row: RowId| self.books.tallies[row.index()].is_outdone_by(at - frame.released, frame.seq);
         self.books.ends.sink(hop).is_none_or(beats_worst) || self.books.log.detail == Detail::All
     }
 
-    /// Brings a copy at `place` to the device beyond, which has it at `accept_at` and can pass it on at `forward_at`.
+    /// Brings a copy to the device beyond, which has it at `accept_at` and can pass it on at `forward_at`.
     #[inline(always)]
-    pub fn pass_on(
-        &mut self,
-        frame: &Frame,
-        place: Place,
-        outputs: &Outputs,
-        accept_at: Time,
-        forward_at: impl Fn() -> Time,
-    ) {
-        let Some(hop) = place.hop() else {
-            if place != Place::NOWHERE {
-                self.pass_on_stray(frame, place, outputs, forward_at());
+    pub fn pass_on(&mut self, copy: Outgoing, outputs: &Outputs, accept_at: Time, forward_at: impl Fn() -> Time) {
+        let Some(hop) = copy.place.hop() else {
+            self.books.trails.release(copy.trail);
+            if copy.place != Place::NOWHERE {
+                self.pass_on_stray(copy.frame, copy.place, outputs, forward_at());
             }
             return;
         };
         match self.books.ends.by_hop[hop.index()].0 {
             // Nobody can look before the horizon, so an arrival that is only counted needs no event.
             End::Sink(row) if accept_at < self.out.horizon() && self.books.log.detail == Detail::Off => {
-                self.count(frame, hop, row, accept_at);
+                self.count(copy, hop, row, accept_at);
             }
             End::One { by_uplink, step, place } => {
-                self.send_copy(frame, place, step, outputs.get(by_uplink), forward_at())
+                self.send(Outgoing { place, ..copy }, step, outputs.get(by_uplink), forward_at());
             }
-            end => self.pass_on_otherwise(frame, place, end, outputs, accept_at, forward_at()),
+            end => self.pass_on_otherwise(copy, end, outputs, accept_at, forward_at()),
         }
     }
 
     #[inline(never)]
-    fn pass_on_otherwise(
-        &mut self,
-        frame: &Frame,
-        place: Place,
-        end: End,
-        outputs: &Outputs,
-        accept_at: Time,
-        forward_at: Time,
-    ) {
-        match end {
-            End::WithUplink(upward) => self.send_copy(frame, upward, Step::Send, outputs.get(true), forward_at),
-            _ => self.send_copy(frame, place, Step::Accept, outputs.get(false), accept_at),
-        }
+    fn pass_on_otherwise(&mut self, copy: Outgoing, end: End, outputs: &Outputs, accept_at: Time, forward_at: Time) {
+        let (place, step, output, at) = match end {
+            End::WithUplink(upward) => (upward, Step::Relay, outputs.get(true), forward_at),
+            _ => (copy.place, Step::Accept, outputs.get(false), accept_at),
+        };
+        self.send(Outgoing { place, ..copy }, step, output, at);
         if matches!(end, End::WithUplink(_) | End::Station { forwards: true }) {
-            self.send_copy(frame, place, Step::Forward, outputs.get(false), forward_at);
+            self.books.trails.share(copy.trail);
+            self.send(copy, Step::Forward, outputs.get(false), forward_at);
         }
     }
 
     /// Passes on a flooded copy that no receiver waits for.
     #[inline(never)]
     fn pass_on_stray(&mut self, frame: &Frame, place: Place, outputs: &Outputs, at: Time) {
-        if let Some(upward) = place.flood().and_then(|flood| self.books.ends.by_flood[flood.index()])
+        let stray = Outgoing { frame, place, trail: Trail::EMPTY };
+        if let Some(place) = place.flood().and_then(|flood| self.books.ends.by_flood[flood.index()])
             && outputs.0[1] != Outputs::UNUSED
         {
-            self.send_copy(frame, upward, Step::Send, outputs.get(true), at);
+            self.send(Outgoing { place, ..stray }, Step::Relay, outputs.get(true), at);
         }
-        self.send_copy(frame, place, Step::Forward, outputs.get(false), at);
+        self.send(stray, Step::Forward, outputs.get(false), at);
     }
 
     /// Sends a copy that arrives `at` a time.
     #[inline(always)]
-    pub fn send_copy(&mut self, frame: &Frame, place: Place, step: Step, output: Output<Frame>, at: Time) {
-        let trail = self.books.trails.share(frame.trail);
-        self.out.send_with(output, at - self.out.now(), || frame.moved(place, step, trail));
+    pub fn send(&mut self, copy: Outgoing, step: Step, output: Output<Frame>, at: Time) {
+        self.out.send_with(output, at - self.out.now(), || copy.whole(step));
     }
 
-    /// Brings a medium's copy to the device at the end of its hop, and ends it.
+    /// Brings a medium's copy to the device at the end of its hop.
     #[inline(always)]
     pub fn hand_over(&mut self, frame: Frame, output: Output<Frame>, forward_at: Time, accept_at: Time) {
-        self.pass_on(&frame, frame.place, &Outputs::new(output, None), accept_at, || forward_at);
-        self.discard(&frame);
+        self.pass_on(Outgoing::of(&frame), &Outputs::new(output, None), accept_at, || forward_at);
     }
 
     /// The same from a collision domain's `port`, where its last bit is at `arrival`.

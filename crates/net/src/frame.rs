@@ -16,7 +16,7 @@ pub(crate) const TX: Output<Frame> = Output::new(1, "tx");
 
 /// One copy of a frame.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[repr(C)] // What differs between copies comes last, so that the rest is copied in one piece.
+#[repr(C)] // What differs between copies comes last, so that the rest is copied in few pieces.
 pub struct Frame {
     /// The time from which its delay counts: its release, or that of the first frame of its chain.
     pub released: Time,
@@ -42,11 +42,24 @@ pub struct Frame {
     pub(crate) trail: Trail,
 }
 
-impl Frame {
-    /// The same frame elsewhere. The caller sees to it that the trail has a holder for it.
+/// A copy of a frame, while the rest of it stays where it is. It holds its trail, so it must be passed on or ended.
+#[derive(Clone, Copy)]
+pub(crate) struct Outgoing<'a> {
+    pub frame: &'a Frame,
+    pub place: Place,
+    pub trail: Trail,
+}
+
+impl<'a> Outgoing<'a> {
+    /// The frame itself, which gives up its trail.
     #[inline(always)]
-    pub(crate) fn moved(&self, place: Place, step: Step, trail: Trail) -> Frame {
-        Frame { place, step, trail, ..*self }
+    pub fn of(frame: &'a Frame) -> Outgoing<'a> {
+        Outgoing { frame, place: frame.place, trail: frame.trail }
+    }
+
+    #[inline(always)]
+    pub fn whole(self, step: Step) -> Frame {
+        Frame { place: self.place, step, trail: self.trail, ..*self.frame }
     }
 }
 

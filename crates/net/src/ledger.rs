@@ -6,7 +6,7 @@ use wiretime_devs::Time;
 use wiretime_scenario::plan::{Flow, HopId, Timing};
 use wiretime_scenario::tables::Kind;
 
-use crate::frame::Step;
+use crate::frame::{Outgoing, Step};
 use crate::trail::{Trail, Trails};
 use crate::{Delays, Frame, Loss};
 
@@ -61,12 +61,14 @@ impl Tally {
         }
     }
 
-    /// The order of calls does not matter.
+    /// Takes over the copy's trail. The order of calls does not matter.
     #[inline(always)]
-    pub(crate) fn receive(&mut self, frame: &Frame, hop: HopId, at: Time, trails: &mut Trails) {
-        let delay = at - frame.released;
+    pub(crate) fn receive(&mut self, copy: Outgoing, hop: HopId, at: Time, trails: &mut Trails) {
+        let (frame, delay) = (copy.frame, at - copy.frame.released);
         if self.is_outdone_by(delay, frame.seq) {
-            self.keep(frame, hop, trails);
+            self.keep(Worst { frame: copy.whole(Step::Accept), hop }, trails);
+        } else {
+            trails.release(copy.trail);
         }
         self.delays.add(delay);
         self.latest_seq = frame.seq;
@@ -89,8 +91,7 @@ impl Tally {
     }
 
     #[cold]
-    fn keep(&mut self, frame: &Frame, hop: HopId, trails: &mut Trails) {
-        let worst = Worst { frame: frame.moved(hop.into(), Step::Accept, trails.share(frame.trail)), hop };
+    fn keep(&mut self, worst: Worst, trails: &mut Trails) {
         self.worst_seq = worst.frame.seq;
         trails.release(self.worst.replace(worst).map_or(Trail::EMPTY, |beaten| beaten.frame.trail));
     }

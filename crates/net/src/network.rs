@@ -6,7 +6,7 @@ use wiretime_devs::{Child, Coupled, Error, Input, Settings, Time};
 use wiretime_scenario::Plan;
 use wiretime_scenario::plan::{DeviceId, Id, Ids, PortId, Role, numbered};
 
-use crate::ethernet::{Ports, Uplink, Uplinks};
+use crate::ethernet::{Ports, Uplinks};
 use crate::frame::{RX, TX};
 use crate::layout::Layout;
 use crate::{Bus, Command, Message, Post, Segment, Station, Switch, World, watched};
@@ -30,7 +30,7 @@ pub struct Network {
     layout: Option<Layout>,
     uplinks: Uplinks,
     /// By device, the model of its uplink.
-    uplink_models: Vec<Option<Child<Uplink>>>,
+    uplink_models: Vec<Option<Child<Switch>>>,
 }
 
 impl Network {
@@ -57,7 +57,9 @@ impl Network {
         let mut watched = vec![false; plan.devices.len()];
         logged.iter().for_each(|device| watched[device.index()] = true);
         let (mut root, priorities) = (Coupled::new("network"), plan.priorities_by_port());
-        let uplinks = layout.as_ref().map_or_else(Uplinks::default, |layout| Uplinks::new(&plan, layout));
+        let may_split = logged.iter().all(|&device| plan[device].role != Role::Switch);
+        let uplinks =
+            layout.as_ref().filter(|_| may_split).map_or_else(Uplinks::default, |layout| Uplinks::new(&plan, layout));
         let mut flows = vec![Vec::new(); plan.devices.len()];
         numbered(&plan.flows).for_each(|(id, flow)| flows[flow.from.index()].push(id));
         let mut buses = Bus::all(&plan).into_iter();
@@ -79,7 +81,7 @@ impl Network {
                 root.connect_input(COMMAND.nth(id.index()), child.input(Bus::COMMAND));
             }
             children.push(child);
-            let uplink = |port: PortId| Uplink { ports: ports(Ids::new(port.index()..port.index() + 1)) };
+            let uplink = |port: PortId| Switch::new(&plan, id, ports(Ids::new(port.index()..port.index() + 1)));
             uplink_models.push(uplinks.of(id).map(|port| root.add(format!("{name} (uplink)"), uplink(port))));
         }
         Network {

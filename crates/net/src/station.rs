@@ -9,7 +9,7 @@ use wiretime_scenario::plan::{DeviceId, FlowId, HopId, Id, Ids, Place, RowId};
 
 use crate::ethernet::Ports;
 use crate::fate::{self, End};
-use crate::frame::Step;
+use crate::frame::{Outgoing, Step};
 use crate::source::{Release, Source};
 use crate::trail::{Noted, Trail};
 use crate::world::Net;
@@ -103,11 +103,11 @@ impl Station {
         let plan = net.plan;
         for hop in hops.iter() {
             frame.bytes = plan[hop].bytes - frame.shortfall;
+            let copy = net.branch(frame, hop.into());
             if self.can_fail && plan[self.id].outages.during(net.now, net.now + self.send_delay) {
-                let copy = net.copy(frame, hop.into());
-                net.lose(copy, self.id, Loss::Fault);
+                net.lose(copy.whole(Step::Send), self.id, Loss::Fault);
             } else {
-                self.ports.send(net, frame, hop.into(), plan[hop].port, self.send_delay);
+                self.ports.send(net, copy, plan[hop].port, self.send_delay);
             }
         }
     }
@@ -185,8 +185,7 @@ impl Station {
         if net.books.log.detail == Detail::All {
             net.log_stages(frame, hop, row);
         }
-        net.count(&frame, hop, row, at);
-        net.discard(&frame);
+        net.count(Outgoing::of(&frame), hop, row, at);
     }
 
     /// Sets off the flows that wait for a frame, if it is the first copy of its event to get through.

@@ -6,7 +6,6 @@ use wiretime_devs::Time;
 use wiretime_scenario::Plan;
 use wiretime_scenario::plan::{DeviceId, FlowId, Id, RowId};
 
-use crate::ethernet::Uplink;
 use crate::fate::{self, Dependent, Twins};
 use crate::{Bus, Frame, Loss, Message, Segment, Simulation, Station, Switch, watched};
 
@@ -99,8 +98,6 @@ impl Survey {
                 station.ports.survey(&mut survey);
             } else if let Some(switch) = watched::device::<Switch>(model) {
                 switch.ports.survey(&mut survey);
-            } else if let Some(uplink) = watched::device::<Uplink>(model) {
-                uplink.ports.survey(&mut survey);
             } else if let Some(segment) = watched::device::<Segment>(model) {
                 segment.survey(&mut survey);
             } else if let Some(bus) = watched::device::<Bus>(model) {

@@ -91,9 +91,6 @@ pub(crate) enum Noted {
 
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Note {
-    /// Also links the free notes.
-    previous: Trail,
-    holders: u32,
     pub hop: HopId,
     pub what: Noted,
     named: u8,
@@ -101,14 +98,7 @@ pub(crate) struct Note {
 }
 
 impl Note {
-    const BLANK: Note = Note {
-        previous: Trail::EMPTY,
-        holders: 0,
-        hop: HopId(0),
-        what: Noted::MoreFlows,
-        named: 0,
-        flows: [FlowId(0); FLOWS_PER_NOTE],
-    };
+    const BLANK: Note = Note { hop: HopId(0), what: Noted::MoreFlows, named: 0, flows: [FlowId(0); FLOWS_PER_NOTE] };
 
     /// Takes as many flows as fit, and gives their number.
     #[inline(always)]
@@ -126,16 +116,25 @@ impl Note {
     }
 }
 
+/// A note's place in its trail. These are kept apart, since most notes are never read.
+#[derive(Clone, Copy, Default)]
+struct Link {
+    /// Also links the free notes.
+    previous: Trail,
+    holders: u32,
+}
+
 /// Notes in a slab. The copies of a frame share the notes from before they parted.
 #[derive(Clone)]
 pub(crate) struct Trails {
+    links: Vec<Link>,
     notes: Vec<Note>,
     free: Trail,
 }
 
 impl Trails {
     pub fn new() -> Trails {
-        Trails { notes: vec![Note { holders: u32::MAX / 2, ..Note::BLANK }], free: Trail::EMPTY }
+        Trails { links: vec![Link::default()], notes: vec![Note::BLANK], free: Trail::EMPTY }
     }
 
     /// Moves `trail` on to a new note, which names the first [`NAMED_AHEAD`] of `flows`.
@@ -162,42 +161,44 @@ impl Trails {
         if self.free == Trail::EMPTY {
             self.grow();
         }
-        let note = &mut self.notes[self.free.0 as usize];
-        (*trail, note.previous, self.free) = (self.free, *trail, note.previous);
-        (note.holders, note.hop, note.what) = (1, hop, what);
+        let (link, note) = (&mut self.links[self.free.0 as usize], &mut self.notes[self.free.0 as usize]);
+        (*trail, link.previous, self.free) = (self.free, *trail, link.previous);
+        (link.holders, note.hop, note.what) = (1, hop, what);
         note
     }
 
     #[cold]
     fn grow(&mut self) {
         self.free = Trail(self.notes.len() as u32);
+        self.links.push(Link::default());
         self.notes.push(Note::BLANK);
     }
 
-    /// A second handle. The blank note counts those of the empty trail to no purpose, which is quicker than a test.
+    /// A second handle.
     #[inline(always)]
     pub fn share(&mut self, trail: Trail) -> Trail {
-        let holders = &mut self.notes[trail.0 as usize].holders;
-        *holders = holders.wrapping_add(1);
+        if trail != Trail::EMPTY {
+            self.links[trail.0 as usize].holders += 1;
+        }
         trail
     }
 
     #[inline(always)]
     pub fn release(&mut self, mut trail: Trail) {
-        loop {
-            let note = &mut self.notes[trail.0 as usize];
-            note.holders = note.holders.wrapping_sub(1);
-            if note.holders > 0 || trail == Trail::EMPTY {
+        while trail != Trail::EMPTY {
+            let link = &mut self.links[trail.0 as usize];
+            link.holders -= 1;
+            if link.holders > 0 {
                 return;
             }
-            (trail, note.previous, self.free) = (note.previous, self.free, trail);
+            (trail, link.previous, self.free) = (link.previous, self.free, trail);
         }
     }
 
     /// The notes of a trail, latest first.
     pub fn read(&self, trail: Trail) -> impl Iterator<Item = &Note> {
-        let note = |trail: Trail| (trail != Trail::EMPTY).then(|| &self.notes[trail.0 as usize]);
-        std::iter::successors(note(trail), move |later| note(later.previous))
+        let trails = std::iter::successors(Some(trail), |later| Some(self.links[later.0 as usize].previous));
+        trails.take_while(|&trail| trail != Trail::EMPTY).map(|trail| &self.notes[trail.0 as usize])
     }
 
     /// The most notes that were ever in use at once.

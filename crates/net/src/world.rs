@@ -10,7 +10,7 @@ use wiretime_scenario::plan::{DeviceId, FlowId, HopId, Id, Place, RowId};
 use crate::ends::Ends;
 use crate::ethernet::Uplinks;
 use crate::fate::{self, Dependent, Twins};
-use crate::frame::Step;
+use crate::frame::{Outgoing, Step};
 use crate::source::Source;
 use crate::trail::{Noted, Trails};
 use crate::wireless::Battery;
@@ -153,8 +153,13 @@ impl<'a> Net<'a> {
     /// A further copy of a frame, which is to be sent at `place`.
     #[inline(always)]
     pub fn copy(&mut self, frame: &Frame, place: Place) -> Frame {
-        let trail = if place.hop().is_some() { self.books.trails.share(frame.trail) } else { Default::default() };
-        frame.moved(place, Step::Send, trail)
+        self.branch(frame, place).whole(Step::Send)
+    }
+
+    /// The same without moving the frame.
+    #[inline(always)]
+    pub fn branch<'f>(&mut self, frame: &'f Frame, place: Place) -> Outgoing<'f> {
+        Outgoing { frame, place, trail: self.books.trails.share(frame.trail) }
     }
 
     /// Ends a copy on which no receiver depends any more.
@@ -193,10 +198,11 @@ impl<'a> Net<'a> {
         }
     }
 
-    /// Counts a frame as received at the end of `hop`.
+    /// Ends a copy as received at the end of `hop`.
     #[inline(always)]
-    pub fn count(&mut self, frame: &Frame, hop: HopId, row: RowId, at: Time) {
-        self.books.tallies[row.index()].receive(frame, hop, at, &mut self.books.trails);
+    pub fn count(&mut self, copy: Outgoing, hop: HopId, row: RowId, at: Time) {
+        let frame = copy.frame;
+        self.books.tallies[row.index()].receive(copy, hop, at, &mut self.books.trails);
         if frame.laden {
             self.unload(frame.flow, frame.seq);
         }

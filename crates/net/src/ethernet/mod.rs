@@ -16,4 +16,4 @@ pub(crate) use ports::Ports;
 pub use segment::Segment;
 pub use switch::Switch;
 pub(crate) use switch::is_plain_switch;
-pub(crate) use uplink::{Uplink, Uplinks};
+pub(crate) use uplink::Uplinks;

@@ -2,11 +2,11 @@
 
 use wiretime_devs::{Bag, Input, Time};
 use wiretime_scenario::Plan;
-use wiretime_scenario::plan::{DeviceId, HEADER_BYTES, Id, Ids, Place, PortId};
+use wiretime_scenario::plan::{DeviceId, HEADER_BYTES, Id, Ids, PortId};
 
 use super::Uplinks;
 use super::transmitter::{Taken, Transmitter};
-use crate::frame::{RX, Step, TX, Wake};
+use crate::frame::{Outgoing, RX, Step, TX, Wake};
 use crate::world::Net;
 use crate::{Frame, Loss, Message, Survey};
 
@@ -77,8 +77,7 @@ impl Ports {
     pub fn handle_other(&mut self, net: &mut Net, input: usize, message: &Message) {
         match message {
             Message::Frame(frame) if frame.step == Step::Send => {
-                self.offer(net, frame, frame.place, input - RX.index() - self.ports.len());
-                net.discard(frame);
+                self.offer(net, Outgoing::of(frame), input - RX.index() - self.ports.len());
             }
             Message::Frame(frame) => self.forward(net, frame, input),
             &Message::Wake(Wake(position)) => {
@@ -91,12 +90,11 @@ impl Ports {
         }
     }
 
-    /// Offers a frame to the port of the hop that it is to make, and ends it.
+    /// Offers a frame to the port of the hop that it is to make. One with no hop comes only to an uplink.
     #[inline(always)]
     pub fn relay(&mut self, net: &mut Net, frame: &Frame) {
-        let port = net.books.ends.port(frame.place.hop().expect("only wanted copies are relayed"));
-        self.offer(net, frame, frame.place, self.ids.position(port));
-        net.discard(frame);
+        let position = net.books.ends.port(frame.place).map_or(0, |port| self.ids.position(port));
+        self.offer(net, Outgoing::of(frame), position);
     }
 
     /// Offers a frame that came in on `input` to each port that it goes on by, and ends it.
@@ -110,7 +108,10 @@ impl Ports {
             frame.place,
             ingress,
             #[inline(always)]
-            |port, place| self.offer(net, frame, place, self.ids.position(port)),
+            |port, place| {
+                let copy = net.branch(frame, place);
+                self.offer(net, copy, self.ids.position(port));
+            },
         );
         net.discard(frame);
     }
@@ -125,39 +126,39 @@ impl Ports {
         plan.fan_out(frame.place, ingress, |port, place| {
             let whole_first = plan[upstream].cut_through && !plan.cuts_through(upstream, port);
             let rest = if whole_first { time_for(frame.bytes.into()) - time_for(HEADER_BYTES) } else { Time::ZERO };
-            self.send(net, frame, place, port, rest);
+            let copy = net.branch(frame, place);
+            self.send(net, copy, port, rest);
         });
         net.discard(frame);
     }
 
     /// Offers a copy of a frame to a port, `after` from now.
     #[inline(always)]
-    pub fn send(&mut self, net: &mut Net, frame: &Frame, place: Place, port: PortId, after: Time) {
+    pub fn send(&mut self, net: &mut Net, copy: Outgoing, port: PortId, after: Time) {
         let position = self.ids.position(port);
         if after == Time::ZERO {
-            self.offer(net, frame, place, position);
+            self.offer(net, copy, position);
         } else {
-            self.offer_later(net, frame, place, position, after);
+            self.offer_later(net, copy, position, after);
         }
     }
 
     #[inline(never)]
-    fn offer_later(&self, net: &mut Net, frame: &Frame, place: Place, position: usize, after: Time) {
-        let copy = net.copy(frame, place);
-        net.out.remind(after, Input::new(RX.index() + self.ports.len(), "queue").nth(position), copy);
+    fn offer_later(&self, net: &mut Net, copy: Outgoing, position: usize, after: Time) {
+        net.out.remind(after, Input::new(RX.index() + self.ports.len(), "queue").nth(position), copy.whole(Step::Send));
     }
 
     /// Offers a copy of a frame to a port now.
     #[inline(always)]
-    pub fn offer(&mut self, net: &mut Net, frame: &Frame, place: Place, position: usize) {
+    fn offer(&mut self, net: &mut Net, copy: Outgoing, position: usize) {
         match &mut self.ports[position] {
             Some(transmitter) => {
-                if transmitter.offer(net, frame, place, self.alone) == Taken::Queued {
+                if transmitter.offer(net, copy, self.alone) == Taken::Queued {
                     transmitter.call(net.now, &mut self.to_serve, position);
                 }
             }
-            None if position == self.uplink => {}
-            None => offer_to_medium(net, frame, place, position),
+            None if position == self.uplink => net.books.trails.release(copy.trail),
+            None => offer_to_medium(net, copy, position),
         }
     }
 
@@ -223,6 +224,6 @@ impl Ports {
 }
 
 #[inline(never)]
-fn offer_to_medium(net: &mut Net, frame: &Frame, place: Place, position: usize) {
-    net.send_copy(frame, place, Step::Send, TX.nth(position), net.now);
+fn offer_to_medium(net: &mut Net, copy: Outgoing, position: usize) {
+    net.send(copy, Step::Send, TX.nth(position), net.now);
 }

@@ -2,13 +2,15 @@
 
 use wiretime_devs::Time;
 use wiretime_scenario::Plan;
-use wiretime_scenario::plan::{Place, PortId, Shaping};
+use wiretime_scenario::plan::{PortId, Shaping};
 
 use super::Uplinks;
 use super::credit::Credit;
 use super::preemption::Preemptible;
 use super::queues::{Buffer, Departure, Departures, Queues, Waiting};
 use super::wire::Wire;
+use crate::frame::{Outgoing, Step};
+use crate::trail::Noted;
 use crate::world::Net;
 use crate::{Detail, Frame, Loss, PortLoad, Record, Stage};
 
@@ -94,33 +96,33 @@ impl Transmitter {
 
     /// Takes a copy of a frame. `alone` promises that no frame of another priority comes in this instant.
     #[inline(always)]
-    pub fn offer(&mut self, net: &mut Net, frame: &Frame, place: Place, alone: bool) -> Taken {
-        let (now, priority) = (net.now, frame.priority & 7);
+    pub fn offer(&mut self, net: &mut Net, copy: Outgoing, alone: bool) -> Taken {
+        let (now, frame, priority) = (net.now, copy.frame, copy.frame.priority & 7);
         let first = alone || self.unrivalled >> priority & 1 == 1;
         let is_logged = net.books.log.detail == Detail::All;
         if first
             && now >= self.idle_from
             && frame.bytes <= self.proven_bytes
-            && (!is_logged || self.wire.log_passing(net, frame, place))
+            && (!is_logged || self.wire.log_passing(net, copy))
         {
             let queue = self.queue_of[usize::from(priority)];
             self.lone = Departure { start: now, flow: frame.flow, bytes: frame.bytes, queue };
             self.lone_frames += 1;
             let end = self.occupy(frame.bytes, now);
             self.idle_from = self.free_at;
-            self.wire.pass_on(net, frame, place, now, end);
+            self.wire.pass_on(net, copy, now, end);
             return Taken::Settled;
         }
         // A full log tells of each start as it happens.
-        self.line_up(net, frame, place, first && !is_logged)
+        self.line_up(net, copy, first && !is_logged)
     }
 
     /// Takes a frame that may have to wait. It is `first` if no more urgent one can come in this instant.
     #[inline(never)]
-    fn line_up(&mut self, net: &mut Net, frame: &Frame, place: Place, first: bool) -> Taken {
-        let (now, priority, bytes) = (net.now, frame.priority & 7, frame.bytes);
+    fn line_up(&mut self, net: &mut Net, mut copy: Outgoing, first: bool) -> Taken {
+        let (now, priority, bytes) = (net.now, copy.frame.priority & 7, copy.frame.bytes);
         if self.wire.fallible && net.plan[self.wire.port].outages.at(now) {
-            return self.refuse(net, frame, place, Loss::Fault);
+            return self.refuse(net, copy, Loss::Fault);
         }
         if self.lone.bytes > 0 {
             self.lone_frames -= 1;
@@ -135,7 +137,7 @@ impl Transmitter {
         }
         let queue = self.queue_of[usize::from(priority)];
         if !self.buffer.admit(queue, bytes) {
-            return self.refuse(net, frame, place, Loss::Overflow);
+            return self.refuse(net, copy, Loss::Overflow);
         }
         if self.plain && bytes > self.proven_bytes {
             self.proven_bytes = bytes;
@@ -145,34 +147,27 @@ impl Transmitter {
             _ => self.plain && now >= self.idle_from,
         };
         if !(first && certain) {
-            self.enqueue(net, frame, place, queue);
+            self.enqueue(net, copy, queue);
             return Taken::Queued;
         }
         let start = now.max(self.free_at);
         let end = self.occupy(bytes, start);
         self.idle_from = self.idle_from.max(self.free_at);
-        if start > now && net.may_be_explained_at(frame, place, self.wire.accept_at(end)) {
-            self.pass_on_with_wait(net, frame, place, start, end);
-        } else {
-            self.wire.pass_on(net, frame, place, start, end);
+        if let Some(hop) = copy.place.hop()
+            && start > now
+            && net.is_trail_wanted(copy, self.wire.accept_at(end))
+        {
+            let (ahead, flows) = self.departures.since(self.departures.mark(now, true));
+            net.books.trails.add(&mut copy.trail, hop, Noted::Spent(Stage::Queue, start - now, ahead), flows);
         }
-        self.departures.push(Departure { start, flow: frame.flow, bytes, queue });
+        self.departures.push(Departure { start, flow: copy.frame.flow, bytes, queue });
+        self.wire.pass_on(net, copy, start, end);
         Taken::Settled
     }
 
-    #[inline(never)]
-    fn pass_on_with_wait(&mut self, net: &mut Net, frame: &Frame, place: Place, start: Time, end: Time) {
-        let (ahead, flows) = self.departures.since(self.departures.mark(net.now, true));
-        let mut copy = net.copy(frame, place);
-        net.wait(&mut copy, Stage::Queue, net.now, start, ahead, flows);
-        self.wire.pass_on(net, &copy, place, start, end);
-        net.discard(&copy);
-    }
-
     #[cold]
-    fn refuse(&self, net: &mut Net, frame: &Frame, place: Place, reason: Loss) -> Taken {
-        let copy = net.copy(frame, place);
-        net.lose(copy, net.plan[self.wire.port].device, reason);
+    fn refuse(&self, net: &mut Net, copy: Outgoing, reason: Loss) -> Taken {
+        net.lose(copy.whole(Step::Send), net.plan[self.wire.port].device, reason);
         Taken::Settled
     }
 
@@ -204,8 +199,8 @@ impl Transmitter {
     }
 
     #[inline(always)]
-    fn enqueue(&mut self, net: &mut Net, frame: &Frame, place: Place, queue: u8) {
-        let (since, port, frame) = (net.now, self.wire.port, net.copy(frame, place));
+    fn enqueue(&mut self, net: &mut Net, copy: Outgoing, queue: u8) {
+        let (since, port, frame) = (net.now, self.wire.port, copy.whole(Step::Send));
         let mark = self.departures.mark(since, since < self.free_at);
         let waiting = Waiting { frame, since, mark, busy: self.busy_until(since) };
         let backlog = self.backlog.get_or_insert_default();

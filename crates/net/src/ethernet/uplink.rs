@@ -1,46 +1,17 @@
 //! A switch's port towards the root of its tree, as a model of its own.
 //!
 //! Two switches that send to each other are a loop of couplings, though no frame ever comes back. With their uplinks
-//! apart, frames go up through uplinks and then down through switches, and there is no loop.
+//! apart, frames go up through uplinks and then down through switches, and there is no loop. An uplink is a
+//! `Switch` with one port, which gets its copies straight from the neighbours, on the same inputs as the switch.
 
-use wiretime_devs::{Atomic, Bag, Context, Output, Schedule};
+use wiretime_devs::Output;
 use wiretime_scenario::Plan;
 use wiretime_scenario::plan::{DeviceId, Id, PortId, Role, numbered};
 
-use super::{Ports, is_plain_switch};
+use super::is_plain_switch;
+use crate::Frame;
 use crate::frame::TX;
 use crate::layout::Layout;
-use crate::world::Net;
-use crate::{Frame, Message, World};
-
-/// Its copies come straight from the switch's neighbours, on the same inputs as the switch's own.
-#[derive(Clone)]
-pub(crate) struct Uplink {
-    pub ports: Ports,
-}
-
-impl Atomic<Message, World> for Uplink {
-    fn init(&mut self, cx: &mut Context<Message, World>) {
-        self.ports.init(&mut Net::of(cx));
-    }
-
-    #[inline(always)]
-    fn external(&mut self, cx: &mut Context<Message, World>, bag: Bag<Message>) -> Schedule {
-        let net = &mut Net::of(cx);
-        self.ports.begin(bag);
-        for (input, message) in bag.iter() {
-            match message {
-                Message::Frame(frame) => {
-                    self.ports.offer(net, frame, frame.place, 0);
-                    net.discard(frame);
-                }
-                _ => self.ports.handle_other(net, input, message),
-            }
-        }
-        self.ports.serve_through_quiet(net);
-        Schedule::Keep
-    }
-}
 
 /// By device, its uplink. Empty if there are none.
 #[derive(Default)]

@@ -2,12 +2,12 @@
 
 use wiretime_devs::{Random, Time};
 use wiretime_scenario::Plan;
-use wiretime_scenario::plan::{GAP_BYTES, HEADER_BYTES, Place, PortId};
+use wiretime_scenario::plan::{GAP_BYTES, HEADER_BYTES, PortId};
 use wiretime_scenario::units::Rate;
 
 use super::Uplinks;
 use crate::ends::Outputs;
-use crate::frame::{Step, TX};
+use crate::frame::{Outgoing, Step, TX};
 use crate::world::Net;
 use crate::{Detail, Frame, Loss, Record};
 
@@ -75,30 +75,29 @@ impl Wire {
         end + self.to_accept
     }
 
-    /// Carries and ends a copy that the port takes at `start` and whose last bit leaves at `end`.
+    /// Carries a copy that the port takes at `start` and whose last bit leaves at `end`.
     #[inline(always)]
     pub fn carry(&mut self, net: &mut Net, frame: &Frame, start: Time, end: Time) {
         if !(self.fallible || net.books.log.detail == Detail::All) || self.survives(net, *frame, start, end) {
-            self.pass_on(net, frame, frame.place, start, end);
-            net.discard(frame);
+            self.pass_on(net, Outgoing::of(frame), start, end);
         }
     }
 
     /// Brings a copy of a frame to the far end, where nothing can go wrong on the way and nothing is logged.
     #[inline(always)]
-    pub fn pass_on(&self, net: &mut Net, frame: &Frame, place: Place, start: Time, end: Time) {
-        net.pass_on(frame, place, &self.outputs, end + self.to_accept, || {
+    pub fn pass_on(&self, net: &mut Net, copy: Outgoing, start: Time, end: Time) {
+        net.pass_on(copy, &self.outputs, end + self.to_accept, || {
             self.to_forward + if self.cut_through { start + self.sending_time(HEADER_BYTES as u16) } else { end }
         });
     }
 
     /// Logs a copy that starts as it comes. False if the log is not terse, and so wants it to go through the queue.
     #[cold]
-    pub fn log_passing(&self, net: &mut Net, frame: &Frame, place: Place) -> bool {
+    pub fn log_passing(&self, net: &mut Net, copy: Outgoing) -> bool {
         let (port, at, is_terse) = (self.port, net.now, net.books.log.terse);
         if is_terse {
-            [frame.bytes.into(), 0].into_iter().for_each(|bytes| net.log(|| Record::Queued { port, bytes, at }));
-            self.log_sent(net, frame.moved(place, Step::Send, frame.trail), at, at + self.sending_time(frame.bytes));
+            [copy.frame.bytes.into(), 0].into_iter().for_each(|bytes| net.log(|| Record::Queued { port, bytes, at }));
+            self.log_sent(net, copy.whole(Step::Send), at, at + self.sending_time(copy.frame.bytes));
         }
         is_terse
     }
