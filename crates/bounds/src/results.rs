@@ -173,10 +173,12 @@ pub struct Share {
     pub duration: Time,
 }
 
-fn seconds<S: Serializer>(time: &Time, serializer: S) -> Result<S::Ok, S::Error> {
+/// Writes a time as seconds, for `#[serde(serialize_with)]`.
+pub fn seconds<S: Serializer>(time: &Time, serializer: S) -> Result<S::Ok, S::Error> {
     serializer.serialize_f64(time.as_secs_f64())
 }
 
-fn optional_seconds<S: Serializer>(time: &Option<Time>, serializer: S) -> Result<S::Ok, S::Error> {
+/// Writes a time as seconds, or null.
+pub fn optional_seconds<S: Serializer>(time: &Option<Time>, serializer: S) -> Result<S::Ok, S::Error> {
     time.map(Time::as_secs_f64).serialize(serializer)
 }

@@ -18,10 +18,9 @@ impl Cycle {
     #[inline]
     pub fn start_of(&mut self, instant: Exact) -> Exact {
         let next = self.start + self.length;
-        if instant < self.start || instant >= next + self.length {
+        self.start = std::hint::select_unpredictable(instant >= next, next, self.start);
+        if instant < self.start || instant - self.start >= self.length {
             self.start = instant.period_start(self.length);
-        } else if instant >= next {
-            self.start = next;
         }
         self.start
     }

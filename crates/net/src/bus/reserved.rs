@@ -1,5 +1,6 @@
 //! Stations that each have a part of the medium to themselves: a band (FDMA) or slots (TDMA, FlexRay's static segment).
 
+use std::hint::select_unpredictable;
 use std::ops::Range;
 use std::sync::Arc;
 
@@ -84,12 +85,12 @@ impl Windows {
         if self.split && windows[0].end == cycle.length && windows[0].start == Exact::ZERO {
             return from..from + length;
         }
-        let (now, mut round) = (from.time(), cycle.start_of(from));
-        let mut index = windows.partition_point(|window| (round + window.end).time() <= now);
+        let mut round = cycle.start_of(from);
+        let now = Exact::from(from.time()) - round;
+        let mut index = windows.partition_point(|window| window.end <= now);
         loop {
-            if index == windows.len() {
-                (round, index) = (round + cycle.length, 0);
-            }
+            let is_over = index == windows.len();
+            (round, index) = select_unpredictable(is_over, (round + cycle.length, 0), (round, index));
             let (start, close) = ((round + windows[index].start).not_before(from), round + windows[index].end);
             if (start + length).time() <= close.time() {
                 return start..start + length;

@@ -146,21 +146,20 @@ impl Segment {
     }
 
     fn start_senders(&mut self, net: &mut Net) {
-        let (medium, at, mut started) = (self.id, net.now, false);
+        let (medium, at) = (self.id, net.now);
+        self.forget_signals();
         for active in self.active.iter().filter(|active| active.due == at) {
             let mac = &mut self.macs[active.station];
-            if let State::Sensing(_) = mac.state {
-                started = true;
-                if mac.start(net, &mut self.signals, &self.carried) {
-                    self.collisions += 1;
-                    net.log(|| Record::Collision { medium, at });
-                }
+            if matches!(mac.state, State::Sensing(_)) && mac.start(net, &mut self.signals, &self.carried) {
+                self.collisions += 1;
+                net.log(|| Record::Collision { medium, at });
             }
         }
-        if started {
-            self.forget_signals();
-            self.active.iter_mut().for_each(|active| active.due = self.macs[active.station].due(&self.signals, at));
-        }
+        self.active.iter_mut().for_each(|active| active.due = self.macs[active.station].due(&self.signals, at));
+    }
+
+    fn first_due(&self) -> Time {
+        self.active.iter().map(|active| active.due).fold(Time::NEVER, Time::min)
     }
 
     fn forget_signals(&mut self) {
@@ -180,9 +179,12 @@ impl Segment {
             self.deliver_arrivals(net);
         }
         bag.into_iter().for_each(|bag| self.take(net, bag));
-        self.start_senders(net);
-        let dues = self.active.iter().map(|active| active.due).chain(self.arrivals.iter().map(|arrival| arrival.at));
-        self.due = dues.fold(Time::NEVER, Time::min);
+        let mut due = self.first_due();
+        if due == net.now {
+            self.start_senders(net);
+            due = self.first_due();
+        }
+        self.due = self.arrivals.iter().map(|arrival| arrival.at).fold(due, Time::min);
     }
 
     pub(crate) fn survey(&self, survey: &mut Survey) {

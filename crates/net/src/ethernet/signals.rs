@@ -1,7 +1,5 @@
 //! The signals in one collision domain, and what each station hears of them.
 
-use std::collections::VecDeque;
-
 use wiretime_devs::Time;
 use wiretime_scenario::Plan;
 use wiretime_scenario::plan::{DeviceId, GAP_BYTES, PREAMBLE_BYTES};
@@ -59,7 +57,7 @@ pub(super) struct Signal {
 /// The recent signals, each known by its number.
 #[derive(Clone)]
 pub(super) struct Signals {
-    recent: VecDeque<Signal>,
+    recent: Vec<Signal>,
     forgotten: u64,
     distances: std::sync::Arc<[Time]>,
     stations: usize,
@@ -75,7 +73,7 @@ impl Signals {
         let (distances, stations) = (&plan[segment].distances, plan[segment].ports.len());
         let echo = distances.iter().copied().max().unwrap_or_default() + rules.gap;
         Signals {
-            recent: VecDeque::new(),
+            recent: Vec::new(),
             forgotten: 0,
             distances: distances[..].into(),
             stations,
@@ -95,9 +93,9 @@ impl Signals {
 
     /// Forgets those that nobody hears from `time` on.
     pub fn forget_before(&mut self, time: Time) {
-        while self.recent.pop_front_if(|oldest| oldest.end + self.echo < time).is_some() {
-            self.forgotten += 1;
-        }
+        let over = self.recent.iter().take_while(|signal| signal.end + self.echo < time).count();
+        self.recent.drain(..over);
+        self.forgotten += over as u64;
     }
 
     /// The first time from `time` at which a station has heard nothing for a gap. A signal that arrives just then is
@@ -124,17 +122,18 @@ impl Signals {
     pub fn start(&mut self, station: usize, now: Time, bytes: u16) -> (u64, bool) {
         let (rules, end) = (self.rules, now + self.rules.length(bytes));
         let mut new = Signal { station, start: now, end, undisturbed_until: end, cut: false, collides: false };
-        let mut counted = false;
-        for other in self.recent.iter_mut().filter(|other| other.station != station) {
+        let (mut counted, mut last_end) = (false, now);
+        for other in &mut self.recent {
             let distance = self.distances[other.station * self.stations + station];
-            if other.start + distance >= now {
+            if other.station != station && other.start + distance >= now {
                 counted |= other.collides;
                 new.meet(other.start + distance, &rules);
                 other.meet(now + distance, &rules);
             }
+            last_end = last_end.max(other.end);
         }
-        self.recent.push_back(new);
-        self.silent_from = self.recent.iter().map(|signal| signal.end).max().unwrap_or(now) + self.echo;
+        self.recent.push(new);
+        self.silent_from = last_end.max(new.end) + self.echo;
         (self.forgotten + self.recent.len() as u64 - 1, new.collides && !counted)
     }
 

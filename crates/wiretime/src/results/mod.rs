@@ -6,7 +6,8 @@ mod flows;
 mod links;
 mod pool;
 
-use serde::{Serialize, Serializer};
+use serde::Serialize;
+pub use wiretime_bounds::{optional_seconds, seconds};
 use wiretime_net::Survey;
 
 pub use batteries::BatteryResult;
@@ -163,14 +164,4 @@ impl Results {
         });
         rows
     }
-}
-
-/// Writes a time as seconds, for `#[serde(serialize_with)]`.
-pub fn seconds<S: Serializer>(time: &Time, serializer: S) -> Result<S::Ok, S::Error> {
-    serializer.serialize_f64(time.as_secs_f64())
-}
-
-/// Writes a time as seconds, or null.
-pub fn optional_seconds<S: Serializer>(time: &Option<Time>, serializer: S) -> Result<S::Ok, S::Error> {
-    time.map(Time::as_secs_f64).serialize(serializer)
 }
