@@ -1,8 +1,7 @@
 #!/usr/bin/env python3
-"""Times each Ethernet feature and output of the command, at a usual size and at ten times that.
+"""Times a station with three priorities and flooding against the plain one of versus_ns3.py, and measures memory.
 
-Each figure is whole-process CPU time, the median of three, per frame sent on a link. The ratio is to the plain
-network of versus_ns3.py with as many bays, in the same run.
+Each time is whole-process CPU time, the median of three.
 
 Usage: ethernet.py PATH/TO/wiretime
 """
@@ -10,11 +9,9 @@ Usage: ethernet.py PATH/TO/wiretime
 from __future__ import annotations
 
 import json
-import os
 import statistics
 import sys
 import tempfile
-import time
 from pathlib import Path
 from typing import NamedTuple
 
@@ -89,50 +86,30 @@ class Cost(NamedTuple):
         return self.cpu / self.frames
 
 
-def cost_of(wiretime: str, folder: Path, *arguments: str) -> Cost:
-    runs = [measure(wiretime, *arguments, "--json", "out.json", folder=folder) for _ in range(3)]
-    frames = sum(link["frames"] for link in json.loads((folder / "out.json").read_text()).get("links", []))
+def cost_of(wiretime: str, folder: Path, scenario: str) -> Cost:
+    runs = [measure(wiretime, "run", scenario, "--json", "out.json", folder=folder) for _ in range(3)]
+    frames = sum(link["frames"] for link in json.loads((folder / "out.json").read_text())["links"])
     return Cost(statistics.median(cpu for cpu, _ in runs), max(memory for _, memory in runs), frames)
 
 
-def features(wiretime: str, folder: Path, bays: int) -> None:
+def mixed_against_plain(wiretime: str, folder: Path, bays: int) -> None:
     seconds = BAY_SECONDS / bays
-    head = f'duration = "{seconds}s"\n[count]\nbay = {bays}\nunit = 3\n'
-    files = {"plain": substation(bays, seconds).scenario(), "mixed": head + MIXED, "hubs": head + HUBS}
-    for name, text in (files | {"shaped": head + MIXED + SHAPED}).items():
-        (folder / f"{name}.toml").write_text(text)
-    sized, short = ["--set", f"count.bay={bays}"], ["--duration", f"{seconds / 10}s"]
-    cases = {
-        "one priority, filtered": ["plain.toml"],
-        "three priorities, flooded": ["mixed.toml"],
-        "gates, shaper, pre-emption": ["shaped.toml"],
-        "hubs, in phase": ["hubs.toml"],
-        "PRP": ["example:station-prp", *sized, "--duration", f"{seconds}s"],
-        "HSR": ["example:station-hsr", *sized, "--duration", f"{seconds / bays}s"],
-        "--deliveries": ["plain.toml", *short, "--deliveries", os.devnull],
-        "--pcap": ["plain.toml", *short, "--pcap", os.devnull, "--tap", "relay0"],
-        "--report": ["plain.toml", "--report", os.devnull],
-    }
-    costs = {name: cost_of(wiretime, folder, "run", *arguments) for name, arguments in cases.items()}
-    for name, cost in costs.items():
-        ratio = cost.per_frame / costs["one priority, filtered"].per_frame
-        print(f"{bays} bays, {name}: {cost.per_frame * 1e9:.0f} ns a frame, {ratio:.2f} x, {cost.megabytes:.0f} MB")
+    (folder / "plain.toml").write_text(substation(bays, seconds).scenario())
+    (folder / "mixed.toml").write_text(f'duration = "{seconds}s"\n[count]\nbay = {bays}\nunit = 3\n{MIXED}')
+    plain, mixed = (cost_of(wiretime, folder, f"{name}.toml").per_frame * 1e9 for name in ("plain", "mixed"))
+    print(f"{bays} bays, a frame on a link: plain {plain:.1f} ns, mixed {mixed:.1f} ns, {mixed / plain:.2f} x")
 
 
 def scale(wiretime: str, folder: Path) -> None:
     for bays, seconds in ((100, 1.5), (100, 15), (1000, 0.15), (1000, 0.001)):
         (folder / "plain.toml").write_text(substation(bays, seconds).scenario())
-        cost = cost_of(wiretime, folder, "run", "plain.toml")
+        cost = cost_of(wiretime, folder, "plain.toml")
         print(f"{bays} bays for {seconds} s: {cost.cpu:.2f} s, {cost.megabytes:.0f} MB")
-    for example in ("station-prp", "station-hsr"):
-        start = time.perf_counter()
-        cost_of(wiretime, folder, "failures", f"example:{example}", "--duration", "0.1s")
-        print(f"failures of {example}, 0.1 s a case: {(time.perf_counter() - start) / 3:.1f} s on the clock")
 
 
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as scratch:
         program = str(Path(sys.argv[1]).resolve())
         for size in SIZES:
-            features(program, Path(scratch), size)
+            mixed_against_plain(program, Path(scratch), size)
         scale(program, Path(scratch))

@@ -17,7 +17,7 @@ use crate::{Bag, Error, Simulation, Ties, Time};
 const EVENTS_PER_MODEL: RangeInclusive<usize> = 16..=128;
 const EVENTS_IN_CACHE: usize = 1 << 16;
 /// A window ends early once a model has had this many reminders in it, so that a sudden storm cannot fill the memory.
-pub(crate) const MOST_REMINDERS: usize = 2048;
+const MOST_REMINDERS: usize = 2048;
 
 /// What a simulation keeps for the models that run ahead.
 #[derive(Clone)]
@@ -31,6 +31,7 @@ pub(crate) struct Ahead<M> {
     pub until: Time,
     /// Those that the acting model has had in this window, or has skipped.
     pub reminders: usize,
+    pub most_reminders: usize,
     /// In the order of the models. Those that keep to the clock share the last. All are empty between calls.
     pub inboxes: Vec<Inbox<M>>,
     /// By route, its receiver and that one's inbox. A route with none or several has no inbox.
@@ -52,6 +53,7 @@ impl<M> Ahead<M> {
             next_letter: Time::ZERO,
             until: Time::ZERO,
             reminders: 0,
+            most_reminders: MOST_REMINDERS,
             inboxes: (0..=order.len()).map(|_| Vec::new()).collect(),
             targets: structure.sole_receivers().filter(|_| !order.is_empty()).map(target).collect(),
             ranks: ranks.into(),
@@ -84,7 +86,7 @@ impl<M: Clone + Send + 'static, W: 'static> Simulation<M, W> {
             && end != Time::NEVER
             && self.observer.is_none()
             && self.out.settings.ties == Ties::Parallel
-            && u128::from(self.events) * future >= 2 * self.slots.len() as u128 * past
+            && u128::from(self.events) * future >= (2 * self.slots.len() + 8 * self.out.queue.len()) as u128 * past
     }
 
     /// Does what [`advance`](Self::advance) does, a window at a time.
@@ -126,7 +128,9 @@ impl<M: Clone + Send + 'static, W: 'static> Simulation<M, W> {
 
         // Letters that are left for later are looked at in each window, so windows grow until that is worth it.
         let wanted = EVENTS_IN_CACHE.clamp(EVENTS_PER_MODEL.start() * turns, EVENTS_PER_MODEL.end() * turns.max(16));
-        let wanted = wanted.max(std::mem::take(&mut window.left)) as u128;
+        let left = std::mem::take(&mut window.left);
+        ahead.most_reminders = MOST_REMINDERS.max(left);
+        let wanted = wanted.max(left) as u128;
         let served = u128::from(self.events - events).max(wanted / 4);
         let fitting = u128::from((until - window.from).as_ps()) * wanted / served;
         let fitting = Time::ps(fitting.clamp(1, u64::MAX.into()) as u64);
@@ -159,7 +163,7 @@ impl<M: Clone + Send + 'static, W: 'static> Simulation<M, W> {
                 bag.extend(event.letter.take());
                 out.ahead.reminders += 1;
             }
-            if out.ahead.reminders >= MOST_REMINDERS {
+            if out.ahead.reminders >= out.ahead.most_reminders {
                 out.ahead.until = now + Time::ps(1);
             }
             (out.ahead.next_letter, out.ahead.limit) = (letters.time(), out.queue.front(now).min(out.ahead.until));

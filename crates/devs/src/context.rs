@@ -3,7 +3,7 @@
 use std::ops::{Deref, DerefMut, Range};
 use std::sync::Arc;
 
-use crate::ahead::{Ahead, MOST_REMINDERS};
+use crate::ahead::Ahead;
 use crate::bag::{Address, Letter};
 use crate::queue::Queue;
 use crate::structure::{Route, Structure};
@@ -119,7 +119,7 @@ impl<M> Outbox<M> {
     #[inline]
     pub fn skip_to(&mut self, time: Time) -> bool {
         let possible = (self.now..self.ahead.limit.min(self.ahead.next_letter)).contains(&time)
-            && self.ahead.reminders < MOST_REMINDERS;
+            && self.ahead.reminders < self.ahead.most_reminders;
         if possible {
             (self.seat.last_transition, self.now) = (self.now, time);
             self.ahead.reminders += 1;

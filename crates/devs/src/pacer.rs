@@ -103,8 +103,9 @@ struct Slice {
     used_its_reach: bool,
 }
 
-/// The wall time that a slice should take.
+/// The wall time that a slice should take. Each costs a look at every model that runs ahead, so unpaced ones are longer.
 const SLICE: Duration = Duration::from_millis(5);
+const UNPACED_SLICE: Duration = Duration::from_millis(20);
 /// Waking more often than this would cost more than the events do.
 const SHORTEST_REST: Duration = Duration::from_micros(200);
 /// So that the caller notices an interruption.
@@ -141,9 +142,10 @@ impl Pacer {
     /// How long to wait before the next slice. Waiting less does no harm.
     pub fn rest(&mut self, wall: Instant, next_event: Option<Time>, end: Time) -> Duration {
         if let Some(slice) = self.slice.take() {
-            if wall - slice.began > 2 * SLICE {
+            let wanted = if self.speed == Speed::UNPACED { UNPACED_SLICE } else { SLICE };
+            if wall - slice.began > 2 * wanted {
                 self.reach = (self.reach / 2).max(Time::ps(1));
-            } else if wall - slice.began < SLICE / 2 && slice.used_its_reach {
+            } else if wall - slice.began < wanted / 2 && slice.used_its_reach {
                 self.reach = self.reach.saturating_add(self.reach);
             }
             self.lag.last = Duration::from_secs_f64(self.seconds_since(slice.first_event, wall).max(0.0));

@@ -95,7 +95,7 @@ impl<M> Queue<M> {
     }
 
     /// Cancelled events count until they are swept out.
-    fn len(&self) -> usize {
+    pub fn len(&self) -> usize {
         self.near.len() + self.in_wheel + self.far.len()
     }
 

@@ -2,7 +2,7 @@
 
 use wiretime_devs::Time;
 use wiretime_scenario::Plan;
-use wiretime_scenario::plan::{Device, DeviceId, Flow, Id, Port, PortId};
+use wiretime_scenario::plan::{Device, DeviceId, Flow, Id, Port, PortId, Role};
 
 pub(crate) struct Layout {
     /// By port, whether it sends anything that the far end acts on.
@@ -37,12 +37,16 @@ impl Layout {
         self.carries[port.index()]
     }
 
-    /// A device in a chain may not, since a loss anywhere on the way takes a number from each later flow. Nor may one
-    /// that sends without delay, as it does with a pre-emptible frame, at its end, on a cable of no length.
+    /// These may not:
+    /// - a device in a chain, since a loss anywhere on the way takes a number from each later flow;
+    /// - a switch whose tree can change, since runs of missed samples need the old way's losses before much has come
+    ///   by the new;
+    /// - one that sends without delay, as it does with a pre-emptible frame, at its end, on a cable of no length.
     pub fn may_run_ahead(&self, plan: &Plan, device: DeviceId) -> bool {
         let is_instant =
             |port: &Port| port.propagation == Time::ZERO && port.shaping.as_ref().is_some_and(|it| it.express != 0);
-        !self.in_chain[device.index()] && !plan[device].ports.iter().any(|port| is_instant(&plan[port]))
+        let is_rerouted = plan[device].role == Role::Switch && plan.epochs.len() > 1;
+        !self.in_chain[device.index()] && !is_rerouted && !plan[device].ports.iter().any(|port| is_instant(&plan[port]))
     }
 
     /// Whether it is a station that both sends and receives, but passes nothing on.
