@@ -183,3 +183,19 @@ except KeyboardInterrupt: print("interrupted")"""
 def test_a_key_cannot_be_both_set_and_varied(cable):
     with pytest.raises(wiretime.Refused, match="`seed` is given one value"):
         wiretime.sweep(cable, {"seed": [1, 2]}, seed=3)
+
+
+def test_tasks_that_echo_bursts_into_a_long_delay_are_stopped():
+    burst = {"size": "64B", "burst": 10_000}
+    echo = {
+        "duration": "3s",
+        "switch": {"s": {"ports": ["a", "b"]}},
+        "node": {"a": {"send_delay": "1s"}},
+        "flow": {"f": {"from": "a", "to": "b", **burst}, "g": {"from": "b", "to": "a", **burst}},
+        "task": {
+            "t": {"node": "a", "at": ["0s"], "trigger": "g", "send": "f"},
+            "u": {"node": "b", "trigger": "f", "send": "g"},
+        },
+    }
+    with pytest.raises(wiretime.Refused, match="frames in cables and delays"):
+        wiretime.Scenario(echo).run()

@@ -92,6 +92,11 @@ impl<M: Clone + Send + 'static, W: 'static> Simulation<M, W> {
         })
     }
 
+    /// About how many messages and timers lie in the future, without looking at them.
+    pub fn queue_length(&self) -> usize {
+        self.out.queue.len()
+    }
+
     pub(crate) fn model_count(&self) -> usize {
         self.slots.len() - 1
     }

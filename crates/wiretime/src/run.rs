@@ -8,10 +8,11 @@ use std::time::Instant;
 use rayon::prelude::*;
 use wiretime_devs::{Pacer, Speed, Time};
 use wiretime_net::{Detail, Network, Record, Selection};
+use wiretime_scenario::limits;
 use wiretime_scenario::plan::DeviceId;
 
 use crate::results::Pool;
-use crate::{ControlLog, Error, Plan, Programs, Results, Simulation};
+use crate::{ControlLog, Error, Plan, Programs, Refusal, Results, Simulation};
 
 /// How many replications' results are held at once.
 const BATCH: u64 = 64;
@@ -146,6 +147,16 @@ fn start(
     Ok(simulation)
 }
 
+/// The plan has checked this, but cannot count the frames that tasks send in answer to each other.
+fn check_under_way(simulation: &Simulation) -> Result<(), Refusal> {
+    let (limit, now) = (limits::UNDER_WAY, simulation.now());
+    if simulation.engine().queue_length() as f64 <= limit + simulation.plan().flows.len() as f64 {
+        return Ok(());
+    }
+    let message = format!("at {now} the frames in cables and delays are past the limit of {limit:e}");
+    Err(Refusal::new(message).help("look for tasks that answer each other with bursts".to_string()))
+}
+
 fn replicate(
     plan: &Arc<Plan>,
     programs: &Programs,
@@ -164,6 +175,7 @@ fn replicate(
             limit = limit.min(observer.steer(&mut simulation)?);
         }
         simulation.run_until(pacer.slice(Instant::now(), simulation.engine().next_event_time(), limit))?;
+        check_under_way(&simulation)?;
         control.refill(&mut simulation);
         records.clear();
         std::mem::swap(&mut records, &mut simulation.engine_mut().world_mut().log().records);
