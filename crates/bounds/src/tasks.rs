@@ -25,6 +25,11 @@ fn actions(task: &TaskPlan) -> &[Action] {
     task.actions.as_deref().unwrap_or_default()
 }
 
+/// The execution time after which a job overruns. A task that reacts to that has its deadline, unless it gives one.
+fn budget(task: &TaskPlan) -> Option<Time> {
+    task.budget.or(task.on_overrun.and(task.deadline))
+}
+
 fn suspends(action: &Action) -> bool {
     action.may_block() && !matches!(action, Action::Lock(_))
 }
@@ -120,7 +125,7 @@ impl<'a> Tasks<'a> {
         delivered.extend(self.reaching(|action| matches!(action, Action::Start(started) if *started == index)));
         for ((other, jobs), &response) in self.plan.tasks.iter().zip(&self.jobs).zip(&self.responses) {
             let misses = other.deadline.is_some_and(|deadline| response > self.true_time(deadline).as_ps());
-            let overruns = other.budget.is_some_and(|budget| self.execution(actions(other)) >= budget.as_ps());
+            let overruns = budget(other).is_some_and(|budget| self.execution(actions(other)) >= budget.as_ps());
             for (happens, reaction) in [(misses, other.on_miss), (overruns, other.on_overrun)] {
                 if happens && reaction == Some(Overrun::Start(index)) {
                     delivered.push(jobs.clone().late(response));
@@ -218,7 +223,7 @@ impl<'a> Tasks<'a> {
         if let Some(nature) = irregular((index, task)).or_else(|| tasks.iter().enumerate().find_map(irregular)) {
             return Err(nature);
         }
-        let overruns = task.budget.is_some_and(|budget| self.execution(actions(task)) > budget.as_ps());
+        let overruns = budget(task).is_some_and(|budget| self.execution(actions(task)) > budget.as_ps());
         let targeted = tasks.iter().flat_map(actions).any(|action| matches!(action, Action::Kill(it) if *it == index));
         if targeted || overruns && task.on_overrun == Some(Overrun::Kill) {
             return Err("can be killed before it ends".into());

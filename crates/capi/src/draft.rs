@@ -16,9 +16,14 @@ pub(crate) struct Draft {
     document: Document,
     /// The nodes that the host has listed.
     pub nodes: Vec<String>,
+    has_added_flows: bool,
 }
 
 impl Draft {
+    fn of(document: Document) -> Draft {
+        Draft { document, nodes: Vec::new(), has_added_flows: false }
+    }
+
     /// One bus, whose nodes are named 1, 2 and so on.
     pub fn bus(name: &str, protocol: &str, nodes: i32, keys: &str) -> Outcome<Draft> {
         if !(1..limits::DEVICES as i32).contains(&nodes) {
@@ -31,22 +36,26 @@ impl Draft {
             }
         }
         let scenario = Table::from_iter([("bus".into(), Table::from_iter([(name.into(), bus.into())]).into())]);
-        Ok(Draft { document: Document::from_table("the network's parameters", scenario), nodes })
+        Ok(Draft { nodes, ..Draft::of(Document::from_table("the network's parameters", scenario)) })
     }
 
     pub fn load(path: &str) -> Outcome<Draft> {
-        Ok(Draft { document: wiretime::load(Path::new(path))?.document, nodes: Vec::new() })
+        Ok(Draft::of(wiretime::load(Path::new(path))?.document))
     }
 
     pub fn parse(text: &str) -> Outcome<Draft> {
         let mut document = Document::parse("the scenario's text", text)?;
         wiretime::formats::include_files(&mut document, Path::new(""))?;
-        Ok(Draft { document, nodes: Vec::new() })
+        Ok(Draft::of(document))
     }
 
     /// Applies `KEY=VALUE`.
     pub fn set(&mut self, setting: &str) -> Outcome {
-        Ok(self.document.set(&setting.parse::<Setting>().map_err(Failure::refused)?)?)
+        let setting: Setting = setting.parse().map_err(Failure::refused)?;
+        if setting.is_of_traffic() && self.has_added_flows {
+            return Err(Failure::refused(format!("{setting} imports the file afresh, so set it before adding flows")));
+        }
+        Ok(self.document.set(&setting)?)
     }
 
     /// Adds a flow, which is sent on demand unless its keys time it.
@@ -68,6 +77,7 @@ impl Draft {
             Value::Table(flows) if !flows.contains_key(name) => flows.insert(name.into(), flow.into()),
             _ => return Err(Failure::refused(format!("the scenario has no room for a second flow `{name}`"))),
         };
+        self.has_added_flows = true;
         Ok(())
     }
 

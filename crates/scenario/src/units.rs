@@ -163,7 +163,12 @@ impl FromStr for Span {
 
 /// A time, or an IEC 61850-5 class from `"TT6"` to `"TT3"`, which stands for the network's fifth of its transfer time.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Deadline(pub Time);
+pub struct Deadline {
+    /// The longest delay that is in time.
+    pub time: Time,
+    /// Whether it was given as a class.
+    pub is_class: bool,
+}
 quantity!(Deadline, "600us");
 
 impl FromStr for Deadline {
@@ -178,9 +183,9 @@ impl FromStr for Deadline {
             class if class.starts_with(['T', 'P']) => {
                 return Err(format!("`{text}` gives the network no definite share; use TT6, TT5, TT4, TT3 or a time"));
             }
-            _ => return text.parse().map(|Span(time)| Deadline(time)),
+            _ => return text.parse().map(|Span(time)| Deadline { time, is_class: false }),
         };
-        Ok(Deadline(Time::ms(transfer_ms) / 5))
+        Ok(Deadline { time: Time::ms(transfer_ms) / 5, is_class: true })
     }
 }
 

@@ -84,3 +84,17 @@ fn a_short_frame_on_demand_can_catch_up_with_a_long_one() {
             >= 1540.0
     );
 }
+
+#[test]
+fn without_a_budget_a_job_overruns_its_deadline() {
+    let with = |reaction: &str| {
+        let slow =
+            format!("priority = 2; period = '20ms'; deadline = '2ms'; compute = '3ms'; on_overrun = '{reaction}'");
+        let handler = task("handler", "priority = 1; compute = '4ms'");
+        let low = task("low", "priority = 3; period = '20ms'; compute = '1ms'; [processor.cpu]");
+        analyse(&(task("slow", &slow) + if reaction == "kill" { "" } else { &handler } + &low))
+    };
+    // Every job of `slow` starts the handler, and both go first: 3 + 4 + 1.
+    assert_eq!(micros(&with("handler"), "low"), 8000.0);
+    assert_none(&with("kill"), "slow", "killed");
+}

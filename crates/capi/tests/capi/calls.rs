@@ -174,3 +174,16 @@ fn mistakes_get_a_code_and_a_cause() {
     ok(wt_destroy(10));
     refused(wt_destroy(10), "no network");
 }
+
+#[test]
+fn a_new_topology_never_drops_an_added_flow() {
+    let station = concat!(env!("CARGO_MANIFEST_DIR"), "/../formats/tests/formats/bay.scd\0");
+    unsafe {
+        ok(wt_load(90, station.as_ptr().cast()));
+        ok(wt_set(90, c"traffic.topology=prp".as_ptr()));
+        ok(wt_add_flow(90, c"load".as_ptr(), c"Relay".as_ptr(), c"Relay".as_ptr(), c"to = [], size = '64B'".as_ptr()));
+        fails(wt_set(90, c"traffic.topology=hsr".as_ptr()), WT_REFUSED, "before adding flows");
+    }
+    ok(wt_start(90));
+    ok(send(90, c"load", 0.0, 1.0));
+}

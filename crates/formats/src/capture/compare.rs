@@ -11,7 +11,7 @@ use wiretime_scenario::{Time, tables};
 
 use super::{Kind, Stream, Survey};
 use crate::text::{counted, decimal, time};
-use crate::wire::{CanFrame, Mac, SMALLEST_FRAME, control_block};
+use crate::wire::{CanFrame, Mac, SMALLEST_FRAME, control_block, written_name};
 
 /// The share by which a rate may be off, for SV and for streams that software times.
 const SV_TOLERANCE: f64 = 0.005;
@@ -28,7 +28,7 @@ pub enum Status {
     Extra,
     /// In both, but not the same.
     Different,
-    /// Other Ethernet traffic that is in only one of them. Nothing in its frames says which flow it is.
+    /// Other Ethernet traffic that is in only one of them. Its frames mostly do not say which flow they are.
     Other,
     /// In both, and the same.
     Same,
@@ -201,7 +201,11 @@ impl Expected<'_> {
         let Flow { name, kind, appid, mac, .. } = self.flow;
         let first = match self.can {
             Some(can) => Clue::Identifier(can.id, can.extended),
-            None => Clue::Name(if *kind == tables::Kind::Goose { control_block(name) } else { name.clone() }),
+            None => Clue::Name(match kind {
+                tables::Kind::Sv => name.clone(),
+                tables::Kind::Goose => control_block(name),
+                _ => written_name(name),
+            }),
         };
         let clues = [
             Some(first),
@@ -284,6 +288,12 @@ impl Expected<'_> {
             return differs.then(|| format!("heartbeat {}, not {}", time(seen), time(planned)));
         }
         let planned = f64::from(timing.burst) / timing.periodic?.period().as_secs_f64();
+        // A short capture may hold a burst more or less than its share, or end on a late frame.
+        let leeway = f64::from(timing.burst - 1) + planned * timing.jitter.as_secs_f64();
+        let surplus = stream.gaps.count as f64 - planned * stream.gaps.total.as_secs_f64();
+        if matches!(stream.kind, Kind::Data(_)) && surplus.abs() <= leeway {
+            return None;
+        }
         let mean = (stream.gaps.count > 1).then(|| stream.gaps.count as f64 / stream.gaps.total.as_secs_f64());
         let seen = stream.cadence().map(|cadence| cadence.frequency).or(mean).filter(|seen| seen.is_finite())?;
         let tolerance = if matches!(stream.kind, Kind::Sv(_)) { SV_TOLERANCE } else { TOLERANCE };

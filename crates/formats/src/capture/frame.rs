@@ -3,7 +3,7 @@
 use pcap_file::DataLink;
 
 use super::file::Packet;
-use crate::wire::{CanFrame, FCS, Header, Parsed, Redundancy, SMALLEST_FRAME, ber, ether_type};
+use crate::wire::{CanFrame, FCS, Header, Parsed, Redundancy, SMALLEST_FRAME, ber, ether_type, name_in};
 
 /// The kind of a stream. On Ethernet only the EtherType decides, as real senders use any address.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -41,7 +41,7 @@ pub(super) struct Frame<'a> {
     pub header: Header,
     /// The sequence number of PRP or HSR.
     pub copy_of: Option<u16>,
-    /// `svID` or `gocbRef`.
+    /// `svID` or `gocbRef`, or in wiretime's own other frames the flow's name.
     pub label: &'a [u8],
     /// The flow's `size` on Ethernet, or its `payload` on CAN.
     pub size: usize,
@@ -74,6 +74,7 @@ impl<'a> Frame<'a> {
         let (kind, read) = match ether_type {
             ether_type::SV => (Kind::Sv(appid), pdu(0x60).and_then(sampled_values)),
             ether_type::GOOSE => (Kind::Goose(appid), pdu(0x61).and_then(goose)),
+            ether_type::EXPERIMENTAL => (Kind::Data(ether_type), name_in(payload).map(|name| (name, Content::Other))),
             other => (Kind::Data(other), None),
         };
         let (label, content) = read.unwrap_or_default();

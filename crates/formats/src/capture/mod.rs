@@ -16,8 +16,10 @@ pub use frame::Kind;
 pub use stream::{Cadence, Stream};
 pub use survey::Survey;
 
+use self::survey::Purpose;
 use crate::{Draft, ImportError, ImportOptions};
 
 pub(crate) fn import(source: impl Read, name: &str, options: &ImportOptions) -> Result<Draft, ImportError> {
-    Ok(flows::scenario(&Survey::read(source, options.replay)?, name, options))
+    let purpose = if options.replay { Purpose::Replay } else { Purpose::Describe };
+    Ok(flows::scenario(&Survey::read(source, purpose)?, name, options))
 }

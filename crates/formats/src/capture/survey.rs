@@ -40,14 +40,25 @@ pub struct Survey {
 impl Survey {
     /// Reads a pcap or pcapng file, in memory that does not grow with its length.
     pub fn of(source: impl Read) -> Result<Survey, ImportError> {
-        Survey::read(source, false)
+        Survey::read(source, Purpose::Compare)
     }
 
-    pub(super) fn read(source: impl Read, keep_frames: bool) -> Result<Survey, ImportError> {
-        let mut sorter = Sorter { keep_frames, start: Duration::MAX, ..Sorter::default() };
+    pub(super) fn read(source: impl Read, purpose: Purpose) -> Result<Survey, ImportError> {
+        let mut sorter = Sorter { purpose, start: Duration::MAX, ..Sorter::default() };
         let cut_off = file::read(source, |packet| sorter.add(&packet))?;
         sorter.finish(cut_off)
     }
+}
+
+/// What a capture is read for.
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+pub(super) enum Purpose {
+    #[default]
+    Describe,
+    /// Each frame is kept.
+    Replay,
+    /// Frames that wiretime wrote are told apart by the flow's name that they hold.
+    Compare,
 }
 
 /// What the frames of one stream have in common. `L` holds the label, so that a frame is looked up without a copy.
@@ -68,7 +79,7 @@ impl Equivalent<Key<Vec<u8>>> for Key<&[u8]> {
 
 #[derive(Default)]
 struct Sorter {
-    keep_frames: bool,
+    purpose: Purpose,
     streams: IndexMap<Key<Vec<u8>>, Stream>,
     names: Names,
     start: Duration,
@@ -97,6 +108,9 @@ impl Sorter {
             return Err(ImportError::new(format!("packet {} is more than 29 days from an earlier one", self.packets))
                 .help("the recorder's clock may have been set there: keep the packets on one side of it"));
         }
+        if self.purpose != Purpose::Compare && matches!(frame.kind, Kind::Data(_)) {
+            frame.label = &[];
+        }
         let index = match self.streams.get_index_of(&Key(frame.kind, frame.header, frame.label)) {
             Some(index) => index,
             None => self.start_stream(&frame)?,
@@ -115,10 +129,10 @@ impl Sorter {
         }
         for _ in 0..pieces {
             stream.add(packet.time, &frame);
-            stream.replay.extend(self.keep_frames.then_some((packet.time, frame.size)));
+            stream.replay.extend((self.purpose == Purpose::Replay).then_some((packet.time, frame.size)));
         }
         self.frames += pieces as u64;
-        if self.keep_frames && self.frames > MOST_REPLAYED {
+        if self.purpose == Purpose::Replay && self.frames > MOST_REPLAYED {
             return Err(ImportError::new(format!("at most {MOST_REPLAYED} frames can be replayed"))
                 .help("cut the capture down in Wireshark, or import it without replay"));
         }

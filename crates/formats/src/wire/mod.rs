@@ -12,8 +12,8 @@ pub use can::CanFrame;
 pub(crate) use ethernet::Parsed;
 pub use ethernet::{FCS, Header, LARGEST_FRAME, Mac, Redundancy, SMALLEST_FRAME, Tag, ether_type};
 pub use goose::{BasicType, Goose};
-pub(crate) use stand_in::control_block;
 pub use stand_in::{GooseState, StandIn};
+pub(crate) use stand_in::{control_block, name_in, written_name};
 pub use sv::SampledValues;
 
 /// Appends the eight bytes that SV and GOOSE share, then the PDU.

@@ -33,8 +33,7 @@ pub struct StandIn {
 impl StandIn {
     /// For the flow called `name`.
     pub fn new(name: &str, appid: u16) -> StandIn {
-        let visible = |character: char| if character.is_ascii_graphic() { character } else { '_' };
-        StandIn { name: name.chars().map(visible).take(100).collect(), appid, sv_layout: None }
+        StandIn { name: written_name(name), appid, sv_layout: None }
     }
 
     /// A frame that is neither SV nor GOOSE. It holds the flow's name and the frame's number.
@@ -91,6 +90,20 @@ impl StandIn {
         let (id_length, entries) = fit(size, 1..=12, |id_length, entries| encode(names, id_length, entries));
         padded(encode(names, id_length, entries), size)
     }
+}
+
+/// A flow's name as its frames hold it.
+pub(crate) fn written_name(name: &str) -> String {
+    name.chars().map(|character| if character.is_ascii_graphic() { character } else { '_' }).take(100).collect()
+}
+
+/// The name in the payload of a frame from [`StandIn::data`], unless some frames of that size would cut it short.
+pub(crate) fn name_in(payload: &[u8]) -> Option<&[u8]> {
+    /// The longest number with its space, and a PRP trailer.
+    const BESIDE_THE_NAME: usize = 11 + 6;
+    let text = str::from_utf8(payload.split(|&byte| byte == 0).next()?).ok()?;
+    let (number, name) = text.split_once(' ')?;
+    (number.parse::<u64>().is_ok() && name.len() + BESIDE_THE_NAME < payload.len()).then_some(name.as_bytes())
 }
 
 /// The `gocbRef` of the flow called `name`, which is the real one if the flow was imported.

@@ -139,8 +139,13 @@ pub(super) fn resolve(scenario: &Scenario, directory: &Directory, plan: &mut Pla
 fn apply_deadlines(scenario: &Scenario, plan: &mut Plan) -> Result<(), Problem> {
     let mut by_pattern = BTreeMap::new();
     for (pattern, deadline) in &scenario.deadlines {
-        let flows = matching(plan, pattern, |_| true, KeyPath::table("deadlines", pattern), "flow")?;
-        by_pattern.extend(flows.into_iter().map(|flow| (flow, deadline.0)));
+        // The classes are for messages, and none of them leaves time for a file.
+        let (fits, what): (fn(&Flow) -> bool, _) = match pattern == "*" && deadline.is_class {
+            true => (|flow| flow.kind != Kind::File, "flow but files, which a class leaves out"),
+            false => (|_| true, "flow"),
+        };
+        let flows = matching(plan, pattern, fits, KeyPath::table("deadlines", pattern), what)?;
+        by_pattern.extend(flows.into_iter().map(|flow| (flow, deadline.time)));
     }
     let mut kept = Vec::new();
     for (flow, deadline) in by_pattern {
@@ -250,7 +255,7 @@ fn add(table: &tables::Flow, path: &KeyPath, directory: &Directory, plan: &mut P
         priority: table.priority.unwrap_or(0),
         vlan: check_vlan(table.vlan.unwrap_or(0), || path.key("vlan"))?,
         timing: Timing::new(table, path)?,
-        deadline: table.deadline.map(|deadline| deadline.0),
+        deadline: table.deadline.map(|deadline| deadline.time),
         appid: table.appid,
         mac: table.mac.as_deref().map(|text| mac(text, path)).transpose()?,
     };

@@ -80,10 +80,13 @@ fn resolve(table: &tables::Port, port: &Port, path: &KeyPath) -> Result<Shaping,
         let own: Vec<_> = entries.iter().map(|&(open, length)| (open >> queue & 1 == 1, length)).collect();
         *gate = Gate::new(&own, table.gate_offset.unwrap_or_default().0);
     }
-    for (priority, reserved) in &table.idle_slope {
+    // Priorities that share a queue share its shaper, so their reservations add up.
+    let mut reservations = [0; 8];
+    for (priority, rate) in &table.idle_slope {
         let path = path.key("idle_slope").key(priority);
         let queue = queues(&[priority.parse().unwrap_or(u8::MAX)], path.clone())?.ilog2() as usize;
-        let gate = &shaping.gates[queue];
+        reservations[queue] += rate.bits_per_second();
+        let (reserved, gate) = (Rate::new(reservations[queue]), &shaping.gates[queue]);
         let (whole, open) = gate.cycle().map_or((1, 1), |(cycle, _)| (cycle.as_ps(), gate.open_per_cycle().as_ps()));
         match (u128::from(reserved.bits_per_second()) * u128::from(whole)).checked_div(open.into()) {
             Some(slope) if slope <= port.rate.bits_per_second().into() => {

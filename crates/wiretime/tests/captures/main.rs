@@ -152,7 +152,23 @@ fn can_frames_are_socketcan_records() {
 fn a_run_agrees_with_its_own_capture() {
     let text = format!("{BAY}{LINK}");
     let comparison = Comparison::new(&Survey::of(&capture(&text, "b")[..]).unwrap(), &plan(&text));
-    assert!(comparison.to_string().starts_with("AGREE: 0 missing from the capture, 0 extra, 0 different, 2 the same"));
+    assert!(comparison.to_string().starts_with("AGREE: 0 missing from the capture, 0 extra, 0 different, 3 the same"));
+}
+
+#[test]
+fn background_load_is_known_by_the_name_in_its_frames() {
+    let text = |period| {
+        format!(
+            "duration = '3s'
+            flow.'grand master' = {{ kind = 'ptp', from = 'a', to = 'b', period = '{period}' }}
+            flow.once = {{ kind = 'ptp', from = 'a', to = 'b', period = '10s' }}
+            flow.reports = {{ kind = 'mms', from = 'a', to = 'b', jitter = '900ms' }}\n{LINK}"
+        )
+    };
+    let survey = Survey::of(&capture(&text("1s"), "b")[..]).unwrap();
+    let verdict = |period| Comparison::new(&survey, &plan(&text(period))).to_string();
+    assert!(verdict("1s").starts_with("AGREE: 0 missing from the capture, 0 extra, 0 different, 3 the same"));
+    assert!(verdict("100ms").contains("different  grand master"));
 }
 
 #[test]

@@ -134,3 +134,15 @@ fn a_deadline_sees_the_wait_of_a_burst_or_is_refused() {
     let verdict = |bytes| run(&flow(&format!("kind = 'file', payload = '{bytes}B'"))).results.verdict.word();
     assert_eq!([verdict(4 * 1460), verdict(5 * 1460)], ["pass", "fail"]);
 }
+
+#[test]
+fn a_class_for_every_flow_leaves_files_out() {
+    let deadlines = |line: &str| {
+        let file = "flow.upload = { kind = 'file', from = 'a', to = 'b', payload = '1000B', at = ['0s'] }";
+        let plan = plan(&format!("{DIRECT}{}{file}\n[deadlines]\n{line}", frames("trip", 117, 7, &[0.0])));
+        [0, 1].map(|flow| plan.flows[flow].deadline.map(us))
+    };
+    assert_eq!(deadlines("'*' = 'TT6'"), [Some(600.0), None]);
+    assert_eq!(deadlines("'*' = '600us'"), [Some(600.0); 2]);
+    assert_eq!(deadlines("'up*' = 'TT6'"), [None, Some(600.0)]);
+}

@@ -85,3 +85,11 @@ fn a_flooded_frame_that_fits_no_window_is_refused_too() {
     let port = format!("port.p = {{ from = 's', to = 'c', {} }}", gates(&[("0", 50), ("", 50)]));
     assert!(refusal(&format!("{STAR}{port}\n{flow}")).contains("towards `c`"));
 }
+
+#[test]
+fn reservations_add_up_in_a_shared_queue() {
+    // With four queues, priorities 2 and 3 have the same one. At 10 Mbit/s it sends 1250 byte times each millisecond.
+    let shaper = "port.p = { from = 's', to = 'b', idle_slope = { 2 = '9Mbit/s', 3 = '1Mbit/s' } }";
+    let run = run(&format!("{STAR}switch.s.queues = 4\n{shaper}\n{}", frames("f", 1230, 2, &[0.0, 0.0])));
+    assert_eq!(run.arrivals("f"), [198.08, 1198.08]);
+}
