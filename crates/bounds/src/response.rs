@@ -14,8 +14,32 @@ pub struct Rival<'a> {
     pub too_late: Ps,
 }
 
+/// The work of some rivals up to a time that never goes back. It counts again only those that may have brought more.
+struct Interference<'a> {
+    /// Each with its work so far.
+    rivals: Vec<(Rival<'a>, Ps)>,
+    grows_at: Vec<Ps>,
+    work: Ps,
+}
+
+impl<'a> Interference<'a> {
+    fn new(rivals: impl ExactSizeIterator<Item = Rival<'a>>) -> Self {
+        Interference { grows_at: vec![0; rivals.len()], rivals: rivals.map(|rival| (rival, 0)).collect(), work: 0 }
+    }
+
+    fn until(&mut self, time: Ps) -> Ps {
+        for (grows_at, (rival, so_far)) in self.grows_at.iter_mut().zip(&mut self.rivals).filter(|it| *it.0 <= time) {
+            let count = rival.stream.count(time.saturating_sub(rival.too_late));
+            let work = count.most.saturating_mul(rival.stream.cost).max(*so_far);
+            self.work = self.work.saturating_add(work - *so_far);
+            (*grows_at, *so_far) = (count.grows_at.saturating_add(rival.too_late), work);
+        }
+        self.work
+    }
+}
+
 /// The least time from `from` on that holds the work which it brings about. `steps` is the effort left.
-pub fn settle(from: Ps, steps: &mut usize, work: impl Fn(Ps) -> Ps) -> Option<Ps> {
+pub fn settle(from: Ps, steps: &mut usize, mut work: impl FnMut(Ps) -> Ps) -> Option<Ps> {
     let mut time = from;
     loop {
         *steps = steps.checked_sub(1)?;
@@ -48,15 +72,15 @@ pub fn respond(name: String, who: usize, own: Stream, rivals: &[Rival], blocking
 /// Its response, its number in the busy period and its end.
 fn worst_instance(own: Stream, rivals: &[Rival], blocking: Ps) -> Option<(Ps, u64, Ps)> {
     let mut steps = MOST_STEPS / rivals.len().clamp(1, 100);
-    let with_rivals = |base: Ps, window: &dyn Fn(&Rival) -> Ps| {
-        rivals.iter().fold(base.saturating_add(blocking), |sum, it| sum.saturating_add(it.stream.work(window(it))))
-    };
-    let busy = settle(0, &mut steps, |time| with_rivals(own.work(time), &|_| time))?;
+    let mut in_period = Interference::new(rivals.iter().map(|rival| Rival { too_late: 0, ..*rival }));
+    let busy =
+        settle(0, &mut steps, |time| in_period.until(time).saturating_add(blocking).saturating_add(own.work(time)))?;
+    let mut in_time = Interference::new(rivals.iter().copied());
     let (mut arrives, mut end, mut worst) = (0, 0, (0, 0, 0));
     while arrives <= busy {
         let count = own.count(arrives);
-        let work = count.most.saturating_mul(own.cost);
-        end = settle(end, &mut steps, |time| with_rivals(work, &|rival| time.saturating_sub(rival.too_late)))?;
+        let work = count.most.saturating_mul(own.cost).saturating_add(blocking);
+        end = settle(end, &mut steps, |time| in_time.until(time).saturating_add(work))?;
         if end.saturating_sub(arrives) > worst.0 {
             worst = (end - arrives, count.most, end);
         }

@@ -3,7 +3,7 @@
 use std::collections::VecDeque;
 use std::sync::Arc;
 
-use wiretime_net::{Command, Delivery, Network, Post, Station, World};
+use wiretime_net::{Command, Delivery, Message, Network, Post, Station, World};
 use wiretime_scenario::bus::Access;
 use wiretime_scenario::limits;
 use wiretime_scenario::plan::{DeviceId, Id, Role, numbered};
@@ -274,7 +274,8 @@ impl Session {
 
     fn collect(&mut self, may_repeat: bool, take: &mut impl FnMut(Received)) {
         for emitted in self.simulation.engine_mut().take_outputs() {
-            let Some(delivery) = emitted.on(Station::DELIVERED).cloned() else { continue };
+            let is_from_node = emitted.port == Station::DELIVERED.index();
+            let (true, Message::Delivery(delivery)) = (is_from_node, emitted.message) else { continue };
             let same = |it: &Arc<Delivery>| (it.flow, it.seq, it.to) == (delivery.flow, delivery.seq, delivery.to);
             if let Some(position) = self.repeats.iter().position(same) {
                 self.repeats.swap_remove(position);

@@ -13,7 +13,7 @@ use wiretime_net::{Detail, Record, Worst};
 use wiretime_scenario::plan::{Id, PortId, RowId};
 
 use super::script::{Freedom, Knob, Script};
-use super::watch::{CLOSE_ENOUGH, Watch, signed};
+use super::watch::{CLOSE_ENOUGH, Sighting, Watch, signed};
 use crate::{Error, Plan, Simulation, Time};
 
 /// What stands in for a bound where there is none.
@@ -293,6 +293,8 @@ impl<'a> Search<'a> {
         self.records.clear();
         let log = simulation.engine_mut().world_mut().log();
         (log.detail, log.records) = (Detail::All, std::mem::take(&mut self.records));
+        // On a bus, each node that overhears a frame counts towards the work.
+        log.terse = self.plan.buses.is_empty();
         simulation.run_until(script.duration)?;
         self.records = std::mem::take(&mut simulation.engine_mut().world_mut().log().records);
         let world = simulation.engine().world();
@@ -302,8 +304,9 @@ impl<'a> Search<'a> {
                 *find = Some((tally.delays.max(), script.clone()));
             }
         }
+        let sightings: Vec<Sighting> = self.records.iter().filter_map(Sighting::of).collect();
         let (plan, tally) = (&self.plan, world.tally(self.row));
-        let seen = |worst: Worst| self.watches.iter().map(|watch| watch.observe(&self.records, &worst.frame)).collect();
+        let seen = |worst: Worst| self.watches.iter().map(|watch| watch.observe(&sightings, &worst.frame)).collect();
         let work = self.records.len() + plan.ports.len() + plan.flows.len() + plan.rows.len();
         Ok(Trial { delay: tally.delays.max(), seen: tally.worst.map(seen), work: work as u64 })
     }

@@ -15,6 +15,25 @@ pub fn signed(time: Time) -> i64 {
     time.as_ps() as i64
 }
 
+/// A frame's release, or its last bit on a port.
+pub struct Sighting {
+    flow: FlowId,
+    port: Option<PortId>,
+    released: Time,
+    at: Time,
+}
+
+impl Sighting {
+    pub fn of(record: &Record) -> Option<Sighting> {
+        let (frame, port, at) = match *record {
+            Record::Released { ref frame, at } => (frame, None, at),
+            Record::Sent { ref frame, port, until, .. } => (frame, Some(port), until),
+            _ => return None,
+        };
+        Some(Sighting { flow: frame.flow, port, released: frame.released, at })
+    }
+}
+
 pub struct Watch {
     flow: FlowId,
     earliest: Time,
@@ -44,14 +63,9 @@ impl Watch {
 
     /// How late `frame`, or the one before it in its chain, comes to the meeting, and how long the work that is not
     /// less urgent has then been keeping the port busy.
-    pub fn observe(&self, records: &[Record], frame: &Frame) -> (i64, i64) {
+    pub fn observe(&self, sightings: &[Sighting], frame: &Frame) -> (i64, i64) {
         let (mut arrivals, mut own) = (Vec::new(), None);
-        for record in records {
-            let (seen, port, at) = match *record {
-                Record::Released { ref frame, at } => (frame, None, at),
-                Record::Sent { ref frame, port, until, .. } => (frame, Some(port), until),
-                _ => continue,
-            };
+        for seen @ &Sighting { port, at, .. } in sightings {
             let Some(approach) = self.approaches[seen.flow.index()].filter(|it| it.feed == port) else { continue };
             let arrives = signed(at) + if port.is_none() && at > seen.released { 0 } else { approach.remaining };
             arrivals.push((arrives, approach.cost));
