@@ -16,12 +16,30 @@ from typing import Any
 import analyses
 import buses
 import documents
-from ethernet import HUBS, MIXED, SHAPED
+from ethernet import MIXED
 from networks import substation
 
 EXAMPLES = Path(__file__).resolve().parent.parent / "examples"
 MEGABYTE = 1_000_000
 MESSAGES = 50_000
+
+SHAPED = """
+[port.all]
+from = "sw*"
+gates = [{ open = [4, 6], duration = "50us" }, { open = [0, 4, 6], duration = "200us" }]
+idle_slope = { 0 = "20Mbit/s" }
+express = [4, 6]
+"""
+
+HUBS = """
+[hub."hub{bay}"]
+ports = ["mu{bay}_{unit}", "relay{bay}"]
+[flow."sv{bay}_{unit}"]
+from = "mu{bay}_{unit}"
+to = "relay{bay}"
+size = "156B"
+period = "250us"
+"""
 
 Json = dict[str, Any]
 

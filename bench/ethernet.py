@@ -57,24 +57,6 @@ size = "1522B"
 gap = { exponential = "2ms" }
 """
 
-SHAPED = """
-[port.all]
-from = "sw*"
-gates = [{ open = [4, 6], duration = "50us" }, { open = [0, 4, 6], duration = "200us" }]
-idle_slope = { 0 = "20Mbit/s" }
-express = [4, 6]
-"""
-
-HUBS = """
-[hub."hub{bay}"]
-ports = ["mu{bay}_{unit}", "relay{bay}"]
-[flow."sv{bay}_{unit}"]
-from = "mu{bay}_{unit}"
-to = "relay{bay}"
-size = "156B"
-period = "250us"
-"""
-
 
 class Cost(NamedTuple):
     cpu: float
