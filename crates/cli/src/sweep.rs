@@ -74,7 +74,7 @@ pub fn sweep(args: &Args, connect: Option<Connect>) -> Result<Status, Error> {
         Journal::temporary(&sweep).inspect_err(unsaved).ok()
     });
     if let Some(journal) = journal.as_ref().filter(|journal| journal.found() > 0) {
-        note(&format!("{} holds {}", journal.path().display(), text::count(journal.found() as u64, "finished case")));
+        note(&format!("{} holds {}", journal.path().display(), text::counted(journal.found(), "finished case")));
     }
     let run = || progress::watch(1, |options| sweep.run(options, journal.as_ref(), cluster.as_deref()));
     let results = wiretime::sweep::on_threads(args.threads.map(usize::from), run)?;

@@ -3,6 +3,9 @@
 use std::ops::RangeInclusive;
 use std::time::Duration;
 
+pub(crate) use wiretime_scenario::wording::counted;
+use wiretime_scenario::wording::first_of;
+
 use crate::ImportError;
 
 /// The number in `text`, or nothing if it is empty or zero, which tools write for "not set".
@@ -38,18 +41,7 @@ pub(crate) fn time(time: Duration) -> String {
     format!("{}{unit}", number.trim_end_matches('0').trim_end_matches('.'))
 }
 
-/// "1 stream" or "3 streams".
-pub(crate) fn counted(count: usize, noun: &str) -> String {
-    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
-}
-
 /// The first few of `items`, and how many more there are.
 pub(crate) fn some_of(items: impl IntoIterator<Item = impl AsRef<str>>) -> String {
-    const SHOWN: usize = 6;
-    let mut items = items.into_iter();
-    let shown: Vec<String> = items.by_ref().take(SHOWN).map(|item| item.as_ref().to_owned()).collect();
-    match items.count() {
-        0 => shown.join(", "),
-        more => format!("{} and {more} more", shown.join(", ")),
-    }
+    first_of(6, items)
 }

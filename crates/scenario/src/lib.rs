@@ -22,6 +22,7 @@ mod repeat;
 mod setting;
 pub mod tables;
 mod unused;
+pub mod wording;
 mod work;
 
 pub use document::Document;

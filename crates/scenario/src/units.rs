@@ -61,6 +61,12 @@ impl<T: FromStr<Err = String>> de::Visitor<'_> for WithUnit<T> {
     }
 }
 
+/// Splits off a sign, which [`Measured`] refuses.
+pub(crate) fn split_sign(text: &str) -> (i8, &str) {
+    let text = text.trim();
+    text.strip_prefix(['-', '−']).map_or((1, text.strip_prefix('+').unwrap_or(text)), |rest| (-1, rest))
+}
+
 /// A number that is not negative, held exactly as `digits` x 10^`exponent`, and the unit written after it.
 pub(crate) struct Measured<'a> {
     text: &'a str,

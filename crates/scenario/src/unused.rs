@@ -3,6 +3,7 @@
 use crate::bus::Protocol;
 use crate::plan::Id;
 use crate::tables::{Flow, Kind};
+use crate::wording::first_of;
 use crate::{Plan, Scenario};
 
 /// The networks that one flow crosses.
@@ -46,12 +47,10 @@ pub(crate) fn note(scenario: &Scenario, plan: &mut Plan) {
         }
     }
     for (key, place, in_vain) in RULES {
-        let mut flows = scenario.flow.iter().zip(&crosses).filter(|((_, flow), on)| in_vain(flow, **on));
-        let Some(((first, _), _)) = flows.next() else { continue };
-        let others = match flows.count() {
-            0 => String::new(),
-            more => format!(" and {more} more"),
-        };
-        plan.notes.push(format!("`{key}` counts only {place}, so it does nothing in flow {first}{others}"));
+        let flows = scenario.flow.iter().zip(&crosses).filter(|((_, flow), on)| in_vain(flow, **on));
+        let names = first_of(1, flows.map(|((name, _), _)| name));
+        if !names.is_empty() {
+            plan.notes.push(format!("`{key}` counts only {place}, so it does nothing in flow {names}"));
+        }
     }
 }

@@ -7,7 +7,7 @@ use wiretime::bounds::{Bounds, Guarantee, Queue, Share, Stage};
 use wiretime::{Results, Time, Verdict};
 
 use super::{
-    Table, ViewArgs, count, headline, list, load_only, more, names, or_dash, percent, plain, seconds, sections, time,
+    Table, ViewArgs, counted, headline, list, load_only, more, names, or_dash, percent, plain, seconds, sections, time,
 };
 
 /// On a longer way, only the longest waits are taken apart.
@@ -70,7 +70,7 @@ pub fn search(bounds: &Bounds, searched: usize, row: Option<usize>, path: &Path)
     if searched < bounds.flows.len() {
         text += &format!(
             "The search was aimed at {searched} of {}; --flow NAME chooses.\n",
-            count(bounds.flows.len() as u64, "path")
+            counted(bounds.flows.len(), "path")
         );
     }
     text
@@ -83,7 +83,7 @@ fn shown_rows(bounds: &Bounds, view: &ViewArgs) -> Vec<usize> {
 fn summary(bounds: &Bounds) -> String {
     let cases = || bounds.flows.iter().map(|flow| &flow.worst).chain(bounds.tasks.iter().map(|task| &task.worst));
     let judged = || cases().filter(|case| case.deadline.is_some());
-    let deadlines = count(judged().count() as u64, "deadline");
+    let deadlines = counted(judged().count(), "deadline");
     let unbounded = judged().filter(|case| case.bound.is_none()).count();
     let failing = judged().filter(|case| case.guarantee() == Guarantee::Fail).count();
     let mut text = match bounds.verdict {

@@ -3,7 +3,7 @@
 use wiretime::results::{LoopResult, TaskResult};
 use wiretime::{Results, Time, Verdict};
 
-use super::{Table, ViewArgs, count, more, names, number, or_dash, percent, plain, seconds, time};
+use super::{Table, ViewArgs, counted, more, names, number, or_dash, percent, plain, seconds, time};
 
 /// The lines under the verdict.
 pub fn verdict(results: &Results) -> String {
@@ -17,11 +17,11 @@ pub fn verdict(results: &Results) -> String {
         lines.push(format!("Loop {} failed{runs}: {}.", each.name, failure(each)));
     }
     if failed.len() > 3 {
-        lines.push(format!("{} failed in all.", count(failed.len() as u64, "loop")));
+        lines.push(format!("{} failed in all.", counted(failed.len(), "loop")));
     }
     let passed = control.loops.iter().filter(|each| each.verdict == Verdict::Pass).count();
     if passed > 0 {
-        lines.push(format!("{} within limits.", count(passed as u64, "loop")));
+        lines.push(format!("{} within limits.", counted(passed, "loop")));
     }
     let unsettled = control.loops.iter().filter(|each| each.verdict != Verdict::Fail && each.settled == Some(false));
     let unsettled: Vec<_> = unsettled.map(|each| &each.name).collect();
@@ -45,9 +45,9 @@ pub fn verdict(results: &Results) -> String {
     let late: Vec<_> = control.tasks.iter().filter(|task| task.missed > 0).map(|task| &task.name).collect();
     let (met, missed) = (total(|task| task.met), total(|task| task.missed));
     if missed > 0 {
-        lines.push(format!("{missed} of {} missed the deadline: {}.", count(met + missed, "job"), names(&late, 5)));
+        lines.push(format!("{missed} of {} missed the deadline: {}.", counted(met + missed, "job"), names(&late, 5)));
     } else if met > 0 {
-        lines.push(format!("{} with a deadline, none late.", count(met, "job")));
+        lines.push(format!("{} with a deadline, none late.", counted(met, "job")));
     }
     let untested = control.tasks.iter().filter(|task| task.deadline.is_some() && task.verdict() == Verdict::None);
     let untested: Vec<_> = untested.map(|task| &task.name).collect();

@@ -2,7 +2,7 @@
 
 use wiretime::{FailureCase, Failures, TightestBound, Verdict};
 
-use super::{Table, ViewArgs, count, headline, list, more, names, or_dash, plain, sections, time};
+use super::{Table, ViewArgs, counted, headline, list, more, names, or_dash, plain, sections, time};
 
 /// The verdict, and the single points of failure, worst first.
 pub fn failures(study: &Failures, view: &ViewArgs) -> String {
@@ -31,8 +31,7 @@ fn summary(study: &Failures, harmful: usize) -> String {
     } else if let Some(reason) = intact.reason.filter(|_| study.verdict == Verdict::None) {
         text += &format!("There is no verdict: {reason}.\n");
     }
-    let (tried, from, until) =
-        (count(study.cases.len() as u64, "single failure"), time(study.at), time(intact.duration));
+    let (tried, from, until) = (counted(study.cases.len(), "single failure"), time(study.at), time(intact.duration));
     let what = if intact.control.tasks.is_empty() { "a flow" } else { "a flow, loop or task" };
     text += &format!("{harmful} of {tried} broke {what} (each from {from} to {until}, seed {}).\n", intact.seed);
     if study.verdict == Verdict::Pass {
@@ -43,7 +42,7 @@ fn summary(study: &Failures, harmful: usize) -> String {
 
 fn bounds_verdict(study: &Failures, bounds: &[(&FailureCase, &TightestBound)]) -> String {
     let failing = bounds.iter().filter(|(_, it)| it.verdict == Verdict::Fail).count();
-    let survived = format!("{} that the runs survived", count(bounds.len() as u64, "failure"));
+    let survived = format!("{} that the runs survived", counted(bounds.len(), "failure"));
     let lead = match study.verdict {
         Verdict::Pass => "These runs passed, but THE WORST CASE DOES NOT. Under",
         _ => "Worst case: under",
@@ -92,7 +91,7 @@ fn survived(study: &Failures, cases: &[&FailureCase]) -> String {
     let tightest = cases.iter().filter_map(|case| Some((case.least_margin?, case))).min_by_key(|it| it.0);
     // Where frames are late anyway, no margin is left to speak of.
     tightest.filter(|_| study.intact.verdict != Verdict::Fail).map_or(String::new(), |(margin, case)| {
-        let (survived, name) = (count(cases.len() as u64, "failure"), plain(&case.name));
+        let (survived, name) = (counted(cases.len(), "failure"), plain(&case.name));
         format!("{survived} broke nothing. The least margin left was {}, without {} {name}.\n", time(margin), case.kind)
     })
 }

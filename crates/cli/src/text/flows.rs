@@ -3,7 +3,7 @@
 use wiretime::results::{FlowResult, StageResult};
 use wiretime::{Results, Verdict};
 
-use super::{Table, ViewArgs, count, more, names, or_dash, plain, seconds, time};
+use super::{Table, ViewArgs, counted, more, names, or_dash, plain, seconds, time};
 
 pub fn table(rows: &[&FlowResult], results: &Results, view: &ViewArgs) -> String {
     if rows.is_empty() {
@@ -51,7 +51,7 @@ pub fn worst_frame(rows: &[&FlowResult], results: &Results) -> String {
     }
     let collisions = match worst.stages.iter().filter(|stage| stage.stage == "collision").count() {
         0 => String::new(),
-        number => format!("after {}", count(number as u64, "collision")),
+        number => format!("after {}", counted(number, "collision")),
     };
     table.row([String::new(), "total".into(), time(row.delays.max()), collisions]);
     let run = if results.replications > 1 { format!(" in run {}", worst.replication + 1) } else { String::new() };
@@ -75,7 +75,7 @@ pub fn substation(rows: &[&FlowResult], results: &Results, view: &ViewArgs) -> S
         lines.push(match run {
             0 if row.deadline.is_none() => "SV: no sample was lost.".into(),
             0 => "SV: no sample was late or missing.".into(),
-            _ => format!("SV: up to {} in a row late or missing ({}).", count(run, "sample"), path(row)),
+            _ => format!("SV: up to {} in a row late or missing ({}).", counted(run, "sample"), path(row)),
         });
     }
     let spreads = results.sv_spread.iter().filter(|spread| view.shows(&spread.slow) || view.shows(&spread.fast));
@@ -90,13 +90,13 @@ pub fn substation(rows: &[&FlowResult], results: &Results, view: &ViewArgs) -> S
         lines.push(format!(
             "GOOSE: only {} of {} got through ({}).",
             goose.events_heard,
-            count(goose.events, "event"),
+            counted(goose.events, "event"),
             path(row)
         ));
     }
     if let Some((longest, row)) = goose().filter_map(|(it, row)| Some((it.longest_silence?, row))).max_by_key(|it| it.0)
     {
-        let silences = count(goose().map(|(goose, _)| goose.silences).sum(), "silence");
+        let silences = counted(goose().map(|(goose, _)| goose.silences).sum::<u64>(), "silence");
         lines.push(format!(
             "GOOSE: {silences} past the time allowed to live, up to {} ({}).",
             time(longest),

@@ -10,6 +10,8 @@ mod table;
 
 use std::collections::BTreeMap;
 
+pub use wiretime::scenario::wording::counted;
+use wiretime::scenario::wording::first_of;
 use wiretime::{Results, Time, Verdict};
 
 pub use failures::failures;
@@ -47,7 +49,7 @@ pub fn headline(verdict: Verdict, title: Option<&str>, assumptions: &[String]) -
     let title = title.map(|title| format!("  {}", plain(title))).unwrap_or_default();
     let assuming = match assumptions.len() {
         0 => String::new(),
-        number => format!("  (under {}, listed below)", count(number as u64, "assumption")),
+        number => format!("  (under {}, listed below)", counted(number, "assumption")),
     };
     format!("Verdict: {}{title}{assuming}\n", verdict.word().to_uppercase())
 }
@@ -69,7 +71,7 @@ fn verdict(results: &Results) -> String {
     if failing > 0 {
         text += &format!(
             "{failing} of {} failed: {} late, {} lost, {} in flight past the deadline ({scope}).\n",
-            count(judged().count() as u64, "path"),
+            counted(judged().count(), "path"),
             total(|row| row.late),
             total(|row| row.lost),
             total(|row| row.overdue),
@@ -84,7 +86,8 @@ fn verdict(results: &Results) -> String {
         }
     } else if results.verdict == Verdict::Pass {
         if total(|row| row.sent) > 0 {
-            text += &format!("{} with a deadline, none late or lost.\n", count(total(|row| row.received), "reception"));
+            text +=
+                &format!("{} with a deadline, none late or lost.\n", counted(total(|row| row.received), "reception"));
         }
         let pointer = if results.bounds.is_some() { "" } else { "; `wiretime bound` gives the worst case" };
         text += &format!("A pass speaks of this run only ({scope}){pointer}.\n");
@@ -126,15 +129,9 @@ pub fn more(total: usize, shown: usize) -> String {
     if total > shown { format!("  ... and {} more (--all prints them)\n", total - shown) } else { String::new() }
 }
 
-/// Such as `1 frame` or `3 frames`.
-pub fn count(number: u64, noun: &str) -> String {
-    format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
-}
-
 /// The first few names, and how many more there are.
 pub fn names(names: &[impl AsRef<str>], limit: usize) -> String {
-    let shown = names.iter().take(limit).map(|name| plain(name.as_ref())).collect::<Vec<_>>().join(", ");
-    if names.len() > limit { format!("{shown} and {} more", names.len() - limit) } else { shown }
+    plain(&first_of(limit, names))
 }
 
 /// A user's text, without the characters that a terminal would act on.

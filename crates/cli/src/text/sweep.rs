@@ -4,7 +4,7 @@ use serde_json::Value;
 use wiretime::sweep::{Case, SweepResults, Values, label};
 use wiretime::{Verdict, tidy};
 
-use super::{Table, ViewArgs, count, headline, list, more, number, or_dash, percent, seconds, sections};
+use super::{Table, ViewArgs, counted, headline, list, more, number, or_dash, percent, seconds, sections};
 
 const FEW_ROWS: usize = 60;
 
@@ -38,7 +38,7 @@ fn verdict(results: &SweepResults) -> String {
         tally.iter().filter(|it| it.0 > 0).map(|(cases, words)| format!("{cases} {words}")).collect();
     let runs = if results.replications > 1 { format!(" of {} runs each", results.replications) } else { String::new() };
     let colon = if parts.is_empty() { "" } else { ": " };
-    text += &format!("{}{runs}{colon}{}.\n", count(results.cases.len() as u64, "case"), parts.join(", "));
+    text += &format!("{}{runs}{colon}{}.\n", counted(results.cases.len(), "case"), parts.join(", "));
     if results.cases.iter().any(|case| case.outcome.verdict == Verdict::Pass) {
         text += match results.guaranteed {
             true => "In a case that passed, every deadline is guaranteed for any offsets.\n",

@@ -170,8 +170,7 @@ fn clues(stream: &Stream) -> Clues {
 }
 
 fn extra(stream: &Stream) -> Finding {
-    let frames =
-        format!("{} of {}, up to {} B", counted(stream.frames as usize, "frame"), word(stream.kind), stream.largest);
+    let frames = format!("{} of {}, up to {} B", counted(stream.frames, "frame"), word(stream.kind), stream.largest);
     let addresses = format!("from {} to {}", stream.header.source, stream.header.destination);
     let (status, details) = match stream.kind {
         Kind::Can(..) => (Status::Extra, vec![frames]),
@@ -273,9 +272,7 @@ impl Expected<'_> {
             }
         }
         found.extend(self.timing_difference(stream));
-        found.extend(
-            (stream.missing > 0).then(|| format!("its counter skips {}", counted(stream.missing as usize, "frame"))),
-        );
+        found.extend((stream.missing > 0).then(|| format!("its counter skips {}", counted(stream.missing, "frame"))));
         found
     }
 

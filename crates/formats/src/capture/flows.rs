@@ -32,7 +32,7 @@ pub(super) fn scenario(survey: &Survey, name: &str, options: &ImportOptions) -> 
         station_defaults::storm(&mut draft);
     }
     for stream in &survey.streams {
-        let (frames, smallest, largest) = (counted(stream.frames as usize, "frame"), stream.smallest, stream.largest);
+        let (frames, smallest, largest) = (counted(stream.frames, "frame"), stream.smallest, stream.largest);
         draft.table("flow", &stream.name).remark(format_args!("{frames} of {smallest} to {largest} B"));
         identity(stream, options.replay, &mut draft);
         match stream.kind {

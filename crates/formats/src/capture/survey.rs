@@ -159,7 +159,7 @@ impl Sorter {
     fn finish(self, cut_off: bool) -> Result<Survey, ImportError> {
         let mut notes = Vec::new();
         if cut_off {
-            notes.push(format!("the capture is cut off after {}", counted(self.packets as usize, "whole packet")));
+            notes.push(format!("the capture is cut off after {}", counted(self.packets, "whole packet")));
         }
         for (link, count) in self.foreign {
             notes.push(format!(
@@ -179,7 +179,7 @@ impl Sorter {
         }
         let streams: Vec<Stream> = self.streams.into_values().collect();
         for stream in streams.iter().filter(|stream| stream.missing > 0) {
-            notes.push(format!("the counter of {} skips {}", stream.name, counted(stream.missing as usize, "frame")));
+            notes.push(format!("the counter of {} skips {}", stream.name, counted(stream.missing, "frame")));
         }
         Ok(Survey { streams, packets: self.packets, span: self.end - self.start, notes, start: self.start })
     }

@@ -2,15 +2,7 @@
 
 use std::str::FromStr;
 
-use crate::units::{Length, Measured};
-
-/// The sign of a number, and the text after it.
-fn split_sign(text: &str) -> (f64, &str) {
-    match text.trim().strip_prefix(['-', '−']) {
-        Some(rest) => (-1.0, rest),
-        None => (1.0, text.trim().trim_start_matches('+')),
-    }
-}
+use crate::units::{Length, Measured, split_sign};
 
 /// A power, such as `"20dBm"` or `"100mW"`.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -33,7 +25,7 @@ impl FromStr for Power {
     fn from_str(text: &str) -> Result<Power, String> {
         let (sign, rest) = split_sign(text);
         let measured = Measured::read(rest)?;
-        let number = sign * measured.to_f64();
+        let number = f64::from(sign) * measured.to_f64();
         let watts = match measured.unit {
             unit if unit.eq_ignore_ascii_case("dBm") => Power::from_dbm(number).watts,
             "W" | "w" => number,
@@ -86,6 +78,6 @@ impl FromStr for Coordinate {
 
     fn from_str(text: &str) -> Result<Coordinate, String> {
         let (sign, rest) = split_sign(text);
-        Ok(Coordinate { metres: sign * rest.parse::<Length>()?.metres() })
+        Ok(Coordinate { metres: f64::from(sign) * rest.parse::<Length>()?.metres() })
     }
 }

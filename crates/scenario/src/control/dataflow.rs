@@ -2,8 +2,8 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::names::count;
 use super::*;
+use crate::wording::counted;
 use crate::{KeyPath, Problem, Scenario, Time};
 
 /// A way for values to get from one job to another.
@@ -114,7 +114,7 @@ impl Dataflow {
         for (action, path) in task.actions.iter_mut().flatten().zip(places) {
             let expect = |wanted: usize, what: &str| match &shape {
                 Some(shape) if shape.len() != wanted => {
-                    let message = format!("{what} {}, but the job has {} here", count(wanted, "value"), shape.len());
+                    let message = format!("{what} {}, but the job has {} here", counted(wanted, "value"), shape.len());
                     Err(path
                         .problem(message)
                         .help("a job's values come from its trigger, `read`, `fetch` or `control`"))
@@ -137,7 +137,7 @@ impl Dataflow {
                 Action::Pick(kept) => {
                     let pick = |&place: &usize| match &shape {
                         Some(shape) => shape.get(place).copied().ok_or_else(|| {
-                            path.problem(format!("the job has only {} here", count(shape.len(), "value")))
+                            path.problem(format!("the job has only {} here", counted(shape.len(), "value")))
                         }),
                         None => Ok(None),
                     };
@@ -185,7 +185,7 @@ impl Dataflow {
         let content = self.channels.entry(channel).or_default();
         match (&content.shape, shape) {
             (Some(known), Some(shape)) if known.len() != shape.len() => {
-                let here = count(shape.len(), "value");
+                let here = counted(shape.len(), "value");
                 return Err(path.problem(format!("this passes on {here}, and another step passes {}", known.len())));
             }
             (None, Some(_)) => (content.shape, self.learned) = (shape.clone(), true),
@@ -231,7 +231,7 @@ impl Dataflow {
         let references = self.read(&mut controller.references, true, &path.key("reference"))?;
         let inputs = controller.law.widths().0;
         if let Some(references) = references.as_ref().filter(|references| references.len() > inputs) {
-            let message = format!("this is {}, but the controller takes {inputs}", count(references.len(), "value"));
+            let message = format!("this is {}, but the controller takes {inputs}", counted(references.len(), "value"));
             return Err(path.key("reference").problem(message));
         }
         match &mut controller.law {

@@ -70,8 +70,3 @@ pub(super) fn positive(span: Option<Span>, path: &KeyPath, key: &str) -> Result<
 pub(super) fn refuse_any(path: &KeyPath, keys: &[(&str, bool)], reason: &str) -> Result<(), Problem> {
     keys.iter().find(|key| key.1).map_or(Ok(()), |key| Err(path.key(key.0).problem(format!("`{}` {reason}", key.0))))
 }
-
-/// "1 value", "2 values".
-pub(super) fn count(number: usize, noun: &str) -> String {
-    format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
-}

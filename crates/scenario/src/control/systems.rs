@@ -2,8 +2,9 @@
 
 use std::f64::consts::TAU;
 
-use super::names::{Signals, count, declare, positive, refuse_any};
+use super::names::{Signals, declare, positive, refuse_any};
 use super::*;
+use crate::wording::counted;
 use crate::{KeyPath, Names, Problem, Time};
 
 /// The keys with which plants and controllers alike give a linear system.
@@ -62,7 +63,7 @@ impl LinearKeys<'_> {
             if (matrix.rows(), matrix.columns()) != (rows, columns) {
                 let found = format!("{} by {}", matrix.rows(), matrix.columns());
                 let problem = path.key(key).problem(format!("this is {found}, but must be {shape}"));
-                return Err(problem.help(format!("`a` has {}, and each inner list is a row", count(states, "row"))));
+                return Err(problem.help(format!("`a` has {}, and each inner list is a row", counted(states, "row"))));
             }
         }
         Ok(system)
@@ -90,7 +91,7 @@ fn matrix(given: &Rows, upright: bool, path: &KeyPath) -> Result<Matrix, Problem
     let columns = rows.first().map_or(0, Vec::len);
     within_order(rows.len().max(columns), path)?;
     if let Some(row) = rows.iter().position(|row| row.len() != columns) {
-        let message = format!("this row has {}, but the first has {columns}", count(rows[row].len(), "number"));
+        let message = format!("this row has {}, but the first has {columns}", counted(rows[row].len(), "number"));
         return Err(path.key(row).problem(message));
     }
     if columns == 0 {
@@ -138,14 +139,14 @@ impl Plant {
                 "needs a state-space model, whose states you chose",
             )?;
             if initial.len() != states {
-                return Err(path.key("initial").problem(format!("the plant has {}", count(states, "state"))));
+                return Err(path.key("initial").problem(format!("the plant has {}", counted(states, "state"))));
             }
         }
         let mut declare_all = |noun: &str, given: &Option<Names>, letter: &str, total, signal: fn(_, _) -> Signal| {
             let path = path.key(format!("{noun}s"));
             within_order(total, &path)?;
             if given.as_ref().is_some_and(|names| names.len() != total) {
-                return Err(path.problem(format!("the plant has {}", count(total, noun))));
+                return Err(path.problem(format!("the plant has {}", counted(total, noun))));
             }
             (0..total).try_for_each(|place| {
                 let default = if total == 1 { letter.to_owned() } else { format!("{letter}{}", place + 1) };

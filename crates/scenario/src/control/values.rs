@@ -8,7 +8,7 @@ use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
 use serde::{Deserialize, Deserializer, de};
 
 use crate::Time;
-use crate::units::{Measured, Span, WithUnit};
+use crate::units::{Measured, Span, WithUnit, split_sign};
 
 /// A number that is neither infinite nor NaN.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Deserialize, JsonSchema)]
@@ -23,12 +23,6 @@ impl TryFrom<f64> for Real {
     }
 }
 
-/// Splits off a sign, which the readers of quantities refuse.
-fn signed(text: &str) -> (i64, &str) {
-    let text = text.trim();
-    text.strip_prefix(['-', '−']).map_or((1, text.strip_prefix('+').unwrap_or(text)), |rest| (-1, rest))
-}
-
 /// A fraction of either sign, such as `"20%"` or `"-50ppm"`.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct Ratio(pub f64);
@@ -38,14 +32,14 @@ impl FromStr for Ratio {
     type Err = String;
 
     fn from_str(text: &str) -> Result<Ratio, String> {
-        let (sign, size) = signed(text);
+        let (sign, size) = split_sign(text);
         let measured = Measured::read(size)?;
         let trillionths = match measured.unit.to_ascii_lowercase().as_str() {
             "%" => 10_000_000_000,
             "ppm" => 1_000_000,
             _ => return Err(measured.unknown_unit("% or ppm")),
         };
-        Ok(Ratio(sign as f64 * measured.times(trillionths)? as f64 / 1e12))
+        Ok(Ratio(f64::from(sign) * measured.times(trillionths)? as f64 / 1e12))
     }
 }
 
@@ -58,8 +52,8 @@ impl FromStr for SignedSpan {
     type Err = String;
 
     fn from_str(text: &str) -> Result<SignedSpan, String> {
-        let (sign, size) = signed(text);
-        size.parse().map(|Span(time)| SignedSpan(sign * time.as_ps() as i64))
+        let (sign, size) = split_sign(text);
+        size.parse().map(|Span(time)| SignedSpan(i64::from(sign) * time.as_ps() as i64))
     }
 }
 
