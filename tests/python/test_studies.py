@@ -198,4 +198,4 @@ def test_tasks_that_echo_bursts_into_a_long_delay_are_stopped():
         },
     }
     with pytest.raises(wiretime.Refused, match="frames in cables and delays"):
-        wiretime.Scenario(echo).run()
+        wiretime.run(wiretime.Scenario(echo))

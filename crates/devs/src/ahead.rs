@@ -16,8 +16,6 @@ use crate::{Bag, Error, Simulation, Ties, Time};
 /// The events that a window should hold: enough to be worth each model's turn, and few enough to stay in the cache.
 const EVENTS_PER_MODEL: RangeInclusive<usize> = 16..=128;
 const EVENTS_IN_CACHE: usize = 1 << 16;
-/// A window ends early once a model has had this many reminders in it, so that a sudden storm cannot fill the memory.
-const MOST_REMINDERS: usize = 2048;
 
 /// What a simulation keeps for the models that run ahead.
 #[derive(Clone)]
@@ -29,9 +27,11 @@ pub(crate) struct Ahead<M> {
     pub next_letter: Time,
     /// The end of the window. Zero unless `is_on`.
     pub until: Time,
-    /// Those that the acting model has had in this window, or has skipped.
-    pub reminders: usize,
-    pub most_reminders: usize,
+    /// The reminders that the acting model has had in this window, or has skipped.
+    pub reminders: u64,
+    /// How many more letters may be sent before the window is cut short, and how many after each cut.
+    allowance: usize,
+    full_allowance: usize,
     /// In the order of the models. Those that keep to the clock share the last. All are empty between calls.
     pub inboxes: Vec<Inbox<M>>,
     /// By route, its receiver and that one's inbox. A route with none or several has no inbox.
@@ -53,13 +53,36 @@ impl<M> Ahead<M> {
             next_letter: Time::ZERO,
             until: Time::ZERO,
             reminders: 0,
-            most_reminders: MOST_REMINDERS,
+            allowance: 0,
+            full_allowance: 0,
             inboxes: (0..=order.len()).map(|_| Vec::new()).collect(),
             targets: structure.sole_receivers().filter(|_| !order.is_empty()).map(target).collect(),
             ranks: ranks.into(),
             order: order.into(),
             span: Time::us(1),
         }
+    }
+
+    /// Counts a letter sent `now`. Too many end the window there, so that a storm after a calm cannot fill the memory.
+    #[inline(always)]
+    pub fn count_letter(&mut self, now: Time) {
+        self.allowance -= 1;
+        if self.allowance == 0 {
+            self.cut_window(now);
+        }
+    }
+
+    #[cold]
+    fn cut_window(&mut self, now: Time) {
+        self.until = self.until.min(now + Time::ps(1));
+        (self.limit, self.allowance) = (self.limit.min(self.until), self.full_allowance);
+    }
+
+    /// The events that a window should hold. Letters that are `left` for later ones are looked at in each, so windows
+    /// grow until that is worth it.
+    fn wanted_events(&self, left: usize) -> usize {
+        let turns = self.order.len();
+        EVENTS_IN_CACHE.clamp(EVENTS_PER_MODEL.start() * turns, EVENTS_PER_MODEL.end() * turns.max(16)).max(left)
     }
 
     pub fn inbox(&mut self, to: Address) -> &mut Inbox<M> {
@@ -92,32 +115,42 @@ impl<M: Clone + Send + 'static, W: 'static> Simulation<M, W> {
     /// Does what [`advance`](Self::advance) does, a window at a time.
     pub(crate) fn advance_in_windows(&mut self, end: Time) -> Result<(), Error> {
         self.settle()?;
-        let (from, ahead) = (self.out.now, &mut self.out.ahead);
+        let (from, pending, ahead) = (self.out.now, self.out.queue.len(), &mut self.out.ahead);
         for (time, letter) in self.out.queue.withdraw(from, |to| (ahead.ranks[to.model()] as usize) < ahead.order.len())
         {
             ahead.inbox(letter.to).push((time, letter));
         }
         let mut window = Window { from, left: 0, ordered: Ordered::new(), reminders: Queue::new(), bag: Vec::new() };
-        let mut result = Ok(());
-        while window.from < end && result.is_ok() {
+        // Windows that keep finding little to do among much that waits are given up, once they have had time to grow.
+        let (mut result, mut credit) = (Ok(()), 32 * (pending + self.slots.len()) as i64);
+        while window.from < end && result.is_ok() && credit > 0 {
+            let events = self.events;
             let until = self.take_turns(&mut window, end);
             result = self.check().and_then(|()| self.catch_up(&mut window, until));
+            credit += 4 * (self.events - events) as i64 - window.left as i64;
         }
         for (time, letter) in self.out.ahead.inboxes.iter_mut().flat_map(|inbox| inbox.drain(..)) {
             if time != Time::NEVER {
                 self.out.queue.push_letter(self.out.now, time.max(self.out.now), letter.to, || letter.message);
             }
         }
-        result
+        result.and_then(|()| self.advance(end))
     }
 
     /// Takes each model that runs ahead through the next window, and gives where that ends.
     fn take_turns(&mut self, window: &mut Window<M>, end: Time) -> Time {
         let (clock, turns, events) = (self.out.now, self.out.ahead.order.len(), self.events);
         (self.out.ahead.is_on, self.out.ahead.until) = (true, end.min(window.from.saturating_add(self.out.ahead.span)));
+        let allowance = self.out.ahead.wanted_events(std::mem::take(&mut window.left)) + EVENTS_IN_CACHE;
+        (self.out.ahead.allowance, self.out.ahead.full_allowance) = (allowance, allowance);
         std::mem::swap(&mut self.out.queue, &mut window.reminders);
         for rank in 0..turns {
-            if !self.out.ahead.inboxes[rank].is_empty() && self.out.failure.is_none() {
+            let inbox = &mut self.out.ahead.inboxes[rank];
+            // Otherwise each would keep the room for its own worst storm.
+            if inbox.capacity() > 8 * inbox.len() + 1024 {
+                inbox.shrink_to(2 * inbox.len());
+            }
+            if !inbox.is_empty() && self.out.failure.is_none() {
                 self.take_turn(rank, window);
             }
         }
@@ -126,11 +159,7 @@ impl<M: Clone + Send + 'static, W: 'static> Simulation<M, W> {
         (ahead.is_on, ahead.limit, self.out.now) = (false, Time::ZERO, clock);
         let until = std::mem::take(&mut ahead.until);
 
-        // Letters that are left for later are looked at in each window, so windows grow until that is worth it.
-        let wanted = EVENTS_IN_CACHE.clamp(EVENTS_PER_MODEL.start() * turns, EVENTS_PER_MODEL.end() * turns.max(16));
-        let left = std::mem::take(&mut window.left);
-        ahead.most_reminders = MOST_REMINDERS.max(left);
-        let wanted = wanted.max(left) as u128;
+        let wanted = ahead.wanted_events(window.left) as u128;
         let served = u128::from(self.events - events).max(wanted / 4);
         let fitting = u128::from((until - window.from).as_ps()) * wanted / served;
         let fitting = Time::ps(fitting.clamp(1, u64::MAX.into()) as u64);
@@ -163,9 +192,6 @@ impl<M: Clone + Send + 'static, W: 'static> Simulation<M, W> {
                 bag.extend(event.letter.take());
                 out.ahead.reminders += 1;
             }
-            if out.ahead.reminders >= out.ahead.most_reminders {
-                out.ahead.until = now + Time::ps(1);
-            }
             (out.ahead.next_letter, out.ahead.limit) = (letters.time(), out.queue.front(now).min(out.ahead.until));
             if bag.len() > 1 {
                 bag.sort_by_key(|letter| letter.to);
@@ -179,7 +205,7 @@ impl<M: Clone + Send + 'static, W: 'static> Simulation<M, W> {
             }
         }
         let (left, inbox) = (letters.left(), &mut out.ahead.inboxes[rank]);
-        self.events += (count - left + out.ahead.reminders) as u64;
+        self.events += (count - left) as u64 + out.ahead.reminders;
         (slot.seat, window.left) = (out.seat.clone(), window.left + left);
         ordered.put_back(left, inbox);
         out.queue.empty(out.now, |time, letter| inbox.push((time, letter)));

@@ -118,8 +118,7 @@ impl<M> Outbox<M> {
     /// [quiet](Self::quiet_until), and is for a model that has dealt with its whole bag.
     #[inline]
     pub fn skip_to(&mut self, time: Time) -> bool {
-        let possible = (self.now..self.ahead.limit.min(self.ahead.next_letter)).contains(&time)
-            && self.ahead.reminders < self.ahead.most_reminders;
+        let possible = (self.now..self.ahead.limit.min(self.ahead.next_letter)).contains(&time);
         if possible {
             (self.seat.last_transition, self.now) = (self.now, time);
             self.ahead.reminders += 1;
@@ -203,7 +202,8 @@ impl<M: Clone> Outbox<M> {
                 && let Some(inbox) = self.ahead.inboxes.get_mut(inbox as usize)
                 && inbox.len() < inbox.capacity()
             {
-                return inbox.push((self.now.saturating_add(after), Letter { to, message: make().wrap() }));
+                inbox.push((self.now.saturating_add(after), Letter { to, message: make().wrap() }));
+                return self.ahead.count_letter(self.now);
             }
         } else if coupled && self.sent.is_none() && self.sole_receivers[route] != Address::NOWHERE {
             return self.post(self.sole_receivers[route], after, || make().wrap());
@@ -267,6 +267,7 @@ impl<M: Clone> Outbox<M> {
                     );
                 }
                 self.ahead.inbox(to).push((self.now.saturating_add(after), Letter { to, message: message.clone() }));
+                self.ahead.count_letter(self.now);
             }
         } else if after == Time::ZERO && !any_late {
             self.mail[0]

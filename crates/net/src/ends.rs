@@ -22,6 +22,8 @@ enum End {
     One { by_uplink: bool, step: Step, place: Place },
     /// The device passes it on, and so does its uplink, at this place.
     WithUplink(Place),
+    /// The device filters it out.
+    Nothing,
     /// A station takes it in, and may pass it on as well.
     Station { forwards: bool },
 }
@@ -55,6 +57,7 @@ impl Ends {
             let end = match (sink(hop), upward) {
                 (Some(row), _) => End::Sink(row),
                 _ if hop.stop.is_some() => End::Station { forwards: !hop.next.is_empty() || hop.flood.is_some() },
+                _ if hop.next.is_empty() && hop.flood.is_none() => End::Nothing,
                 _ if copies == 1 && last.hop().is_some() => {
                     End::One { by_uplink: upward.is_some(), step: Step::Relay, place: last }
                 }
@@ -150,6 +153,7 @@ impl Net<'_> {
     #[inline(never)]
     fn pass_on_otherwise(&mut self, copy: Outgoing, end: End, outputs: &Outputs, accept_at: Time, forward_at: Time) {
         let (place, step, output, at) = match end {
+            End::Nothing => return self.books.trails.release(copy.trail),
             End::WithUplink(upward) => (upward, Step::Relay, outputs.get(true), forward_at),
             _ => (copy.place, Step::Accept, outputs.get(false), accept_at),
         };

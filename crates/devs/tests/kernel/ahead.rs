@@ -143,7 +143,7 @@ fn a_storm_after_a_long_calm_does_not_pile_up() {
             let (now, next) = (cx.now(), cx.now() + Time::ns(1));
             cx.world.push(now);
             cx.send(OUT, Time::ns(1), 0);
-            if next >= Time::secs(50) + Time::us(50) {
+            if next >= Time::secs(50) + Time::us(500) {
                 return Schedule::Keep;
             }
             if !cx.skip_to(next) {
@@ -158,9 +158,31 @@ fn a_storm_after_a_long_calm_does_not_pile_up() {
     });
     let world = pair(&[50_000_000], storm, mark).unwrap();
     let sent = world.iter().filter(|&&time| time != Time::NEVER);
-    assert!(sent.copied().eq((0..50_000).map(|n| Time::secs(50) + Time::ns(n))));
+    assert!(sent.copied().eq((0..500_000).map(|n| Time::secs(50) + Time::ns(n))));
     let longest_turn = world.split(|&time| time == Time::NEVER).map(<[Time]>::len).max().unwrap();
-    assert!((100..3000).contains(&longest_turn), "{longest_turn}");
+    assert!((100..100_000).contains(&longest_turn), "{longest_turn}");
+}
+
+#[test]
+fn a_long_wait_among_many_letters_goes_back_to_the_clock_and_loses_none() {
+    let inputs: Vec<u64> = (1..=20_000).map(|n| n * 900_000_000).collect();
+    let mut root = Coupled::new("root");
+    let note = root.add(
+        "note",
+        Scripted(|cx| {
+            cx.world.extend([cx.out.now(), cx.out.quiet_until()]);
+            Schedule::Keep
+        }),
+    );
+    root.connect_input(OUTSIDE, note.input(OUTSIDE));
+    root.let_run_ahead(note);
+    let mut simulation = Simulation::new(root, World::new()).unwrap();
+    inputs.iter().for_each(|&at| simulation.inject(OUTSIDE, Time::us(at), 0).unwrap());
+    simulation.run_until(Time::secs(18_000_001)).unwrap();
+    let (seen, []) = simulation.world().as_chunks() else { unreachable!() };
+    assert!(seen.iter().map(|[now, _]| *now).eq(inputs.iter().map(|&at| Time::us(at))));
+    let is_ahead = |[now, quiet_until]: [Time; 2]| quiet_until > now;
+    assert!(is_ahead(seen[0]) && !is_ahead(seen[10_000]));
 }
 
 #[test]

@@ -164,6 +164,14 @@ fn a_shared_fabric_moves_one_frame_at_a_time() {
 }
 
 #[test]
+fn a_frame_that_is_filtered_out_does_not_enter_the_fabric() {
+    let switch = "switch.s.fabric = '1Gbit/s'\nswitch.s.multicast = 'filter'";
+    let load = "flow.load = { from = 'a', to = [], size = '125B', at = ['0s'] }";
+    let run = run(&format!("{STAR}{switch}\n{load}\nflow.g = {{ from = 'c', to = 'd', size = '125B', at = ['0s'] }}"));
+    assert_eq!(run.stages("g"), ["c transmission 10.64", "s fabric 1", "s transmission 10.64"]);
+}
+
+#[test]
 fn cut_through_forwards_after_the_header_between_links_of_one_rate() {
     let network = format!("{STAR}switch.s.forwarding = 'cut-through'\n{}", frames("f", 1242, 0, &[0.0]));
     assert_eq!(run(&network).stages("f"), ["a transmission 2.56", "s transmission 100"]);
