@@ -1,7 +1,7 @@
 //! Random small networks with every feature that a bound must be safe for.
 
-use crate::dice::{Dice, add};
-use crate::traffic;
+use super::dice::{Dice, add};
+use super::traffic;
 
 /// What the flows and faults can refer to.
 #[derive(Default)]

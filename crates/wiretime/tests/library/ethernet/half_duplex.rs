@@ -1,6 +1,6 @@
 //! CSMA/CD on hubs and coax cables.
 
-use crate::support::*;
+use super::support::*;
 
 const HUB: &str = "hub.h.ports = ['a', 'b', 'c']\n";
 

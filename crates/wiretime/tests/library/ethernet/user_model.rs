@@ -7,7 +7,7 @@ use wiretime::net::{Delivery, Message, Network, Post, Station, World};
 use wiretime::scenario::plan::FlowId;
 use wiretime::{Simulation, Time};
 
-use crate::support::*;
+use super::support::*;
 
 /// Answers each frame 5 us later, with its values doubled.
 #[derive(Clone)]

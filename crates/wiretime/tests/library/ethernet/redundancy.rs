@@ -2,7 +2,7 @@
 
 use wiretime::{Document, RunOptions, Time, Verdict};
 
-use crate::support::*;
+use super::support::*;
 
 const PRP: &str = "switch.lan_a = { ports = ['a', 'b'], latency = '0s' }
 switch.lan_b = { ports = ['a', 'b'], latency = '5us' }

@@ -1,7 +1,7 @@
 //! Random flows and tasks. Times come from a coarse grid, so that frames often tie.
 
-use crate::dice::{Dice, add};
-use crate::networks::Network;
+use super::dice::{Dice, add};
+use super::networks::Network;
 
 struct Flow {
     name: String,

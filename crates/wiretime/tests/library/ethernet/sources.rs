@@ -1,6 +1,6 @@
 //! When flows release frames.
 
-use crate::support::*;
+use super::support::*;
 
 fn releases(duration: &str, keys: &str, more: &str) -> Vec<f64> {
     let flow = format!("flow.f = {{ from = 'a', to = 'b', {keys} }}");

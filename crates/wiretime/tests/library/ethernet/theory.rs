@@ -2,7 +2,7 @@
 
 use wiretime::{Results, RunOptions};
 
-use crate::support::*;
+use super::support::*;
 
 fn poisson(name: &str, bytes: u32, mean_us: f64, priority: u8) -> String {
     format!(

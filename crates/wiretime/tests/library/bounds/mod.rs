@@ -1,6 +1,6 @@
 //! Bounds against the simulator, on random scenarios.
 //!
-//! `WIRETIME_NETWORKS=100000 cargo test --profile quick -p wiretime --test bounds -- --nocapture` tries more of them.
+//! `WIRETIME_NETWORKS=100000 cargo test --profile quick -p wiretime --test library bounds -- --nocapture` tries more of them.
 
 mod dice;
 mod networks;

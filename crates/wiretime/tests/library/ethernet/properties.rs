@@ -4,7 +4,7 @@ use wiretime::devs::Random;
 use wiretime::net::{Detail, Network};
 use wiretime::{Results, Simulation, Time};
 
-use crate::support::*;
+use super::support::*;
 
 struct Dice(Random);
 

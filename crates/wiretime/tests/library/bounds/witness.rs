@@ -3,8 +3,8 @@
 use wiretime::bounds::{Witness, WitnessOptions, witness};
 use wiretime::{Time, Verdict};
 
-use crate::parse;
-use crate::safety::simulate;
+use super::parse;
+use super::safety::simulate;
 
 const BAY: &str = "
     ethernet.length = '0m'

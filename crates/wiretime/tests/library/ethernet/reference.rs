@@ -2,7 +2,7 @@
 
 use wiretime::devs::Random;
 
-use crate::support::*;
+use super::support::*;
 
 const END: u64 = 6000;
 

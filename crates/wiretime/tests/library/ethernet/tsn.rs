@@ -1,6 +1,6 @@
 //! Gates, credit-based shaping and pre-emption, against times worked out from the standard's rules.
 
-use crate::support::*;
+use super::support::*;
 
 fn port(keys: &str, flows: &str) -> Run {
     run(&format!("{DIRECT}port.p = {{ from = 'a', {keys} }}\n{flows}"))

@@ -7,7 +7,7 @@ use rayon::prelude::*;
 use wiretime::bounds::{Bounds, Guarantee, WitnessOptions, witness};
 use wiretime::{Document, Error, Plan, Results, Simulation, Time};
 
-use crate::{networks, parse, seeds};
+use super::{networks, parse, seeds};
 
 pub fn simulate(document: &Document) -> Results {
     simulate_plan(plan_of(document))

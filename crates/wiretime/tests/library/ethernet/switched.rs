@@ -2,7 +2,7 @@
 
 use wiretime::Verdict;
 
-use crate::support::*;
+use super::support::*;
 
 fn line(switches: usize) -> String {
     let switch = |n: usize| {

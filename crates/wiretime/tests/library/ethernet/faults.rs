@@ -2,7 +2,7 @@
 
 use wiretime::Time;
 
-use crate::support::*;
+use super::support::*;
 
 const SV: &str =
     "flow.f = { kind = 'sv', from = 'a', to = 'b', size = '117B', period = '250us', deadline = '600us' }\n";

@@ -1,0 +1,6 @@
+//! The library as a whole, through its public interface.
+
+mod bounds;
+mod captures;
+mod ethernet;
+mod session;
