@@ -18,7 +18,7 @@ from typing import NamedTuple
 from networks import substation
 from usage import measure
 
-SIZES = (10, 100)
+SIZES = (10, 50, 100)  # from 60 bays on, the flooded streams overload the link to the busbar
 BAY_SECONDS = 100
 
 MIXED = """

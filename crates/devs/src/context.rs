@@ -205,6 +205,7 @@ impl<M: Clone> Outbox<M> {
                 inbox.push((self.now.saturating_add(after), Letter { to, message: make().wrap() }));
                 return self.ahead.count_letter(self.now);
             }
+            std::hint::cold_path();
         } else if coupled && self.sent.is_none() && self.sole_receivers[route] != Address::NOWHERE {
             return self.post(self.sole_receivers[route], after, || make().wrap());
         }
