@@ -118,7 +118,7 @@ impl<M> Outbox<M> {
     /// [quiet](Self::quiet_until), and is for a model that has dealt with its whole bag.
     #[inline]
     pub fn skip_to(&mut self, time: Time) -> bool {
-        let possible = (self.now..self.ahead.limit.min(self.ahead.next_letter)).contains(&time);
+        let possible = (self.now..self.quiet_until()).contains(&time);
         if possible {
             (self.seat.last_transition, self.now) = (self.now, time);
             self.ahead.reminders += 1;

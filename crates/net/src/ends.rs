@@ -114,15 +114,9 @@ impl Outputs {
 }
 
 impl Net<'_> {
-    /// False if nobody will ever read the trail of a frame that the station at the end of its hop has at `at`.
+    /// False if nobody will ever read the trail of a copy that the station at the end of its hop has at `at`.
     #[inline(always)]
-    pub fn may_be_explained(&self, frame: &Frame, at: Time) -> bool {
-        self.is_trail_wanted(Outgoing::of(frame), at)
-    }
-
-    /// The same for a copy.
-    #[inline(always)]
-    pub fn is_trail_wanted(&self, Outgoing { frame, place, .. }: Outgoing, at: Time) -> bool {
+    pub fn may_be_explained(&self, Outgoing { frame, place, .. }: Outgoing, at: Time) -> bool {
         let Some(hop) = place.hop() else { return false };
         let beats_worst = |row: RowId| self.books.tallies[row.index()].is_outdone_by(at - frame.released, frame.seq);
         self.books.ends.sink(hop).is_none_or(beats_worst) || self.books.log.detail == Detail::All

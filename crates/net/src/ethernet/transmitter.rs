@@ -155,7 +155,7 @@ impl Transmitter {
         self.idle_from = self.idle_from.max(self.free_at);
         if let Some(hop) = copy.place.hop()
             && start > now
-            && net.is_trail_wanted(copy, self.wire.accept_at(end))
+            && net.may_be_explained(copy, self.wire.accept_at(end))
         {
             let (ahead, flows) = self.departures.since(self.departures.mark(now, true));
             net.books.trails.add(&mut copy.trail, hop, Noted::Spent(Stage::Queue, start - now, ahead), flows);
@@ -262,7 +262,7 @@ impl Transmitter {
     fn start(&mut self, net: &mut Net, queue: u8, waiting: &mut Waiting, shaping: Option<&Shaping>) -> Time {
         let (now, &mut Waiting { ref mut frame, since, mark, busy }) = (net.now, waiting);
         let (queued_until, end) = (since + (self.busy - busy), self.occupy(frame.bytes, now));
-        if now > since && (shaping.is_some() || net.may_be_explained(frame, self.wire.accept_at(end))) {
+        if now > since && (shaping.is_some() || net.may_be_explained(Outgoing::of(frame), self.wire.accept_at(end))) {
             let (ahead, flows) = self.departures.since(mark);
             net.wait(frame, Stage::Queue, since, queued_until, ahead, flows);
             if let Some(shaping) = shaping {

@@ -8,6 +8,7 @@ use wiretime_scenario::plan::Id;
 use super::Wire;
 use crate::bus::exits::Exit;
 use crate::bus::medium::{Held, Ticket, Transmission};
+use crate::frame::Outgoing;
 use crate::trail::Noted;
 use crate::wireless::Consumer;
 use crate::{Detail, Frame, Record, Stage};
@@ -137,7 +138,7 @@ impl Wire<'_> {
         };
         let is_of_interest = |frame: &Frame| {
             let arrival = |exit: &Exit| (Frame { place: exit.hop.into(), ..*frame }, self.now + exit.receive_delay);
-            self.exits(ticket).iter().map(arrival).any(|(copy, at)| self.net.may_be_explained(&copy, at))
+            self.exits(ticket).iter().map(arrival).any(|(copy, at)| self.net.may_be_explained(Outgoing::of(&copy), at))
         };
         if self.net.books.log.detail == Detail::All || self[ticket].frame.as_ref().is_some_and(is_of_interest) {
             return self.finish(lane, Stage::Transmission);
