@@ -123,7 +123,10 @@ impl Writer<'_> {
         let server = graph.servers[index];
         let to = if let Server::Port(port) = server { Some(graph.plan.beyond(port)) } else { None };
         self.solution.levels[index].iter().map(move |level| {
-            let name = |who: usize| self.flows[graph.legs[index][who].flow.index()].clone();
+            let name = |who: usize| match who {
+                Portion::BEST_EFFORT => "best-effort traffic".into(),
+                _ => self.flows[graph.legs[index][who].flow.index()].clone(),
+            };
             queue(self.name(graph.device(server)), to.map(|to| self.name(to)), level, name)
         })
     }

@@ -53,6 +53,11 @@ pub struct Portion {
     pub time: Ps,
 }
 
+impl Portion {
+    /// The `who` of a best-effort frame, which belongs to no stream.
+    pub const BEST_EFFORT: usize = usize::MAX;
+}
+
 /// Why a wait has no bound.
 #[derive(Clone, Debug)]
 pub enum Obstacle {

@@ -7,6 +7,7 @@ mod flows;
 mod network;
 mod sweep;
 mod table;
+mod worst_frame;
 
 use std::collections::BTreeMap;
 
@@ -29,7 +30,7 @@ pub fn run(results: &Results, view: &ViewArgs) -> String {
         control::tasks(results, view),
         flows::table(&rows, results, view),
         bounds::beside(results, view),
-        flows::worst_frame(&rows, results),
+        worst_frame::worst_frame(&rows, results),
         flows::substation(&rows, results, view),
         network::links(results, view),
         network::media(results, view),

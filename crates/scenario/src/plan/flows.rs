@@ -58,6 +58,8 @@ pub struct Flow {
     pub timing: Timing,
     /// The longest delay that is in time.
     pub deadline: Option<Time>,
+    /// Whether its deadline must hold under every single failure, if the scenario says.
+    pub survive: Option<bool>,
     /// The SV or GOOSE APPID.
     pub appid: Option<u16>,
     /// The destination address.
@@ -256,11 +258,23 @@ fn add(table: &tables::Flow, path: &KeyPath, directory: &Directory, plan: &mut P
         vlan: check_vlan(table.vlan.unwrap_or(0), || path.key("vlan"))?,
         timing: Timing::new(table, path)?,
         deadline: table.deadline.map(|deadline| deadline.time),
+        survive: table.survive,
         appid: table.appid,
         mac: table.mac.as_deref().map(|text| mac(text, path)).transpose()?,
     };
     plan.flows.push(flow);
     Ok(())
+}
+
+/// The size of the best-effort frame, padded as any other. 0 if there is none.
+pub(super) fn best_effort_bytes(scenario: &Scenario) -> Result<u16, Problem> {
+    match scenario.ethernet.best_effort.map_or(0, Size::bytes) {
+        0 => Ok(0),
+        bytes @ ..=LARGEST_FRAME_BYTES => Ok(bytes.max(LEAST_FRAME_BYTES) as u16),
+        bytes => {
+            Err(Problem::new(["ethernet", "best_effort"], format!("{bytes} B is more than an Ethernet frame's 1522 B")))
+        }
+    }
 }
 
 fn mac(text: &str, flow: &KeyPath) -> Result<[u8; 6], Problem> {

@@ -149,6 +149,8 @@ pub struct Plan {
     pub unreached: Vec<String>,
     /// The rules that Ethernet transmitters follow.
     pub profile: Profile,
+    /// The size of a least urgent frame, of traffic that no flow lists, that may begin at any Ethernet port. 0 for none.
+    pub best_effort_bytes: u16,
     /// Switches, media and nodes.
     pub devices: Vec<Device>,
     /// The ports of all devices.
@@ -197,6 +199,7 @@ impl Plan {
             assumptions: scenario.assumptions.clone(),
             notes: scenario.notes.clone(),
             profile: scenario.ethernet.profile.unwrap_or_default(),
+            best_effort_bytes: flows::best_effort_bytes(scenario)?,
             ..Plan::default()
         };
         if plan.duration == Time::ZERO {

@@ -69,6 +69,8 @@ pub struct Ethernet {
     pub buffer: Option<Size>,
     /// From a failure until the spanning tree has found a way round it. Default: it never does.
     pub recovery: Option<Span>,
+    /// Bounds and witnesses let a least urgent frame of this size begin at any port. Default: 0B, or 1522B with traffic from a file.
+    pub best_effort: Option<Size>,
 }
 
 /// An Ethernet switch.

@@ -118,6 +118,8 @@ pub struct Flow {
     pub mac: Option<String>,
     /// The longest delay that is in time: a time, or a class from TT6 to TT3 for the network's share of it.
     pub deadline: Option<Deadline>,
+    /// Whether `check` holds it to its deadline under every single failure. Default: where both ends speak PRP or HSR.
+    pub survive: Option<bool>,
 }
 
 /// Events that set off many GOOSE flows together.

@@ -29,7 +29,12 @@ use wiretime_bounds::Analysis;
 /// The delays that no run of a scenario can exceed, whatever its offsets, seed and duration.
 pub fn bound(document: &Document) -> Result<Bounds, Refusal> {
     let plan = plan_with_all_faults(document)?;
-    Ok(Analysis::new(&plan).map_err(|problem| document.refuse(problem))?.bounds())
+    Ok(judged(&plan, &Analysis::new(&plan).map_err(|problem| document.refuse(problem))?))
+}
+
+/// The bounds of a finished analysis, with their verdict.
+fn judged(_plan: &Plan, analysis: &Analysis) -> Bounds {
+    analysis.bounds()
 }
 
 /// A plan leaves out the faults and spanning trees that its run does not reach, and a bound must not.

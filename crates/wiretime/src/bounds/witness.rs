@@ -48,7 +48,7 @@ pub struct Witness {
 pub fn witness(document: &Document, options: &WitnessOptions) -> Result<Witness, Error> {
     let plan = super::plan_with_all_faults(document)?;
     let analysis = Analysis::new(&plan).map_err(|problem| document.refuse(problem))?;
-    let (mut bounds, freedom) = (analysis.bounds(), Freedom::new(&plan));
+    let (mut bounds, freedom) = (super::judged(&plan, &analysis), Freedom::new(&plan));
     let mut rows = bounds.most_urgent();
     rows.retain(|&row| options.flows.is_none_or(|name| wiretime_scenario::matches(name, &bounds.flows[row].name)));
     rows.sort_by_key(|&row| bounds.flows[row].worst.bound.is_none());

@@ -5,6 +5,7 @@ mod control;
 mod flows;
 mod links;
 mod pool;
+mod worst_frame;
 
 use serde::Serialize;
 pub use wiretime_bounds::{optional_seconds, seconds};
@@ -12,9 +13,10 @@ use wiretime_net::Survey;
 
 pub use batteries::BatteryResult;
 pub use control::{ControlResults, LoopLimits, LoopResult, PlantResult, ProcessorResult, TaskResult, WorstJob};
-pub use flows::{DelaySummary, FlowResult, GooseResult, Interval, Spread, StageResult, Unsubscribed, WorstFrame};
+pub use flows::{DelaySummary, FlowResult, GooseResult, Interval, Spread, Unsubscribed};
 pub use links::{LinkResult, MediumResult};
 pub(crate) use pool::Pool;
+pub use worst_frame::{StageResult, WorstFrame};
 
 use crate::{Simulation, Time};
 
