@@ -13,11 +13,17 @@
 //! # Ok::<(), wiretime::Error>(())
 //! ```
 
+#[allow(dead_code)]
+mod counterexample;
+mod hunt;
 mod script;
 mod search;
+mod trial;
 mod watch;
 mod witness;
 
+#[allow(unused_imports)]
+pub(crate) use counterexample::{Counterexample, counterexample};
 use serde::Serialize;
 pub use wiretime_bounds::{Bounds, FlowBound, Guarantee, Queue, Share, Stage, TaskBound, WorstCase};
 pub use witness::{Witness, WitnessOptions, witness};

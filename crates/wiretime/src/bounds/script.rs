@@ -1,7 +1,8 @@
 //! Explicit choices for all that a scenario leaves open in its flows' timing.
 //!
 //! Each flow with a timing of its own has a *key frame*, which a search may put at any time. The choices bring other
-//! frames as close to that one as the scenario allows.
+//! frames as close to that one as the scenario allows. Up to its end, a script's run is one that the scenario can have
+//! with other offsets, other random draws and its storms at another time.
 
 use toml::{Table, Value};
 use wiretime_scenario::plan::{Flow, FlowId, Id, RandomGap, Timing};
@@ -12,6 +13,8 @@ use crate::{Document, Plan, Time};
 const INSTANT: Time = Time::ps(1);
 /// Explicit lists of times are kept to this length.
 const MOST_EVENTS: usize = 10_000;
+/// A periodic flow does without a random event at its key frame if it would have to start more periods before it.
+const LONGEST_LEAD: u64 = 1000;
 
 /// Something whose time a search chooses.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -34,12 +37,22 @@ struct Choice {
     offset: Time,
     /// Events, counted from 0, in place of periodic and random ones.
     events: Option<Vec<Time>>,
+    /// When the first event that is left out of those is due.
+    holds_until: Time,
+}
+
+impl Choice {
+    fn offset(offset: Time) -> Choice {
+        Choice { offset, events: None, holds_until: Time::NEVER }
+    }
 }
 
 /// What can be chosen in one plan.
 pub struct Freedom<'a> {
-    plan: &'a Plan,
+    pub plan: &'a Plan,
     first_storm: Time,
+    /// A storm that comes this long after a flow's start is at least `min_gap` after all of the flow's listed events.
+    clearance: Time,
     /// Whether some flow has no events but those of storms. Otherwise there is no need for a storm.
     stormy: bool,
 }
@@ -81,7 +94,7 @@ fn lead(timing: &Timing) -> Time {
     match (timing.periodic, gaps(timing), run_up(timing)) {
         (Some(frequency), Some((_, _, gap)), _) => {
             let periods = gap.saturating_sub(usable_jitter(timing)).as_ps().div_ceil(frequency.period().as_ps());
-            frequency.start_of(periods) + usable_jitter(timing)
+            frequency.start_of(if periods > LONGEST_LEAD { 0 } else { periods }) + usable_jitter(timing)
         }
         (Some(_), None, _) => usable_jitter(timing),
         (None, Some(_), Some((age, false))) => age,
@@ -93,28 +106,36 @@ fn lead(timing: &Timing) -> Time {
 fn choose(timing: &Timing, key: Time, end: Time) -> Choice {
     let (offset, jitter) = (key - lead(timing), usable_jitter(timing));
     if timing.random.is_none() && (timing.periodic.is_none() || jitter == Time::ZERO) {
-        return Choice { offset, events: None };
+        return Choice::offset(offset);
     }
-    let mut events = Vec::new();
+    let (mut events, mut holds_until) = (Vec::new(), Time::NEVER);
+    let mut list = |nth: &dyn Fn(u64) -> Time| {
+        events.extend((0..MOST_EVENTS as u64).map(nth).take_while(|&event| event < end));
+        holds_until = holds_until.min(nth(MOST_EVENTS as u64));
+    };
     if let Some(frequency) = timing.periodic {
-        let late = |time: Time| if time + jitter >= key { time.max(key) } else { time };
-        events.extend((0..).map(|k| late(offset + frequency.start_of(k))).take_while(|&it| it < end).take(MOST_EVENTS));
+        let late = |time: Time| if time.saturating_add(jitter) >= key { time.max(key) } else { time };
+        list(&|k| late(offset.saturating_add(frequency.start_of(k))));
     }
-    if let Some((_, most, gap)) = gaps(timing) {
+    if let Some((least, most, gap)) = gaps(timing) {
         let run_up = run_up(timing);
+        let first =
+            if run_up.is_some() { key + INSTANT } else { key.clamp(offset + least, offset.saturating_add(most)) };
+        list(&|k| first.saturating_add(Time::ps(gap.as_ps().saturating_mul(k))));
         events.extend(run_up.filter(|&(_, after_event)| after_event).map(|(age, _)| key - age));
-        let first = if run_up.is_some() { key + INSTANT } else { key.min(offset.saturating_add(most)) };
-        events.extend((0..).map(|k| first + gap * k).take_while(|&it| it < end).take(MOST_EVENTS));
     }
     events.sort_unstable();
-    Choice { offset, events: Some(events) }
+    Choice { offset, events: Some(events), holds_until }
 }
 
 impl<'a> Freedom<'a> {
     pub fn new(plan: &'a Plan) -> Freedom<'a> {
         let timings = || plan.flows.iter().map(|flow| &flow.timing);
+        let clearance = |it: &Timing| it.at.last().map_or(Time::ZERO, |&last| last - it.offset) + it.min_gap;
+        let spaced = timings().filter(|timing| !timing.storms.is_empty() && timing.min_gap > Time::ZERO);
         Freedom {
             plan,
+            clearance: spaced.map(clearance).max().unwrap_or_default(),
             first_storm: timings().filter_map(|timing| timing.storms.first().copied()).min().unwrap_or_default(),
             stormy: timings().any(|it| !it.storms.is_empty() && !has_own_events(it) && it.trigger.is_none()),
         }
@@ -133,6 +154,12 @@ impl<'a> Freedom<'a> {
             Some(&storm) if self.stormy => Some((Knob::Storms, storm - self.first_storm)),
             _ => Some((Knob::Flow(root), Time::ZERO)),
         }
+    }
+
+    /// The flows whose frames start tasks.
+    pub fn task_starters(&self) -> Vec<FlowId> {
+        let tasks = self.plan.control.processors.iter().flat_map(|processor| &processor.tasks);
+        tasks.flat_map(|task| &task.triggers).map(|&flow| FlowId::new(flow)).collect()
     }
 
     /// The earliest time that a flow's knob can be given.
@@ -154,34 +181,42 @@ impl<'a> Freedom<'a> {
     /// Each flow's choice, unless its timing is not its own, and where a storm at a certain time goes.
     fn choices(&self, script: &Script) -> (Vec<Option<Choice>>, impl Fn(Time) -> Time) {
         let mut keys = vec![None; self.plan.flows.len()];
-        let mut storms = script.duration;
+        let mut storms = None;
         for &(knob, time) in &script.times {
             match knob {
                 Knob::Flow(flow) => keys[flow.index()] = Some(time),
-                Knob::Storms => storms = time,
+                Knob::Storms => storms = Some(time),
             }
         }
-        let first_storm = self.first_storm;
-        let moved = move |storm: Time| storms + (storm - first_storm);
+        let after_all = script.times.iter().map(|&(_, time)| time).fold(script.duration, Time::max);
+        let (from, to) = (self.first_storm, storms.unwrap_or(after_all + self.clearance));
+        let moved = move |storm: Time| to + (storm - from);
         let choice = |(flow, key): (&Flow, Option<Time>)| {
             let timing = &flow.timing;
-            match timing.storms.first().zip(timing.heartbeat) {
-                _ if flow.babble || timing.on_demand || timing.trigger.is_some() => None,
-                Some((&storm, beat)) if self.stormy && !has_own_events(timing) && storms < script.duration => {
-                    Some(Choice { offset: moved(storm).saturating_sub(beat + INSTANT), events: None })
-                }
-                _ => Some(key.map_or(Choice { offset: script.duration, events: None }, |key| {
-                    choose(timing, key, script.duration)
-                })),
+            if flow.babble || timing.on_demand || timing.trigger.is_some() {
+                return None;
             }
+            let silent = timing.storms.last().map_or(Time::ZERO, |&last| moved(last) + timing.min_gap);
+            let mut choice = match (key, timing.storms.first().zip(timing.heartbeat)) {
+                (Some(key), _) => choose(timing, key, script.duration),
+                (None, Some((&storm, beat))) if storms.is_some() && !has_own_events(timing) => {
+                    Choice::offset(moved(storm).saturating_sub(beat + INSTANT))
+                }
+                (None, _) => Choice::offset(silent.max(script.duration)),
+            };
+            // However early the storms come, a flow answers none of them for longer than `until`.
+            if !timing.storms.is_empty() {
+                choice.holds_until = choice.holds_until.min(to.saturating_add(timing.until));
+            }
+            Some(choice)
         };
         (self.plan.flows.iter().zip(keys).map(choice).collect(), moved)
     }
 
-    /// Makes a copy of the plan follow a script.
+    /// Makes a copy of the plan follow a script. Its run ends early if the script cannot keep to the scenario for longer.
     pub fn apply(&self, script: &Script, plan: &mut Plan) {
         let (choices, moved) = self.choices(script);
-        plan.duration = script.duration;
+        plan.duration = choices.iter().flatten().map(|choice| choice.holds_until).fold(script.duration, Time::min);
         for ((flow, original), choice) in plan.flows.iter_mut().zip(&self.plan.flows).zip(choices) {
             let (timing, original) = (&mut flow.timing, &original.timing);
             let offset = choice.as_ref().map_or(original.offset, |choice| choice.offset);
@@ -214,9 +249,10 @@ impl<'a> Freedom<'a> {
         }
         for (flow, choice) in self.plan.flows.iter().zip(choices).filter(|(flow, _)| !flow.babble) {
             let table = table(root, "flow", &flow.name);
-            let Some(Choice { offset, events }) = choice else { continue };
+            let Some(Choice { offset, events, .. }) = choice else { continue };
             table.remove("jitter");
-            if events.is_some() || !flow.timing.at.is_empty() {
+            // Periodic events need not keep the least gap, but listed ones must.
+            if events.is_some() && flow.timing.periodic.is_some() {
                 table.remove("min_gap");
             }
             table.insert("offset".into(), text(offset));

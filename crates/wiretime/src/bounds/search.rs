@@ -4,23 +4,32 @@
 //! frame is held up earlier on. The first placing packs them in just ahead of it, and small changes follow.
 
 use std::cmp::{Ordering, Reverse};
-use std::collections::BTreeMap;
+use std::collections::btree_map::Entry;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use wiretime_bounds::{Contender, Meeting};
 use wiretime_devs::Random;
-use wiretime_net::{Detail, Record, Worst};
 use wiretime_scenario::plan::{Id, PortId, RowId};
 
 use super::script::{Freedom, Knob, Script};
-use super::watch::{CLOSE_ENOUGH, Sighting, Watch, signed};
-use crate::{Error, Plan, Simulation, Time};
+use super::trial::{Focus, Runner, Trial};
+use super::watch::{CLOSE_ENOUGH, Seen, Watch, signed};
+use crate::{Error, Time};
 
-/// What stands in for a bound where there is none.
+/// What stands in for a bound where there is none, unless the deadline is longer.
 const USUAL_SPAN: Time = Time::ms(5);
+/// However little work a search is given, it may take this much to bring its first layout into step.
+const LEAST_WORK: u64 = 200_000;
 
-/// The longest delay found for each row, with the script that produces it.
-pub type Finds = Vec<Option<(Time, Arc<Script>)>>;
+/// How long to search.
+#[derive(Clone, Copy)]
+pub struct Effort {
+    /// The most runs.
+    pub trials: u64,
+    /// About how many steps of simulation they may take together.
+    pub work: u64,
+}
 
 /// Where one flow goes.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -38,89 +47,88 @@ struct Layout {
     places: BTreeMap<Knob, Place>,
     /// Moves everything against slots and gates.
     phase: i64,
-    /// At each meeting, how late the frame arrives, and how long before that the port became busy.
-    seen: Vec<(i64, i64)>,
+    /// By meeting.
+    seen: Vec<Seen>,
     delay: Time,
-}
-
-/// What the run of one script showed.
-struct Trial {
-    delay: Time,
-    /// `None` if no frame arrived.
-    seen: Option<Vec<(i64, i64)>>,
-    work: u64,
 }
 
 pub struct Search<'a> {
     freedom: &'a Freedom<'a>,
-    plan: Arc<Plan>,
+    pub runner: Runner<'a>,
     row: RowId,
     meetings: Vec<Meeting>,
-    /// By meeting.
-    watches: Vec<Watch>,
-    own: (Knob, Time),
+    /// What moves the frame, and how long after that it is released. `None` if a task decides.
+    own: Option<(Knob, Time)>,
+    /// In that case the flows that start tasks, which stay where they are.
+    starters: Vec<(Knob, Time)>,
     goal: Time,
     /// Everything happens within this time of `base`, when the frame is released.
     span: i64,
     base: i64,
     random: Random,
-    pub finds: Finds,
-    /// Devices, flows and records, summed over all trials.
+    /// The first run in which a suspect missed its deadline, and which that was.
+    pub miss: Option<(RowId, Arc<Script>)>,
+    /// Summed over all trials.
     pub work: u64,
     trials: u64,
     /// Changes often lead back to a script that has been run.
-    tried: BTreeMap<Arc<Script>, Trial>,
-    /// Kept for its room.
-    records: Vec<Record>,
+    tried: BTreeMap<Script, Trial>,
 }
 
 impl<'a> Search<'a> {
-    /// `None` if the scenario leaves no choice about when the row's frames are released.
+    /// The search ends early if one of `suspects` misses its deadline.
     pub fn new(
-        plan: &Plan,
         freedom: &'a Freedom,
         row: RowId,
         mut meetings: Vec<Meeting>,
         bound: Option<Time>,
-    ) -> Option<Self> {
-        let own = freedom.knob(plan[row].flow)?;
+        suspects: &'a [RowId],
+    ) -> Self {
+        let plan = freedom.plan;
+        let own = freedom.knob(plan[row].flow);
+        let held = if own.is_some() { vec![plan[row].flow] } else { freedom.task_starters() };
+        let held_knobs: BTreeSet<Knob> = held.iter().filter_map(|&flow| Some(freedom.knob(flow)?.0)).collect();
         for meeting in &mut meetings {
-            meeting.others.retain(|other| freedom.knob(other.flow).is_some_and(|(knob, _)| knob != own.0));
+            meeting.others.retain(|other| freedom.knob(other.flow).is_some_and(|it| !held_knobs.contains(&it.0)));
         }
         let flows = || meetings.iter().flat_map(|meeting| meeting.others.iter().chain([&meeting.own]));
-        let span = bound.unwrap_or(USUAL_SPAN) * 2 + flows().map(|it| it.earliest + it.cost).max()?;
-        let lead =
-            flows().map(|it| freedom.lead(it.flow) + freedom.knob(it.flow).map_or(Time::ZERO, |it| it.1)).max()?;
+        let longest = bound.unwrap_or(USUAL_SPAN.max(plan[plan[row].flow].deadline.unwrap_or_default()));
+        let span = longest * 2 + flows().map(|it| it.earliest + it.cost).max().unwrap_or_default();
+        let lead = |flow| freedom.lead(flow) + freedom.knob(flow).map_or(Time::ZERO, |it| it.1);
+        let lead = flows().map(|it| it.flow).chain(held).map(lead).max();
         // A frame that can lose one of its two ways is slowest while that is down.
         let faults = plan.ports.iter().flat_map(|port| &port.outages.0).map(|window| window.from);
         let first_fault = faults.chain(plan.flows.iter().filter(|it| it.babble).map(|it| it.timing.offset)).min();
-        Some(Search {
+        let base = lead.max(first_fault).unwrap_or_default() + span;
+        Search {
             freedom,
-            plan: Arc::new(plan.clone()),
+            runner: Runner::new(freedom, Watch::new(plan, &meetings), suspects),
             row,
             own,
+            starters: held_knobs.into_iter().filter(|_| own.is_none()).map(|knob| (knob, base)).collect(),
             goal: bound.map_or(Time::NEVER, |bound| bound.saturating_sub(CLOSE_ENOUGH)),
             span: signed(span),
-            base: signed(lead.max(first_fault.unwrap_or_default()) + span),
-            watches: meetings.iter().map(|meeting| Watch::new(plan, meeting)).collect(),
+            base: signed(base),
             meetings,
             random: Random::new(plan.seed, row.index() as u64, "witness"),
-            finds: vec![None; plan.rows.len()],
+            miss: None,
             work: 0,
             trials: 0,
             tried: BTreeMap::new(),
-            records: Vec::new(),
-        })
+        }
     }
 
-    /// Searches until the bound is reached, or the trials or the work are used up.
-    pub fn run(&mut self, trials: u64, work: u64, stop: impl Fn() -> bool) -> Result<(), Error> {
-        let mut best = Layout { seen: vec![(0, 0); self.meetings.len()], ..Layout::default() };
+    /// Searches until the bound is reached, a deadline is missed, or the trials or the work are used up.
+    pub fn run(&mut self, Effort { trials, work }: Effort, stop: impl Fn() -> bool) -> Result<(), Error> {
+        if self.own.is_none() && !self.wait_for_task()? {
+            return Ok(());
+        }
+        let mut best = Layout { seen: vec![Seen::default(); self.meetings.len()], ..Layout::default() };
         (0..self.meetings.len()).for_each(|meeting| self.pack(&mut best, meeting, false));
         (0..self.meetings.len()).for_each(|meeting| self.block(&mut best, meeting, false));
-        self.settle(&mut best, work)?;
-        let has_choices = self.meetings.iter().any(|meeting| meeting.scheduled || !meeting.others.is_empty());
-        while has_choices && best.delay < self.goal && self.trials < trials && self.work < work && !stop() {
+        self.settle(&mut best, work.max(LEAST_WORK))?;
+        let has_choices = self.meetings.iter().any(|meeting| self.has_phases(meeting) || !meeting.others.is_empty());
+        while has_choices && best.delay < self.goal && self.trials < trials && !self.is_over(work) && !stop() {
             let mut next = best.clone();
             while next.places == best.places && next.phase == best.phase || self.random.chance(0.3) {
                 self.change(&mut next);
@@ -129,6 +137,24 @@ impl<'a> Search<'a> {
             best = if next.delay >= best.delay { next } else { best };
         }
         Ok(())
+    }
+
+    fn is_over(&self, work: u64) -> bool {
+        self.miss.is_some() || self.work >= work
+    }
+
+    /// Moves `base` to when a task sends the frame. False if none does.
+    fn wait_for_task(&mut self) -> Result<bool, Error> {
+        let (release, patience) = (Time::ps(self.base as u64), self.freedom.plan.duration);
+        let script = Script { times: self.starters.clone(), duration: release + Time::ps(self.span as u64) + patience };
+        let released = self.trial(script, release)?.released;
+        self.base = released.map_or(self.base, signed);
+        Ok(released.is_some() && self.miss.is_none())
+    }
+
+    /// Whether it can help to move the frame against slots and gates.
+    fn has_phases(&self, meeting: &Meeting) -> bool {
+        meeting.scheduled && self.own.is_some()
     }
 
     fn pick(&mut self, count: usize) -> usize {
@@ -194,7 +220,7 @@ impl<'a> Search<'a> {
         let at = self.pick(self.meetings.len());
         let count = self.meetings[at].others.len();
         match self.pick(8) {
-            0..=3 if self.meetings[at].scheduled => {
+            0..=3 if self.has_phases(&self.meetings[at]) => {
                 let scale = self.span >> self.pick(24);
                 layout.phase =
                     (layout.phase + self.random.below(2 * scale as u64 + 1) as i64 - scale).rem_euclid(self.span);
@@ -216,7 +242,7 @@ impl<'a> Search<'a> {
             (&meeting.others[contender], &meeting.others[beside], self.knob(&meeting.others[contender]));
         let shift_of = |it: &Contender| {
             let place = layout.places.get(&self.knob(it)).filter(|place| place.meeting == at);
-            place.map_or(-1, |place| place.shift - if place.blocks { layout.seen[at].1 } else { 0 })
+            place.map_or(-1, |place| place.shift - if place.blocks { layout.seen[at].busy } else { 0 })
         };
         let (now, theirs) = (shift_of(moved), shift_of(other));
         let (frames, next) = self.freedom.cluster(moved.flow);
@@ -227,8 +253,8 @@ impl<'a> Search<'a> {
             0,
             spacing,
             -signed(meeting.own.spacing) - 1,
-            -layout.seen[at].1 - 1,
-            -layout.seen[at].1 - cost + 1,
+            -layout.seen[at].busy - 1,
+            -layout.seen[at].busy - cost + 1,
             theirs - 1,
             theirs + 1,
             theirs + spacing,
@@ -248,14 +274,14 @@ impl<'a> Search<'a> {
 
     /// Tries a layout until the frame comes when the others expect it.
     fn settle(&mut self, layout: &mut Layout, work: u64) -> Result<(), Error> {
-        for round in 0..2 * self.meetings.len() + 1 {
+        for _ in 0..2 * self.meetings.len() + 1 {
             let expected = layout.seen.clone();
             self.try_out(layout)?;
             let stale = |place: &Place| {
                 let (was, is) = (expected[place.meeting], layout.seen[place.meeting]);
-                was.0 != is.0 || place.blocks && was.1 != is.1
+                was.late != is.late || place.blocks && was.busy != is.busy
             };
-            if !layout.places.values().any(stale) || round > self.meetings.len() && self.work > work {
+            if !layout.places.values().any(stale) || self.is_over(work) {
                 break;
             }
         }
@@ -264,50 +290,45 @@ impl<'a> Search<'a> {
 
     fn script(&self, layout: &Layout) -> Script {
         let release = self.base + layout.phase;
-        let mut times = vec![(self.own.0, Time::ps(release as u64) - self.own.1)];
+        let mut times = self.starters.clone();
+        times.extend(self.own.map(|(knob, after)| (knob, Time::ps(release as u64) - after)));
         for (&knob, place) in &layout.places {
-            let (meeting, (late, busy)) = (&self.meetings[place.meeting], layout.seen[place.meeting]);
+            let (meeting, Seen { late, busy }) = (&self.meetings[place.meeting], layout.seen[place.meeting]);
             let other = &meeting.others[place.contender];
             let arrives = signed(meeting.own.earliest) + late + place.shift - if place.blocks { busy } else { 0 };
             let key = release + (arrives - signed(other.earliest)).clamp(-self.span, self.span);
-            times.push((knob, Time::ps(key as u64) - self.freedom.knob(other.flow).map_or(Time::ZERO, |it| it.1)));
+            let time = key - self.freedom.knob(other.flow).map_or(0, |it| signed(it.1));
+            // A task may send its frame too early for a flow that needs a long start.
+            if time >= signed(self.freedom.lead(other.flow)) {
+                times.push((knob, Time::ps(time as u64)));
+            }
         }
         Script { times, duration: Time::ps((release + 2 * self.span) as u64) }
     }
 
     fn try_out(&mut self, layout: &mut Layout) -> Result<(), Error> {
-        let script = Arc::new(self.script(layout));
-        if !self.tried.contains_key(&script) {
-            let trial = self.simulate(&script)?;
-            self.tried.insert(script.clone(), trial);
+        let release = Time::ps((self.base + layout.phase) as u64);
+        let Trial { delay, seen, released, .. } = self.trial(self.script(layout), release)?;
+        layout.delay = delay;
+        if let Some(seen) = seen {
+            // What starts a task can be held up too, and then the task sends later.
+            let slip = released.filter(|_| self.own.is_none()).map_or(0, |it| signed(it.saturating_sub(release)));
+            layout.seen = seen.into_iter().map(|seen| Seen { late: seen.late + slip, ..seen }).collect();
         }
-        let trial = &self.tried[&script];
-        (self.trials, self.work, layout.delay) = (self.trials + 1, self.work + trial.work, trial.delay);
-        trial.seen.iter().for_each(|seen| layout.seen.clone_from(seen));
         Ok(())
     }
 
-    fn simulate(&mut self, script: &Arc<Script>) -> Result<Trial, Error> {
-        self.freedom.apply(script, Arc::make_mut(&mut self.plan));
-        let mut simulation = Simulation::new(&self.plan, 0)?;
-        self.records.clear();
-        let log = simulation.engine_mut().world_mut().log();
-        (log.detail, log.records) = (Detail::All, std::mem::take(&mut self.records));
-        // On a bus, each node that overhears a frame counts towards the work.
-        log.terse = self.plan.buses.is_empty();
-        simulation.run_until(script.duration)?;
-        self.records = std::mem::take(&mut simulation.engine_mut().world_mut().log().records);
-        let world = simulation.engine().world();
-        for (row, find) in self.finds.iter_mut().enumerate() {
-            let tally = world.tally(RowId::new(row));
-            if tally.worst.is_some() && find.as_ref().is_none_or(|(delay, _)| tally.delays.max() > *delay) {
-                *find = Some((tally.delays.max(), script.clone()));
+    fn trial(&mut self, script: Script, release: Time) -> Result<Trial, Error> {
+        let frames = self.freedom.cluster(self.freedom.plan[self.row].flow).0;
+        let trial = match self.tried.entry(script) {
+            Entry::Occupied(known) => known.into_mut(),
+            Entry::Vacant(new) => {
+                let trial = self.runner.run(new.key(), Focus { row: self.row, release, frames })?;
+                new.insert(trial)
             }
-        }
-        let sightings: Vec<Sighting> = self.records.iter().filter_map(Sighting::of).collect();
-        let (plan, tally) = (&self.plan, world.tally(self.row));
-        let seen = |worst: Worst| self.watches.iter().map(|watch| watch.observe(&sightings, &worst.frame)).collect();
-        let work = self.records.len() + plan.ports.len() + plan.flows.len() + plan.rows.len();
-        Ok(Trial { delay: tally.delays.max(), seen: tally.worst.map(seen), work: work as u64 })
+        };
+        (self.trials, self.work) = (self.trials + 1, self.work + trial.work);
+        self.miss = trial.missed.map(|row| (row, trial.script.clone()));
+        Ok(trial.clone())
     }
 }

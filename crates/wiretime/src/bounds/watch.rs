@@ -1,9 +1,9 @@
-//! Reads from the log of a run what happened at one meeting.
+//! Reads from the log of a run what happened at each meeting on a frame's way.
 
 use std::cmp::Ordering;
 
 use wiretime_bounds::Meeting;
-use wiretime_net::{Frame, Record};
+use wiretime_net::Record;
 use wiretime_scenario::plan::{FlowId, Id, PortId};
 
 use crate::{Plan, Time};
@@ -15,70 +15,111 @@ pub fn signed(time: Time) -> i64 {
     time.as_ps() as i64
 }
 
-/// A frame's release, or its last bit on a port.
-pub struct Sighting {
-    flow: FlowId,
-    port: Option<PortId>,
-    released: Time,
-    at: Time,
+/// What a frame found at one meeting, in picoseconds.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct Seen {
+    /// How much later it came than in an idle network.
+    pub late: i64,
+    /// How long the work that is not less urgent had then been keeping the port busy.
+    pub busy: i64,
 }
 
-impl Sighting {
-    pub fn of(record: &Record) -> Option<Sighting> {
-        let (frame, port, at) = match *record {
-            Record::Released { ref frame, at } => (frame, None, at),
-            Record::Sent { ref frame, port, until, .. } => (frame, Some(port), until),
-            _ => return None,
-        };
-        Some(Sighting { flow: frame.flow, port, released: frame.released, at })
-    }
-}
-
+/// Notes the arrivals at all meetings on one way.
 pub struct Watch {
-    flow: FlowId,
-    earliest: Time,
-    /// By flow, if it comes to the meeting and is not less urgent.
-    approaches: Vec<Option<Approach>>,
+    meetings: Vec<Arrivals>,
+    /// By flow, the meetings at its sender.
+    at_release: Vec<Vec<Approach>>,
+    /// By port, the meetings that it leads to, in the order of the flows.
+    after_port: Vec<Vec<Approach>>,
 }
 
+/// How the frames of a flow that is not less urgent come to a meeting.
 #[derive(Clone, Copy)]
 struct Approach {
-    /// The port that brings its frames, unless they are released there.
-    feed: Option<PortId>,
-    /// From the release, or from the last bit on that port, until the meeting.
+    flow: FlowId,
+    meeting: usize,
+    /// From the release, or from the last bit on the port before, until the meeting.
     remaining: i64,
     cost: i64,
 }
 
+struct Arrivals {
+    /// The flow that is followed, and its arrival in an idle network.
+    own: (FlowId, Time),
+    /// When each of its frames was released, and when it came.
+    own_frames: Vec<(Time, i64)>,
+    /// When each frame came, and its cost.
+    all_frames: Vec<(i64, i64)>,
+}
+
 impl Watch {
-    pub fn new(plan: &Plan, meeting: &Meeting) -> Watch {
-        let mut approaches = vec![None; plan.flows.len()];
-        for it in meeting.others.iter().chain([&meeting.own]).filter(|it| it.urgency != Ordering::Less) {
-            let remaining = signed(it.earliest) - it.feed.map_or(0, |feed| signed(feed.1));
-            approaches[it.flow.index()] =
-                Some(Approach { feed: it.feed.map(|feed| feed.0), remaining, cost: signed(it.cost) });
+    pub fn new(plan: &Plan, meetings: &[Meeting]) -> Watch {
+        let mut at_release = vec![Vec::new(); plan.flows.len()];
+        let mut after_port = vec![Vec::new(); plan.ports.len()];
+        for (meeting, Meeting { own, others, .. }) in meetings.iter().enumerate() {
+            for it in others.iter().chain([own]).filter(|it| it.urgency != Ordering::Less) {
+                let approach =
+                    Approach { flow: it.flow, meeting, remaining: signed(it.earliest), cost: signed(it.cost) };
+                match it.feed {
+                    Some((port, leaves)) => after_port[port.index()]
+                        .push(Approach { remaining: approach.remaining - signed(leaves), ..approach }),
+                    None => at_release[it.flow.index()].push(approach),
+                }
+            }
         }
-        Watch { flow: meeting.own.flow, earliest: meeting.own.earliest, approaches }
+        after_port.iter_mut().for_each(|approaches| approaches.sort_by_key(|approach| approach.flow));
+        let arrivals = |it: &Meeting| Arrivals {
+            own: (it.own.flow, it.own.earliest),
+            own_frames: Vec::new(),
+            all_frames: Vec::new(),
+        };
+        Watch { meetings: meetings.iter().map(arrivals).collect(), at_release, after_port }
     }
 
-    /// How late `frame`, or the one before it in its chain, comes to the meeting, and how long the work that is not
-    /// less urgent has then been keeping the port busy.
-    pub fn observe(&self, sightings: &[Sighting], frame: &Frame) -> (i64, i64) {
-        let (mut arrivals, mut own) = (Vec::new(), None);
-        for seen @ &Sighting { port, at, .. } in sightings {
-            let Some(approach) = self.approaches[seen.flow.index()].filter(|it| it.feed == port) else { continue };
-            let arrives = signed(at) + if port.is_none() && at > seen.released { 0 } else { approach.remaining };
-            arrivals.push((arrives, approach.cost));
-            own = own.or((seen.flow == self.flow && seen.released == frame.released).then_some(arrives));
+    /// Forgets the last run.
+    pub fn clear(&mut self) {
+        for meeting in &mut self.meetings {
+            meeting.own_frames.clear();
+            meeting.all_frames.clear();
         }
-        let Some(own) = own else { return (0, 0) };
-        arrivals.retain(|it| it.0 <= own);
-        arrivals.sort_unstable();
+    }
+
+    pub fn note(&mut self, record: &Record) {
+        let (frame, port, at): (_, Option<PortId>, _) = match *record {
+            Record::Released { ref frame, at } => (frame, None, at),
+            Record::Sent { ref frame, port, until, .. } => (frame, Some(port), until),
+            _ => return,
+        };
+        let approaches = port.map_or(&self.at_release[frame.flow.index()], |port| &self.after_port[port.index()]);
+        let first = approaches.partition_point(|approach| approach.flow < frame.flow);
+        for approach in approaches[first..].iter().take_while(|approach| approach.flow == frame.flow) {
+            // `remaining` counts from the start of a chain, which has passed when a triggered frame is released.
+            let is_triggered = port.is_none() && at > frame.released;
+            let arrives = signed(at) + if is_triggered { 0 } else { approach.remaining };
+            let meeting = &mut self.meetings[approach.meeting];
+            meeting.all_frames.push((arrives, approach.cost));
+            if frame.flow == meeting.own.0 {
+                meeting.own_frames.push((frame.released, arrives));
+            }
+        }
+    }
+
+    /// By meeting, what the frame found whose chain began at `released`.
+    pub fn seen(&mut self, released: Time) -> Vec<Seen> {
+        self.meetings.iter_mut().map(|meeting| meeting.seen(released).unwrap_or_default()).collect()
+    }
+}
+
+impl Arrivals {
+    fn seen(&mut self, released: Time) -> Option<Seen> {
+        let &(_, own) = self.own_frames.iter().find(|frame| frame.0 == released)?;
+        self.all_frames.retain(|frame| frame.0 <= own);
+        self.all_frames.sort_unstable();
         let (mut busy_from, mut free_at) = (own, i64::MIN);
-        for (arrives, cost) in arrivals {
+        for &(arrives, cost) in &self.all_frames {
             busy_from = if arrives > free_at.saturating_add(signed(CLOSE_ENOUGH)) { arrives } else { busy_from };
             free_at = free_at.max(arrives) + cost;
         }
-        (own - signed(frame.released + self.earliest), own - busy_from)
+        Some(Seen { late: own - signed(released + self.own.1), busy: own - busy_from })
     }
 }

@@ -2,18 +2,13 @@
 
 use std::sync::Arc;
 
-use rayon::prelude::*;
 use wiretime_bounds::{Analysis, Bounds};
 use wiretime_scenario::plan::{Id, RowId};
 
+use super::hunt::{Hunt, label};
 use super::script::Freedom;
-use super::search::Search;
-use crate::{Document, Error, Plan, RunOptions};
-
-/// Rows are searched so many at a time, whatever the number of threads.
-const BATCH: usize = 4;
-/// One row gets at least this part of all the work.
-const LEAST_SHARE: u64 = 16;
+use super::search::Effort;
+use crate::{Document, Error, RunOptions, Time};
 
 /// How to search. The same options give the same witnesses on any machine.
 #[derive(Clone, Copy)]
@@ -48,55 +43,38 @@ pub struct Witness {
 pub fn witness(document: &Document, options: &WitnessOptions) -> Result<Witness, Error> {
     let plan = super::plan_with_all_faults(document)?;
     let analysis = Analysis::new(&plan).map_err(|problem| document.refuse(problem))?;
-    let (mut bounds, freedom) = (super::judged(&plan, &analysis), Freedom::new(&plan));
-    let mut rows = bounds.most_urgent();
-    rows.retain(|&row| options.flows.is_none_or(|name| wiretime_scenario::matches(name, &bounds.flows[row].name)));
-    rows.sort_by_key(|&row| bounds.flows[row].worst.bound.is_none());
+    let mut bounds = super::judged(&plan, &analysis);
+    let mut rows: Vec<RowId> = bounds.most_urgent().into_iter().map(RowId::new).collect();
+    rows.retain(|&row| options.flows.is_none_or(|name| wiretime_scenario::matches(name, &plan[plan[row].flow].name)));
+    rows.sort_by_key(|row| bounds.flows[row.index()].worst.bound.is_none());
+    // A search cannot move tasks, so the scenario's own run may hold the worst of what they send.
+    let freedom = Freedom::new(&plan);
+    let mut delays = match rows.iter().any(|&row| freedom.knob(plan[row].flow).is_none()) {
+        true => delays_as_written(document, &options.run)?,
+        false => vec![None; plan.rows.len()],
+    };
+    let hunt = Hunt::new(document, &plan, &analysis, &bounds, &[]);
+    let catch = hunt.run(&rows, Effort { trials: options.trials, work: options.work }, &options.run)?;
     let mut scripts = vec![None; plan.rows.len()];
-    if rows.iter().any(|&row| freedom.knob(plan.rows[row].flow).is_none()) {
-        // Tasks decide when these are sent, so the scenario is its own witness.
-        let plan: Arc<Plan> = Arc::new(document.plan()?);
-        let results = crate::run(&plan, &RunOptions { replications: 1, progress: None, ..options.run }, &mut [])?;
-        for (row, seen) in bounds.flows.iter_mut().zip(results.flows) {
-            row.witness = seen.delay.map(|_| seen.delays.max());
+    for (row, (delay, script)) in catch.finds.into_iter().enumerate().filter_map(|(row, find)| Some((row, find?))) {
+        if Some(delay) > delays[row] {
+            (delays[row], scripts[row]) = (Some(delay), Some(script));
         }
     }
-    let (mut left, mut searched, mut shown) = (options.work, 0, 0.0);
-    for batch in rows.chunks(BATCH) {
-        if left == 0 || options.run.interrupted() {
-            break;
-        }
-        let allowance = (left / (rows.len() - searched) as u64).max(options.work / LEAST_SHARE);
-        let search = |&row: &usize| {
-            let id = RowId::new(row);
-            let search = Search::new(&plan, &freedom, id, analysis.meetings(id), bounds.flows[row].worst.bound);
-            let Some(mut search) = search else { return Ok((Vec::new(), 0)) };
-            search.run(options.trials, allowance, || options.run.interrupted())?;
-            Ok((search.finds, search.work))
-        };
-        for (finds, work) in batch.par_iter().map(search).collect::<Result<Vec<_>, Error>>()? {
-            left = left.saturating_sub(work);
-            for (row, (delay, script)) in finds.into_iter().enumerate().filter_map(|(row, find)| Some((row, find?))) {
-                if Some(delay) > bounds.flows[row].witness {
-                    (bounds.flows[row].witness, scripts[row]) = (Some(delay), Some(script));
-                }
-            }
-        }
-        searched += batch.len();
-        let done = (searched as f64 / rows.len() as f64).max(1.0 - left as f64 / options.work as f64);
-        options.run.progress.inspect(|progress| progress(done - std::mem::replace(&mut shown, done)));
+    let mut scenario = None;
+    if let Some((row, delay)) = rows.iter().find_map(|row| Some((row.index(), delays[row.index()]?))) {
+        let (mut document, found) = (hunt.scenario(scripts[row].as_deref())?, &bounds.flows[row]);
+        label(&mut document, &format!("`{}` takes {delay} to reach `{}`", found.name, found.to));
+        scenario = Some((row, document));
     }
+    bounds.flows.iter_mut().zip(delays).for_each(|(row, delay)| row.witness = delay);
     bounds.partial = options.run.interrupted();
-    let expanded = Document::from_table(document.origin(), document.expanded()?);
-    let scenario = rows.iter().find_map(|&row| {
-        let (found, delay) = (&bounds.flows[row], bounds.flows[row].witness?);
-        let mut document = expanded.clone();
-        scripts[row].as_ref().inspect(|script| freedom.write(script, &mut document));
-        let note =
-            format!("This scenario is a witness: in its run, `{}` takes {delay} to reach `{}`.", found.name, found.to);
-        let notes = document.table_mut().entry("notes").or_insert(toml::Value::Array(Vec::new()));
-        notes.as_array_mut()?.insert(0, note.into());
-        Some((row, document))
-    });
-    Ok(Witness { bounds, searched, scenario })
+    Ok(Witness { bounds, searched: catch.searched, scenario })
+}
+
+/// By row, the longest delay in the scenario's own run.
+fn delays_as_written(document: &Document, options: &RunOptions) -> Result<Vec<Option<Time>>, Error> {
+    let options = RunOptions { replications: 1, progress: None, ..*options };
+    let results = crate::run(&Arc::new(document.plan()?), &options, &mut [])?;
+    Ok(results.flows.iter().map(|row| (row.received > 0).then(|| row.delays.max())).collect())
 }

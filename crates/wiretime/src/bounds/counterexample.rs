@@ -1,0 +1,62 @@
+//! Searches for a run that misses a deadline which the bounds could not guarantee.
+
+use std::sync::Arc;
+
+use wiretime_bounds::Analysis;
+use wiretime_scenario::plan::{Id, RowId};
+
+use super::hunt::{Hunt, label};
+use super::search::Effort;
+use crate::{Document, Error, RunOptions, Time};
+
+/// About two seconds of one core.
+const EFFORT: Effort = Effort { trials: 1000, work: 12_000_000 };
+
+/// What the search for a missed deadline has produced.
+pub(crate) struct Counterexample {
+    /// By row of the plan, the longest delay.
+    pub longest: Vec<Option<Time>>,
+    /// A row, and a scenario in whose plain run it has a frame that is late, overdue or lost.
+    pub found: Option<(RowId, Document)>,
+}
+
+/// Searches `rows` in turn, until one of them misses its deadline. The result is the same on any machine.
+pub(crate) fn counterexample(
+    document: &Document,
+    rows: &[RowId],
+    options: &RunOptions,
+) -> Result<Counterexample, Error> {
+    let plan = super::plan_with_all_faults(document)?;
+    let analysis = Analysis::new(&plan).map_err(|problem| document.refuse(problem))?;
+    let bounds = analysis.bounds();
+    let hunt = Hunt::new(document, &plan, &analysis, &bounds, rows);
+    let catch = hunt.run(rows, EFFORT, options)?;
+    let found = match catch.miss {
+        Some((row, script)) => confirmed(hunt.scenario(Some(&script))?, row)?.map(|scenario| (row, scenario)),
+        None => None,
+    };
+    Ok(Counterexample { longest: catch.finds.iter().map(|find| Some(find.as_ref()?.0)).collect(), found })
+}
+
+/// The scenario with a note of its miss, if a plain run shows one. A `fail` must not rest on the search's word.
+fn confirmed(mut scenario: Document, row: RowId) -> Result<Option<Document>, Error> {
+    // Its times may be past a limit that the original keeps to.
+    let Ok(plan) = scenario.plan() else { return Ok(None) };
+    let results = crate::run(&Arc::new(plan), &RunOptions::default(), &mut [])?;
+    let seen = &results.flows[row.index()];
+    let (name, to) = (&seen.name, &seen.to);
+    let what = if seen.late > 0 {
+        format!("`{name}` takes {} to reach `{to}`", seen.delays.max())
+    } else if seen.lost > 0 {
+        format!("`{name}` loses a frame on its way to `{to}`")
+    } else if seen.overdue > 0 {
+        format!("`{name}` has not reached `{to}` by its deadline")
+    } else {
+        return Ok(None);
+    };
+    label(&mut scenario, &what);
+    Ok(Some(scenario))
+}
+
+#[cfg(test)]
+mod tests;

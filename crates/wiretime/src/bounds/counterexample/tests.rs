@@ -1,0 +1,60 @@
+use super::*;
+use crate::results::FlowResult;
+
+/// Two CAN messages whose offsets keep them apart. Each takes 135 bits of 8 us at worst.
+const CAN: &str = "
+    bus.A = { protocol = 'can', rate = '125kbit/s', nodes = ['e1', 'e2', 'e3'] }
+    flow.a = { from = 'e1', to = 'e3', id = 1, payload = '8B', period = '10ms', offset = '5ms' }
+    flow.b = { from = 'e2', to = 'e3', id = 2, payload = '8B', period = '10ms', deadline = 'DEADLINE' }
+";
+
+/// Three streams whose offsets keep them apart, into a queue with room for `BUFFER`.
+const STREAMS: &str = "
+    switch.sw = { ports = ['a', 'b', 'c', 'relay'], buffer = 'BUFFER' }
+    flow.a = { from = 'a', to = 'relay', size = '1000B', period = '1ms' }
+    flow.b = { from = 'b', to = 'relay', size = '1000B', period = '1ms', offset = '300us' }
+    flow.c = { from = 'c', to = 'relay', size = '1000B', period = '1ms', offset = '600us', deadline = '1s' }
+";
+
+/// The search for one row, and that row in a plain run of the scenario that it wrote.
+fn search(text: &str, row: usize) -> (Counterexample, Option<FlowResult>) {
+    let result = counterexample(&Document::parse("test", text).unwrap(), &[RowId::new(row)], &RunOptions::default());
+    let result = result.unwrap();
+    let rerun = result.found.as_ref().map(|(found, scenario)| {
+        assert_eq!(found.index(), row);
+        let plan = Document::parse("written", &scenario.to_toml()).unwrap().plan().unwrap();
+        crate::run(&Arc::new(plan), &RunOptions::default(), &mut []).unwrap().flows.remove(row)
+    });
+    (result, rerun)
+}
+
+#[test]
+fn a_late_frame_is_found_where_the_offsets_hide_it() {
+    let (result, rerun) = search(&CAN.replace("DEADLINE", "1.5ms"), 1);
+    assert!(rerun.unwrap().late > 0);
+    assert!(Time::us(2160) - result.longest[1].unwrap() < Time::ns(1));
+}
+
+#[test]
+fn nothing_is_found_where_the_deadline_holds() {
+    assert!(search(&CAN.replace("DEADLINE", "2.16ms"), 1).0.found.is_none());
+    assert!(search(&STREAMS.replace("BUFFER", "3000B"), 2).0.found.is_none());
+}
+
+#[test]
+fn a_lost_frame_is_a_miss() {
+    let rerun = search(&STREAMS.replace("BUFFER", "1999B"), 2).1.unwrap();
+    assert!(rerun.lost > 0 && rerun.late == 0);
+}
+
+#[test]
+fn a_flow_that_a_task_sends_is_searched_too() {
+    let sent = CAN.replace("period = '10ms', deadline = 'DEADLINE'", "deadline = '1.5ms'");
+    let task = "task.t = { node = 'e2', START, steps = [{ compute = '300us' }, { send = 'b' }] }";
+    let sample = "flow.sample = { from = 'e3', to = 'e2', id = 3, payload = '1B', period = '10ms' }";
+    for start in ["period = '10ms', offset = '1ms'", "trigger = 'sample'"] {
+        let (result, rerun) = search(&format!("{sent}{sample}\n{}", task.replace("START", start)), 1);
+        assert!(rerun.unwrap().late > 0, "{start}");
+        assert!(result.longest[1].unwrap() > Time::us(1500), "{start}");
+    }
+}
