@@ -1,7 +1,7 @@
 //! What jobs, frames and mailboxes carry.
 
 use smallvec::SmallVec;
-use wiretime_devs::Time;
+use wiretime_net::Origin;
 
 /// A scalar or an array. A few values need no allocation.
 pub type Values = SmallVec<[f64; 4]>;
@@ -11,18 +11,18 @@ pub type Values = SmallVec<[f64; 4]>;
 pub struct Message {
     /// The values.
     pub values: Values,
-    /// When a plant was sampled for them, if one was.
-    pub origin: Option<Time>,
+    /// What they stem from.
+    pub origin: Origin,
 }
 
 impl Message {
     /// Values that stem from no sample.
     pub fn new(values: &[f64]) -> Message {
-        Message { values: Values::from_slice(values), origin: None }
+        Message { values: Values::from_slice(values), origin: Origin::default() }
     }
 
-    /// Keeps the older origin.
-    pub(crate) fn stem_from(&mut self, origin: Option<Time>) {
-        self.origin = self.origin.into_iter().chain(origin).min();
+    /// Notes that the values also depend on others.
+    pub(crate) fn stem_from(&mut self, origin: Origin) {
+        self.origin = self.origin.mixed_with(origin);
     }
 }

@@ -4,6 +4,7 @@ use wiretime_devs::Time;
 use wiretime_net::Delays;
 use wiretime_scenario::control::LoopPlan;
 
+use crate::plant::Actuations;
 use crate::source::Source;
 
 /// A loop has run away when its error is this many times its largest reference or initial value.
@@ -27,6 +28,9 @@ pub struct LoopStats {
     pub latency: Delays,
     /// The longest time in which no newer sample reached the plant, the run's start and end included.
     pub longest_gap: Time,
+    /// How many writes were of a value of unknown age, such as a host's, or of one mixed with it. If there
+    /// are any, `latency` and `longest_gap` are only lower bounds.
+    pub untraced: u64,
     /// The greatest overshoot of any step, as a fraction of that step.
     pub overshoot: Option<f64>,
     /// The settling time.
@@ -139,7 +143,7 @@ impl Meter {
         }
     }
 
-    pub fn stats(&self, latency: Delays, longest_gap: Time, overflowed: Option<Time>) -> LoopStats {
+    pub fn stats(&self, actuations: &Actuations, now: Time, overflowed: Option<Time>) -> LoopStats {
         let allowed = |longest: Time| self.plan.max_settling_time.map_or(longest, |limit| limit.max(longest));
         let settling = match (self.settling(), self.earlier_steps, self.step) {
             // The run ended too soon after the last step to hold that against the loop.
@@ -150,8 +154,9 @@ impl Meter {
         };
         let ran_away = self.plan.max_error.is_none() && self.scale > 0.0 && self.max_error > RUNAWAY * self.scale;
         LoopStats {
-            latency,
-            longest_gap,
+            latency: actuations.latency.clone(),
+            longest_gap: actuations.longest_gap(now),
+            untraced: actuations.untraced,
             overshoot: self.step.map(|_| self.overshoot),
             settling,
             absolute_error: self.absolute_error,

@@ -15,8 +15,6 @@ use crate::{Message, Nodes, Programs, System};
 /// One of each for each processor.
 const DELIVERED: Input<Arc<Delivery>> = Input::new(0, "delivered");
 const POST: Output<Arc<Post>> = Output::new(0, "post");
-/// A frame always has an origin. This one stands for none.
-const UNSAMPLED: Time = Time::NEVER;
 
 type Cx<'a> = Context<'a, wiretime_net::Message, wiretime_net::World>;
 
@@ -73,7 +71,7 @@ impl System {
 
 impl Nodes for Cx<'_> {
     fn send(&mut self, processor: usize, flow: usize, message: Message) {
-        let (values, origin) = (message.values.into_vec(), Some(message.origin.unwrap_or(UNSAMPLED)));
+        let (values, origin) = (message.values.into_vec(), Some(message.origin));
         self.emit(POST.nth(processor), Arc::new(Post { flow: FlowId::new(flow), values, origin, ..Post::default() }));
     }
 
@@ -105,8 +103,7 @@ impl Atomic<wiretime_net::Message, wiretime_net::World> for System {
 
     fn external(&mut self, cx: &mut Cx, bag: Bag<wiretime_net::Message>) -> Schedule {
         for (processor, delivery) in bag.on_row(DELIVERED, self.processors().len()) {
-            let origin = Some(delivery.origin).filter(|&origin| origin != UNSAMPLED && !delivery.values.is_empty());
-            let message = Message { origin, ..Message::new(&delivery.values) };
+            let message = Message { origin: delivery.origin, ..Message::new(&delivery.values) };
             self.deliver(cx.now(), processor, delivery.flow.index(), message);
         }
         self.step_and_post(cx);

@@ -1,6 +1,7 @@
 //! The code of a task whose steps are in the scenario file.
 
 use wiretime_devs::{Random, Time};
+use wiretime_net::Origin;
 use wiretime_scenario::control::{Action, Reading};
 
 use crate::kernel::{Code, EventId, Job, LockId, MailboxId, Next, SemaphoreId, TaskId};
@@ -40,7 +41,7 @@ impl Code for Script {
                     return Next::Compute(self.random.uniform_time(shortest, longest));
                 }
                 Action::Read(ref readings) => {
-                    job.message_mut().origin = None;
+                    job.message_mut().origin = Origin::default();
                     job.message_mut().values = read(job, readings);
                 }
                 Action::Pick(ref places) => {
@@ -48,10 +49,11 @@ impl Code for Script {
                     *values = places.iter().map(|&place| values.get(place).copied().unwrap_or(0.0)).collect();
                 }
                 Action::Control(ref plan) => {
-                    // The latency of a loop counts from its own sample, whatever its reference stems from.
-                    let origin = job.message().origin;
+                    // The latency of a loop counts from its own sample, whatever sample its reference stems from.
+                    // A reference from a host stays untraced, as the host may be closing the loop through it.
+                    let sampled = job.message().origin.sampled;
                     let references = read(job, &plan.references);
-                    job.message_mut().origin = origin;
+                    job.message_mut().origin.sampled = sampled;
                     if let Some(controller) = controller.as_mut().filter(|_| has_values(job, plan.law.widths().0)) {
                         controller.update(&references, &mut job.message_mut().values);
                     }
@@ -92,6 +94,10 @@ impl Code for Script {
         let actions = self.actions.iter().skip(segment - 1).map(|(action, _)| action);
         let mut certain = actions.take_while(|action| !matches!(action, Action::TryFetch(_)));
         certain.any(|action| matches!(*action, Action::Compute(_, span) | Action::Sleep(span) if span > Time::ZERO))
+    }
+
+    fn keeps_values(&self) -> bool {
+        false
     }
 }
 

@@ -9,7 +9,7 @@ use wiretime_scenario::control::{Action, ControlPlan, Overrun, ProcessorPlan, Re
 use wiretime_scenario::plan::DeviceId;
 use wiretime_scenario::{Plan, Problem};
 
-use crate::kernel::{Cause, Code, Job, Local, LockId, Policy, Processor, Reaction, ServerId, Stretch, Task, TaskId};
+use crate::kernel::{Cause, Code, Local, LockId, Policy, Processor, Reaction, ServerId, Stretch, Task, TaskId};
 use crate::script::Script;
 use crate::world::Watch;
 use crate::{Dynamics, LoopStats, Message, World};
@@ -234,9 +234,9 @@ fn build(plan: &ProcessorPlan, programs: &Programs, random: impl Fn(&str) -> Ran
             on_overrun: task.on_overrun.map(reaction),
         };
         let id = match (programs.tasks.get(&task.name).cloned(), &task.actions) {
-            (Some(mut code), _) => {
+            (Some(code), _) => {
                 plan.receives.iter().for_each(|&flow| processor.listen(flow, None));
-                processor.add_task(timing, move |job: &mut Job| code.run(job))
+                processor.add_boxed_task(timing, code)
             }
             (None, Some(actions)) => {
                 actions.iter().flat_map(flows_read).for_each(|flow| processor.listen(flow, None));

@@ -4,16 +4,17 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use wiretime_devs::Time;
+use wiretime_net::Origin;
 use wiretime_scenario::control::{ControlPlan, CrossingPlan, Direction, Signal};
 
 use crate::plant::Plant;
 use crate::source::Source;
 use crate::{Dynamics, LoopStats};
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 struct Variable {
     value: f64,
-    origin: Option<Time>,
+    origin: Origin,
     log: Vec<f64>,
 }
 
@@ -44,24 +45,27 @@ impl World {
         Ok(World {
             plants: (0..plan.plants.len()).map(plant).collect::<Result<_, _>>()?,
             sources,
-            variables: plan.variables.iter().map(|&value| Variable { value, origin: None, log: Vec::new() }).collect(),
+            variables: plan.variables.iter().map(|&value| Variable { value, ..Variable::default() }).collect(),
             resolution: plan.resolution,
             next_row: None,
         })
     }
 
-    /// A signal's value, and the time of the sample that it stems from.
-    pub(crate) fn read(&mut self, now: Time, signal: Signal) -> (f64, Option<Time>) {
+    /// A signal's value, and what it stems from.
+    pub(crate) fn read(&mut self, now: Time, signal: Signal) -> (f64, Origin) {
         match signal {
-            Signal::Output(plant, output) => (self.plants[plant].measure(now, output), Some(now)),
-            Signal::Input(plant, input) => (self.plants[plant].written(input), None),
-            Signal::Source(source) => (self.sources[source].value(now), None),
+            Signal::Output(plant, output) => (self.plants[plant].measure(now, output), Origin::sample(now)),
+            // A controller's last output is part of its state, so the samples behind it do not count.
+            Signal::Input(plant, input) => {
+                (self.plants[plant].written(input), self.plants[plant].origin_of(input).untraced_part())
+            }
+            Signal::Source(source) => (self.sources[source].value(now), Origin::default()),
             Signal::Variable(variable) => (self.variables[variable].value, self.variables[variable].origin),
         }
     }
 
     /// Tells whether the signal can be written.
-    pub(crate) fn write(&mut self, now: Time, signal: Signal, value: f64, origin: Option<Time>) -> bool {
+    pub(crate) fn write(&mut self, now: Time, signal: Signal, value: f64, origin: Origin) -> bool {
         match signal {
             Signal::Input(plant, input) => self.plants[plant].write(now, input, value, origin),
             Signal::Variable(variable) => {

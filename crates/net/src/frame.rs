@@ -6,8 +6,8 @@ use wiretime_devs::{Input, Output, Time, payloads};
 use wiretime_scenario::plan::{DeviceId, FlowId, Place};
 use wiretime_scenario::units::Size;
 
-use crate::Command;
 use crate::trail::Trail;
+use crate::{Command, Origin};
 
 /// The first of the inputs on which a device gets frames, one for each of its ports. Lower inputs are its own.
 pub(crate) const RX: Input<Frame> = Input::new(8, "rx");
@@ -85,16 +85,24 @@ pub(crate) enum Step {
 pub struct Post {
     /// A flow that the node sends.
     pub flow: FlowId,
-    /// What the frame carries.
+    /// What the frame carries, and its repeats and the rest of its burst.
     pub values: Vec<f64>,
-    /// The time of the sample that the values stem from. By default the release.
-    pub origin: Option<Time>,
+    /// What the values stem from, such as the [`Delivery::origin`] that they answer. By default their age is unknown.
+    pub origin: Option<Origin>,
     /// This frame's size, in place of the flow's. On Ethernet it cannot be larger.
     pub size: Option<Size>,
     /// This frame's identifier on a bus, in place of the flow's.
     pub id: Option<u32>,
     /// Releases nothing. The frames that the flow releases by itself carry these values from now on.
     pub hold: bool,
+}
+
+/// A post that a node has taken.
+#[derive(Clone)]
+pub(crate) struct Payload {
+    pub post: Arc<Post>,
+    /// Fixed when it was posted, so that the values do not get younger with each frame that carries them.
+    pub origin: Origin,
 }
 
 /// A frame that a node has received.
@@ -108,8 +116,8 @@ pub struct Delivery {
     pub seq: u32,
     /// When it was released.
     pub released: Time,
-    /// As posted, or else the release.
-    pub origin: Time,
+    /// What the values stem from.
+    pub origin: Origin,
     /// As posted, or else empty.
     pub values: Vec<f64>,
 }

@@ -9,11 +9,11 @@ use wiretime_scenario::plan::{DeviceId, FlowId, HopId, Id, Ids, Place, RowId};
 
 use crate::ethernet::Ports;
 use crate::fate::{self, End};
-use crate::frame::{Outgoing, Step};
+use crate::frame::{Outgoing, Payload, Step};
 use crate::source::{Release, Source};
 use crate::trail::{Noted, Trail};
 use crate::world::Net;
-use crate::{Delivery, Detail, Frame, Loss, Message, Post, Record, Stage, World};
+use crate::{Delivery, Detail, Frame, Loss, Message, Origin, Post, Record, Stage, World};
 
 const REACT: Input<Frame> = Input::new(1, "react");
 
@@ -26,7 +26,7 @@ pub struct Station {
     can_fail: bool,
     flows: Vec<FlowId>,
     /// What the frames carry that flows release by themselves.
-    held: BTreeMap<FlowId, Arc<Post>>,
+    held: BTreeMap<FlowId, Payload>,
     pub(crate) ports: Ports,
 }
 
@@ -91,8 +91,8 @@ impl Station {
     #[inline(never)]
     fn fill_and_log(&self, net: &mut Net, mut frame: Frame) -> Frame {
         let at = net.now;
-        if let Some(post) = self.held.get(&frame.flow).filter(|_| !frame.laden) {
-            load(net, &mut frame, post);
+        if let Some(payload) = self.held.get(&frame.flow).filter(|_| !frame.laden) {
+            load(net, &mut frame, payload.clone());
         }
         net.log(|| Record::Released { frame, at });
         frame
@@ -131,8 +131,12 @@ impl Station {
         let Some(flow) = plan.flows.get(post.flow.index()).filter(|flow| flow.from == self.id) else {
             return net.out.fail("a frame was posted for a flow that this node does not send");
         };
+        let payload = Payload { post: post.clone(), origin: post.origin.unwrap_or(Origin::host(net.now)) };
+        let has_followers = flow.timing.has_copies() || flow.timing.burst > 1;
+        if post.hold || has_followers {
+            self.held.insert(post.flow, payload.clone());
+        }
         if post.hold {
-            self.held.insert(post.flow, post.clone());
             return;
         }
         let mut release = net.books.sources[post.flow.index()].cause(&flow.timing, net.now, net.now);
@@ -145,7 +149,7 @@ impl Station {
         }
         let source = &mut net.books.sources[post.flow.index()];
         let (mut frame, hops) = (new_frame(source, post.flow, release), source.first_hops(plan, post.flow, net.now));
-        load(net, &mut frame, post);
+        load(net, &mut frame, payload);
         self.ports.expect_more();
         self.release(net, frame, hops);
         self.remind(net, post.flow);
@@ -173,9 +177,9 @@ impl Station {
             self.set_off(net, frame, row);
         }
         if net.books.attended[self.id.index()] {
-            let (post, Frame { flow, seq, released, .. }) = (net.cargo(&frame), frame);
-            let origin = post.and_then(|post| post.origin).unwrap_or(released);
-            let values = post.map(|post| post.values.clone()).unwrap_or_default();
+            let Frame { flow, seq, released, .. } = frame;
+            let carried = net.payload(&frame).map(|payload| (payload.origin, payload.post.values.clone()));
+            let (origin, values) = carried.unwrap_or_default();
             net.out.emit(Station::DELIVERED, Arc::new(Delivery { flow, to: self.id, seq, released, origin, values }));
         }
         if let Some(events) = &mut net.books.tallies[row.index()].events {
@@ -236,11 +240,11 @@ impl Station {
 }
 
 /// Keeps what a frame carries until each of its receivers has it or has lost it.
-fn load(net: &mut Net, frame: &mut Frame, post: &Arc<Post>) {
+fn load(net: &mut Net, frame: &mut Frame, payload: Payload) {
     let receivers = net.plan[frame.flow].rows.len();
     frame.laden = receivers > 0;
     if frame.laden {
-        net.books.cargo.insert((frame.flow, frame.seq), (post.clone(), receivers));
+        net.books.cargo.insert((frame.flow, frame.seq), (payload, receivers));
     }
 }
 

@@ -10,7 +10,7 @@ use wiretime_scenario::plan::{DeviceId, FlowId, HopId, Id, Place, RowId};
 use crate::ends::Ends;
 use crate::ethernet::Uplinks;
 use crate::fate::{self, Dependent, Twins};
-use crate::frame::{Outgoing, Step};
+use crate::frame::{Outgoing, Payload, Step};
 use crate::source::Source;
 use crate::trail::{Noted, Trails};
 use crate::wireless::Battery;
@@ -34,7 +34,7 @@ pub(crate) struct Books {
     /// By row of a flow that triggers others, the lost first frame of an event that a repeat may yet bring.
     pub awaited: BTreeMap<RowId, Frame>,
     /// By flow and number, what a frame carries and how many receivers have yet to get or lose it.
-    pub cargo: BTreeMap<(FlowId, u32), (Arc<Post>, usize)>,
+    pub cargo: BTreeMap<(FlowId, u32), (Payload, usize)>,
     /// By device, whether an application takes its deliveries.
     pub attended: Vec<bool>,
     /// By device.
@@ -170,6 +170,11 @@ impl<'a> Net<'a> {
 
     /// What was posted with a frame.
     pub fn cargo(&self, frame: &Frame) -> Option<&Arc<Post>> {
+        self.payload(frame).map(|payload| &payload.post)
+    }
+
+    /// The same, with the origin of its values.
+    pub fn payload(&self, frame: &Frame) -> Option<&Payload> {
         frame.laden.then(|| self.books.cargo.get(&(frame.flow, frame.seq))).flatten().map(|cargo| &cargo.0)
     }
 

@@ -124,11 +124,11 @@ impl Session {
     /// Sends values on a flow, now or later. It runs nothing.
     ///
     /// An `on_demand` flow releases a frame. Any other keeps its own timing, and its frames carry these values from
-    /// then on.
+    /// then on. Their age is unknown unless the post gives their [`origin`](Post::origin).
     pub fn send(&mut self, at: Time, post: Post) -> Result<(), Error> {
         let plan = self.simulation.plan();
         let flow = &plan[post.flow];
-        let (on_demand, followers) = (flow.timing.on_demand, flow.timing.has_copies() || flow.timing.burst > 1);
+        let on_demand = flow.timing.on_demand;
         if !on_demand && (post.size.is_some() || post.id.is_some()) {
             let cause = format!("flow `{}` is not on_demand, so its frames keep their size and id", flow.name);
             return Err(Refusal::new(cause).into());
@@ -137,10 +137,7 @@ impl Session {
         if plan.buses.iter().any(|bus| seconds(bus.rate.bits_per_second()) > limits::TIME.as_ps() / 1_000_000_000_000) {
             return Err(Refusal::new(format!("this frame of `{}` would take over 30 days", flow.name)).into());
         }
-        if !on_demand || followers {
-            self.input(at, Input::Post(Post { hold: true, ..post.clone() }))?;
-        }
-        if on_demand { self.input(at, Input::Post(post)) } else { Ok(()) }
+        self.input(at, Input::Post(Post { hold: post.hold || !on_demand, ..post }))
     }
 
     /// Moves a node, sets its power or discards its unsent messages, on every bus that it is on.

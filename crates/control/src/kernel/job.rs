@@ -7,7 +7,7 @@ use wiretime_devs::Time;
 use wiretime_scenario::control::Signal;
 
 use super::{Cause, Kernel, Local, TaskId, task::Thread};
-use crate::{Message, Values, World};
+use crate::{Message, World};
 
 /// How a segment ends.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -26,6 +26,12 @@ pub trait Code: DynClone + Send + Sync {
     /// Whether a job that is about to begin this segment is certain not to finish in the same instant.
     fn takes_time_from(&self, _segment: usize) -> bool {
         false
+    }
+
+    /// Whether it can keep values outside its job's [message](Job::message), where their age cannot be followed.
+    /// Once such code has had a value of unknown age, all that it gives out is of unknown age too.
+    fn keeps_values(&self) -> bool {
+        true
     }
 }
 
@@ -88,7 +94,7 @@ impl Job<'_> {
     /// Reads a signal. Whatever the job later sends or writes stems from the oldest sample that it has read.
     pub fn read(&mut self, signal: Signal) -> f64 {
         let (value, origin) = self.world.read(self.kernel.now, signal);
-        self.message_mut().stem_from(origin);
+        self.kernel.take_in(origin);
         value
     }
 
@@ -96,25 +102,27 @@ impl Job<'_> {
     pub fn latest(&mut self, flow: usize) -> &[f64] {
         let Ok(place) = self.kernel.inlet(flow) else { return &[] };
         let origin = self.kernel.inlets[place].latest.origin;
-        self.message_mut().stem_from(origin);
+        self.kernel.take_in(origin);
         &self.kernel.inlets[place].latest.values
     }
 
     /// Sets a plant's input or a variable, which then holds the value.
     pub fn write(&mut self, signal: Signal, value: f64) {
-        if !self.world.write(self.kernel.now, signal, value, self.message().origin) {
+        if !self.world.write(self.kernel.now, signal, value, self.kernel.present_origin()) {
             self.kernel.fail(format!("task `{}` wrote to a signal that can only be read", self.thread().task.name));
         }
     }
 
     /// Releases one frame of a flow, which carries `values`.
     pub fn send(&mut self, flow: usize, values: &[f64]) {
-        self.kernel.outbox.push((flow, Message { values: Values::from_slice(values), origin: self.message().origin }));
+        let message = self.kernel.given_out(Message::new(values));
+        self.kernel.outbox.push((flow, message));
     }
 
     /// Releases one frame of a flow, which carries the job's [message](Job::message).
     pub fn forward(&mut self, flow: usize) {
-        self.kernel.outbox.push((flow, self.message().clone()));
+        let message = self.kernel.given_out(self.message().clone());
+        self.kernel.outbox.push((flow, message));
     }
 }
 

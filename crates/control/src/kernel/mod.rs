@@ -14,6 +14,7 @@ mod clock;
 mod dispatch;
 mod job;
 mod log;
+mod origin;
 mod pace;
 mod power;
 mod server;
@@ -24,6 +25,7 @@ use std::collections::VecDeque;
 use std::ops::{Deref, DerefMut};
 
 use wiretime_devs::Time;
+use wiretime_net::Origin;
 use wiretime_scenario::bus::Power;
 use wiretime_scenario::plan::Outages;
 
@@ -249,14 +251,18 @@ impl Processor {
 
     /// Adds a task or interrupt handler.
     pub fn add_task(&mut self, task: Task, code: impl Code + 'static) -> TaskId {
+        self.add_boxed_task(task, Box::new(code))
+    }
+
+    pub(crate) fn add_boxed_task(&mut self, task: Task, code: Box<dyn Code>) -> TaskId {
         let id = TaskId(self.code.len());
         match task.period {
             Some(Time::ZERO) => self.fail(format!("the period of task `{}` is zero", task.name)),
             Some(_) => self.agenda.add(task.offset.into(), Alarm::Period(id)),
             None => {}
         }
-        self.threads.push(Thread { task, ..Thread::default() });
-        self.code.push(Box::new(code));
+        self.threads.push(Thread { task, kept: code.keeps_values().then(Origin::default), ..Thread::default() });
+        self.code.push(code);
         id
     }
 
@@ -323,6 +329,9 @@ impl Processor {
             return kernel.fail(format!("task `{name}` runs again and again without time passing"));
         }
         kernel.executing = Some(id);
+        if kernel.threads[id.0].kept.is_some() {
+            kernel.take_in(kernel.threads[id.0].job.arrival.message.origin);
+        }
         let next = self.code[id.0].run(&mut Job { kernel, world, id, segment });
         kernel.executing = None;
         let thread = &mut kernel.threads[id.0];

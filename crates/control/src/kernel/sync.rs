@@ -99,12 +99,13 @@ impl Kernel {
 
     /// Posts a message, unless the mailbox is full. Tells whether it did.
     pub fn try_post(&mut self, id: MailboxId, message: &Message) -> bool {
+        let message = self.given_out(message.clone());
         let mailbox = &mut self.mailboxes[id.0];
         if let Some(reader) = mailbox.readers.pop_front() {
-            self.threads[reader.0].job.arrival.message = message.clone();
+            self.threads[reader.0].job.arrival.message = message;
             self.wake(reader);
         } else if mailbox.messages.len() < mailbox.size {
-            mailbox.messages.push_back(message.clone());
+            mailbox.messages.push_back(message);
         } else {
             return false;
         }
@@ -119,6 +120,7 @@ impl Kernel {
             mailbox.messages.push_back(message);
             self.wake(writer);
         }
+        self.take_in(oldest.origin);
         Some(oldest)
     }
 
@@ -270,6 +272,7 @@ impl Job<'_> {
     /// Posts a message, and waits while the mailbox is full.
     pub fn post(&mut self, id: MailboxId, message: Message) {
         if self.may_block() && !self.kernel.try_post(id, &message) {
+            let message = self.kernel.given_out(message);
             self.kernel.mailboxes[id.0].writers.push_back((self.id, message));
             self.block(Wait::Mailbox(id));
         }

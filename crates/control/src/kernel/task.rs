@@ -3,7 +3,7 @@
 use std::collections::VecDeque;
 
 use wiretime_devs::Time;
-use wiretime_net::Delays;
+use wiretime_net::{Delays, Origin};
 use wiretime_scenario::control::MAX_BACKLOG;
 
 use super::{Kernel, Local, LockId, Processor, ServerId, TaskId, TimerId, agenda::Alarm, sync::Wait};
@@ -144,6 +144,8 @@ pub(super) struct Thread {
     pub backlog: VecDeque<Arrival>,
     pub last_period: Option<Local>,
     pub held: Vec<LockId>,
+    /// The values of unknown age that its code has had, if that [keeps values](super::Code::keeps_values).
+    pub kept: Option<Origin>,
     pub stats: TaskStats,
 }
 
@@ -255,7 +257,7 @@ impl Kernel {
 
     /// Gives a task a job now.
     pub fn start(&mut self, id: TaskId, message: Message) {
-        self.arrive(id, Cause::Request, message);
+        self.arrive(id, Cause::Request, self.given_out(message));
     }
 
     /// Changes a task's priority at once.

@@ -1,5 +1,6 @@
 //! Physical systems. A plant has no events: it catches up whenever it is read or written.
 
+mod actuations;
 mod exact;
 mod motion;
 mod nonlinear;
@@ -8,9 +9,10 @@ use std::collections::VecDeque;
 use std::sync::Arc;
 
 use wiretime_devs::Time;
-use wiretime_net::Delays;
+use wiretime_net::Origin;
 use wiretime_scenario::control::{ControlPlan, LoopPlan};
 
+pub(crate) use actuations::Actuations;
 pub use nonlinear::Dynamics;
 
 use crate::LoopStats;
@@ -32,6 +34,8 @@ pub(crate) struct Plant {
     next_step: Time,
     /// What tasks last wrote.
     written: Vec<f64>,
+    /// What those values stem from.
+    origins: Vec<Origin>,
     /// What has come through the dead time.
     applied: Vec<f64>,
     delay: Time,
@@ -39,10 +43,7 @@ pub(crate) struct Plant {
     loads: Vec<(usize, Source)>,
     noises: Vec<(usize, Source)>,
     meters: Vec<Meter>,
-    latency: Delays,
-    /// The newest sample that has reached the plant, and when it did.
-    freshest: (Option<Time>, Time),
-    longest_gap: Time,
+    actuations: Actuations,
     diverged: Option<Time>,
     /// How often it has been written.
     pub writes: u64,
@@ -72,14 +73,13 @@ impl Plant {
             next_row: Time::ZERO,
             next_step: Time::ZERO,
             written: vec![0.0; plan.inputs],
+            origins: vec![Origin::default(); plan.inputs],
             applied: vec![0.0; plan.inputs],
             delay: plan.delay,
             delayed: VecDeque::new(),
             loads: attach(&plan.loads),
             noises: attach(&plan.noises),
-            latency: Delays::default(),
-            freshest: (None, Time::ZERO),
-            longest_gap: Time::ZERO,
+            actuations: Actuations::default(),
             diverged: None,
             writes: 0,
             log: None,
@@ -184,22 +184,17 @@ impl Plant {
         self.written[input]
     }
 
-    pub fn write(&mut self, now: Time, input: usize, value: f64, origin: Option<Time>) {
+    pub fn origin_of(&self, input: usize) -> Origin {
+        self.origins[input]
+    }
+
+    pub fn write(&mut self, now: Time, input: usize, value: f64, origin: Origin) {
         self.advance(now);
-        self.written[input] = value;
+        (self.written[input], self.origins[input]) = (value, origin);
         self.writes += 1;
         self.delayed.push_back((now.saturating_add(self.delay), input, value));
         self.take_steps();
-        if let Some(origin) = origin {
-            self.latency.add(now.saturating_sub(origin));
-        }
-        if origin > self.freshest.0 {
-            (self.longest_gap, self.freshest) = (self.longest_gap(), (origin, now));
-        }
-    }
-
-    fn longest_gap(&self) -> Time {
-        self.longest_gap.max(self.now - self.freshest.1)
+        self.actuations.add(now, origin);
     }
 
     pub fn diverged(&self) -> Option<Time> {
@@ -208,6 +203,6 @@ impl Plant {
 
     /// The plant's loops, as they stand now.
     pub fn loops(&self) -> impl Iterator<Item = LoopStats> {
-        self.meters.iter().map(|meter| meter.stats(self.latency.clone(), self.longest_gap(), self.diverged))
+        self.meters.iter().map(|meter| meter.stats(&self.actuations, self.now, self.diverged))
     }
 }

@@ -4,3 +4,4 @@ mod bounds;
 mod captures;
 mod ethernet;
 mod session;
+mod value_age;
