@@ -64,7 +64,7 @@ fn summary(args: &Args, contents: &Contents) -> String {
             true => format!("  {name}.u is sent whenever {name}.send changes"),
             false => format!("  {name}.u is sent with each frame of the flow"),
         };
-        text += &match flow.rows.iter().next() {
+        text += &match flow.receivers().iter().next() {
             Some(row) => format!(", and arrives as {name}.{}.y\n", contents.plan[contents.plan[row].to].name),
             None => "\n".into(),
         };

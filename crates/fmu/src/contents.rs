@@ -142,7 +142,7 @@ fn select(plan: &Plan, selections: &[Selection]) -> Result<Vec<Channel>, Refusal
     }
     let any_on_demand = flows().any(|(_, flow)| flow.timing.on_demand);
     let width = |flow: &Flow| match selections {
-        [] => if any_on_demand { flow.timing.on_demand } else { !flow.rows.is_empty() }.then_some(1),
+        [] => if any_on_demand { flow.timing.on_demand } else { flow.subscribed }.then_some(1),
         _ => selections.iter().rfind(|it| matches(&it.pattern, &flow.name)).map(|it| it.width),
     };
     let channels = Vec::from_iter(flows().filter_map(|(id, flow)| Some(Channel { flow: id.0, width: width(flow)? })));

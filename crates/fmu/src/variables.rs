@@ -82,7 +82,7 @@ pub(crate) fn list(plan: &Plan, channels: &[Channel]) -> Vec<Variable> {
         if flow.timing.on_demand {
             add(format!("{}.send", flow.name), Meaning::Send(index));
         }
-        for row in flow.rows.iter() {
+        for row in flow.receivers().iter() {
             let receiver = format!("{}.{}", flow.name, plan[plan[row].to].name);
             for value in 0..channel.width {
                 add(format!("{receiver}.y{}", subscript(value)), Meaning::Output(row, value));

@@ -16,6 +16,8 @@ pub struct Draft {
     title: String,
     duration: String,
     tables: String,
+    /// The lines of `[deadlines]`, by their keys.
+    deadlines: IndexMap<String, String>,
     /// The key that was written last.
     place: Place,
     assumptions: IndexMap<String, Vec<Place>>,
@@ -34,7 +36,12 @@ impl Draft {
                 text += &format!("\n\n{key} = [\n{lines}]");
             }
         }
-        text + &self.tables + "\n"
+        text += &self.tables;
+        if !self.deadlines.is_empty() {
+            text += "\n\n[deadlines]  # of streams with no subscriber: each counts once its `to` names one";
+            text.extend(self.deadlines.values().map(String::as_str));
+        }
+        text + "\n"
     }
 
     /// The entries of the `assumptions` list, counting only the keys that still `stand`.
@@ -88,6 +95,16 @@ impl Draft {
     pub(crate) fn assumed(&mut self, assumption: &str) -> &mut Draft {
         self.assumptions.entry(assumption.to_owned()).or_default().push(self.place.clone());
         self.remark(format_args!("assumed: {assumption}"))
+    }
+
+    /// Assumes a deadline for the flow being written, which holds only once the flow has a receiver.
+    pub(crate) fn assumed_deadline_if_subscribed(&mut self, deadline: &str, assumption: &str) {
+        // The keys of `[deadlines]` are patterns, and `?` is the narrowest that matches a star.
+        let pattern = self.place[1].replace('*', "?");
+        let line = format!("\n{} = {}  # assumed: {assumption}", pattern.to_toml_key(), quoted(deadline));
+        self.deadlines.insert(pattern, line);
+        "deadline".clone_into(&mut self.place[2]);
+        self.assumptions.entry(assumption.to_owned()).or_default().push(self.place.clone());
     }
 
     /// Marks the line just written as an assumption, if there is one.

@@ -5,9 +5,14 @@ use std::time::Duration;
 use crate::draft::Draft;
 use crate::text::{decimal, time};
 
-/// Writes the deadline of an SV or GOOSE flow.
-pub(crate) fn deadline(draft: &mut Draft) {
-    draft.text("deadline", "600us").assumed("the deadline is 600 us, the network's 20 % share of class TT6");
+/// Writes the deadline of an SV or GOOSE flow. One of its own would be a requirement that no receiver can meet.
+pub(crate) fn deadline(subscribed: bool, draft: &mut Draft) {
+    let (deadline, assumption) = ("600us", "the deadline is 600 us, the network's 20 % share of class TT6");
+    if subscribed {
+        draft.text("deadline", deadline).assumed(assumption);
+    } else {
+        draft.assumed_deadline_if_subscribed(deadline, assumption);
+    }
 }
 
 /// The mean gap between the events of a GOOSE, unless more are seen.

@@ -169,6 +169,7 @@ fn merged(draft: &Draft, mut scenario: Table, mut own: Table) -> Result<Table, P
         if let Some(flow) = scenario["flow"][name].as_table_mut() {
             flow.remove("deadline");
         }
+        forget_deadline_line(&mut scenario, name);
     }
     for (kind, value) in own {
         match (scenario.get_mut(&kind), value) {
@@ -195,6 +196,12 @@ fn merged(draft: &Draft, mut scenario: Table, mut own: Table) -> Result<Table, P
             (_, value) => drop(scenario.insert(kind, value)),
         }
     }
+    let gives_deadline = |name: &&String| {
+        given.get(&["flow".to_owned(), (*name).clone()]).is_some_and(|keys| keys.iter().any(|key| key == "deadline"))
+    };
+    for name in imported.iter().filter(gives_deadline).filter(|name| !patterns.contains(name)) {
+        forget_deadline_line(&mut scenario, name);
+    }
     let by_pattern =
         |[_, name, key]: &Place| key == "deadline" && patterns.iter().any(|pattern| matches(pattern, name));
     let replaced = |[kind, name, key]: &Place| {
@@ -206,6 +213,13 @@ fn merged(draft: &Draft, mut scenario: Table, mut own: Table) -> Result<Table, P
     fill_bus(&mut scenario);
     of_devices.iter().try_for_each(|setting| setting.apply(&mut scenario))?;
     Ok(scenario)
+}
+
+/// Removes the line of `[deadlines]` that an import wrote for a stream with no subscriber.
+fn forget_deadline_line(scenario: &mut Table, flow: &str) {
+    if let Some(Value::Table(deadlines)) = scenario.get_mut("deadlines") {
+        deadlines.remove(&flow.replace('*', "?"));
+    }
 }
 
 /// Takes out tables such as `[node."*"]`, as settings. The tables after one are repeated there, so that they win.

@@ -11,7 +11,7 @@ use crate::ethernet::{Uplinks, is_plain_switch};
 use crate::frame::{Outgoing, Step, TX};
 use crate::trail::Trail;
 use crate::world::Net;
-use crate::{Detail, Frame};
+use crate::{Detail, Frame, Record};
 
 /// The end of one hop, gathered from the plan to be near at hand.
 #[derive(Clone, Copy)]
@@ -120,6 +120,19 @@ impl Net<'_> {
         let Some(hop) = place.hop() else { return false };
         let beats_worst = |row: RowId| self.books.tallies[row.index()].is_outdone_by(at - frame.released, frame.seq);
         self.books.ends.sink(hop).is_none_or(beats_worst) || self.books.log.detail == Detail::All
+    }
+
+    /// Ends a copy as received at the end of `hop`, with all that the results and the log keep of that.
+    #[inline(always)]
+    pub fn receive(&mut self, frame: Frame, hop: HopId, row: RowId, at: Time) {
+        if let Some(events) = &mut self.books.tallies[row.index()].events {
+            events.receive(&frame, at, &self.plan[frame.flow].timing);
+        }
+        self.books.log.add(Detail::Deliveries, || Record::Delivered { frame, row, at });
+        if self.books.log.detail == Detail::All {
+            self.log_stages(frame, hop, row);
+        }
+        self.count(Outgoing::of(&frame), hop, row, at);
     }
 
     /// Brings a copy to the device beyond, which has it at `accept_at` and can pass it on at `forward_at`.

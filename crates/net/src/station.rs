@@ -9,7 +9,7 @@ use wiretime_scenario::plan::{DeviceId, FlowId, HopId, Id, Ids, Place, RowId};
 
 use crate::ethernet::Ports;
 use crate::fate::{self, End};
-use crate::frame::{Outgoing, Payload, Step};
+use crate::frame::{Payload, Step};
 use crate::source::{Release, Source};
 use crate::trail::{Noted, Trail};
 use crate::world::Net;
@@ -182,14 +182,7 @@ impl Station {
             let (origin, values) = carried.unwrap_or_default();
             net.out.emit(Station::DELIVERED, Arc::new(Delivery { flow, to: self.id, seq, released, origin, values }));
         }
-        if let Some(events) = &mut net.books.tallies[row.index()].events {
-            events.receive(&frame, at, &plan[frame.flow].timing);
-        }
-        net.books.log.add(Detail::Deliveries, || Record::Delivered { frame, row, at });
-        if net.books.log.detail == Detail::All {
-            net.log_stages(frame, hop, row);
-        }
-        net.count(Outgoing::of(&frame), hop, row, at);
+        net.receive(frame, hop, row, at);
     }
 
     /// Sets off the flows that wait for a frame, if it is the first copy of its event to get through.

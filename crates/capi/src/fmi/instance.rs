@@ -53,7 +53,7 @@ struct Inputs {
 
 fn start(contents: &Contents, replication: u64) -> Outcome<Session> {
     let plan = &contents.plan;
-    let rows = contents.channels.iter().flat_map(|channel| plan[channel.flow()].rows.iter());
+    let rows = contents.channels.iter().flat_map(|channel| plan[channel.flow()].receivers().iter());
     let mut listeners: Vec<DeviceId> = rows.map(|row| plan[row].to).collect();
     listeners.sort_unstable();
     listeners.dedup();

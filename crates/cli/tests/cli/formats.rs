@@ -60,7 +60,7 @@ fn every_sample_gets_a_verdict() {
         let streams = ["goose", "sv"].iter().flat_map(|kind| facts[kind].as_array()).flatten();
         let subscribed = streams.into_iter().any(|stream| stream["subscribers"][0].is_string());
         match ended.json()["verdict"].as_str().unwrap() {
-            verdict if facts["kind"] == "dbc" => assert_eq!(verdict == "none", facts["nodes"] == 0, "{name}"),
+            verdict if facts["kind"] == "dbc" => assert_ne!(verdict, "none", "{name}"),
             verdict => assert_eq!(verdict, if subscribed { "pass" } else { "none" }, "{name}"),
         }
     }

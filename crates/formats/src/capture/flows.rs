@@ -43,7 +43,7 @@ pub(super) fn scenario(survey: &Survey, name: &str, options: &ImportOptions) -> 
             _ => timing(stream, survey.span, &mut draft),
         }
         if matches!(stream.kind, Kind::Sv(_) | Kind::Goose(_)) {
-            station_defaults::deadline(&mut draft);
+            station_defaults::deadline(receiver(stream).is_some(), &mut draft);
         }
     }
     // A replay leaves time for its last frame to arrive.

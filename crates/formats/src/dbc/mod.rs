@@ -50,14 +50,9 @@ pub(crate) fn import(bytes: &[u8], name: &str, options: &ImportOptions) -> Resul
         let frames_each = if message.bytes > frame.payload.into() { 1 + message.bytes.div_ceil(7) } else { 1 };
         longest_period = longest_period.max(timing::write(&database, message, frames_each, &mut draft)?);
     }
-    if unheard.len() == frames.len() {
-        draft.note("no message has a receiver in the file, and without one there is no delay to judge");
-    } else if !unheard.is_empty() {
-        draft.note(format_args!(
-            "no receiver, so only load, for {}: {}",
-            counted(unheard.len(), "message"),
-            some_of(&unheard)
-        ));
+    if !unheard.is_empty() {
+        let (count, listed) = (counted(unheard.len(), "message"), some_of(&unheard));
+        draft.note(format_args!("no receiver, so the deadline is for the end of the frame, for {count}: {listed}"));
     }
     Ok(draft.finish(name, &format!("{}s", (longest_period / 1000.0).ceil().min(60.0))))
 }

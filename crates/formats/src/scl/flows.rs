@@ -42,7 +42,7 @@ pub(super) fn write<'a>(station: &'a Station<'a>, draft: &mut Draft) -> Result<(
         };
         size::write(block, repetition, &mut templates, draft)?;
         addressing(block, address, draft);
-        station_defaults::deadline(draft);
+        station_defaults::deadline(!block.subscribers.is_empty(), draft);
     }
     Ok(())
 }

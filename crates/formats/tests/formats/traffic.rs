@@ -121,3 +121,21 @@ fn mistakes_are_refused_at_their_line() {
     let unloaded = Document::parse("text", NETWORK).unwrap().plan().unwrap_err();
     assert!(unloaded.message().contains("loaded from a file"));
 }
+
+#[test]
+fn the_assumed_deadline_of_a_stream_counts_once_it_has_a_subscriber() {
+    let folder = Path::new(env!("CARGO_TARGET_TMPDIR"));
+    let trip = (0, StandIn::new("A/B/C", 1).goose(&HEADER, 130, Default::default()));
+    std::fs::write(folder.join("one.pcap"), pcap(Medium::Ethernet, [trip])).unwrap();
+    let deadline = |tables: &str| {
+        let text = format!(
+            "traffic = {{ file = 'one.pcap', topology = 'star' }}\nswitch.s.ports = ['station', 'r']\n{tables}"
+        );
+        planned(&text, folder).unwrap().flows[0].deadline
+    };
+    assert_eq!(deadline(""), None);
+    assert_eq!(deadline("deadlines.'*' = '2ms'"), None);
+    assert_eq!(deadline("flow.'*'.to = 'r'"), Some(Time::us(600)));
+    assert_eq!(deadline("flow.'*'.to = 'r'\ndeadlines.'*' = '2ms'"), Some(Time::ms(2)));
+    assert_eq!(deadline("flow.'*' = { to = 'r', deadline = '3ms' }"), Some(Time::ms(3)));
+}

@@ -105,7 +105,7 @@ impl Switched {
         }
         let (outputs, reservation) = (wire.receivers(ticket), Switched::reservation(ticket, wire));
         if outputs.len() == 0 {
-            wire.retire(ticket);
+            wire.arrive(ticket);
         }
         for output in outputs {
             *self.pool(output) -= reservation;

@@ -2,7 +2,7 @@
 
 use super::{Buffer, Can, CanFormat, Exact, FlexRay, Overflow, Profinet, Protocol, Radio, Segment, Slots};
 use crate::Time;
-use crate::plan::{Content, DeviceId, FlowId, HopId};
+use crate::plan::{Content, DeviceId, FlowId, HopId, RowId};
 use crate::units::Rate;
 
 /// How long it takes until other stations notice a transmission, under CSMA/CD and CSMA/AMP.
@@ -89,6 +89,8 @@ pub struct Message {
     pub sender: usize,
     /// The receiving stations.
     pub receivers: Vec<usize>,
+    /// With a deadline and no receiver, the row that counts the frame as it ends.
+    pub bus_row: Option<RowId>,
     /// The frame without padding.
     pub bits: u64,
     /// The time to send it, with padding; on FDMA, in the sender's band.

@@ -197,13 +197,15 @@ impl Resolver<'_> {
     }
 
     fn message(&self, plan: &BusPlan, traffic: &Traffic) -> Result<Message, Problem> {
-        let &Traffic { crossing: Crossing { flow, hop, sender, ref receivers, .. }, table, content, .. } = traffic;
+        let &Traffic { crossing: Crossing { flow, hop, sender, ref receivers, bus_row, .. }, table, content, .. } =
+            traffic;
         let default_id = if plan.protocol == Protocol::Profinet { 0 } else { sender as u32 + 1 };
         let mut message = Message {
             flow,
             hop,
             sender,
             receivers: receivers.iter().map(|&(station, _)| station).collect(),
+            bus_row,
             bits: 0,
             duration: Exact::ZERO,
             key: table.id.unwrap_or(default_id),

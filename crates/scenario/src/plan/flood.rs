@@ -29,7 +29,7 @@ impl Vlans {
             }
         }
         for flow in &plan.flows {
-            for device in flow.rows.iter().map(|row| plan[row].to).chain([flow.from]) {
+            for device in flow.receivers().iter().map(|row| plan[row].to).chain([flow.from]) {
                 vlans.admit(scenario, plan, device, flow)?;
             }
         }

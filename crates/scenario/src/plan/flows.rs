@@ -38,8 +38,10 @@ pub struct Flow {
     pub babble: bool,
     /// The sender.
     pub from: DeviceId,
-    /// Its receivers.
+    /// Where its delay is measured: at each receiver or, with a deadline and no receiver, on each bus that it is sent on.
     pub rows: Ids<RowId>,
+    /// Whether any node receives it.
+    pub subscribed: bool,
     /// The sender's stop in each epoch.
     pub roots: Vec<StopId>,
     /// The buses that it may use, with `None` for Ethernet.
@@ -72,6 +74,16 @@ impl Flow {
         KeyPath::table(if self.babble { "fault" } else { "flow" }, &self.name)
     }
 
+    /// Those of its rows whose `to` is a node.
+    pub fn receivers(&self) -> Ids<RowId> {
+        if self.subscribed { self.rows } else { Ids::default() }
+    }
+
+    /// Whether `via` lets it use a bus, or with `None` Ethernet.
+    pub(super) fn may_use(&self, bus: Option<DeviceId>) -> bool {
+        self.via.as_ref().is_none_or(|via| via.contains(&bus))
+    }
+
     /// Its largest Ethernet frame, from destination address to FCS, without a PRP trailer or HSR tag.
     pub fn ethernet_bytes(&self) -> u16 {
         let bytes = match self.content {
@@ -87,7 +99,7 @@ impl Flow {
 pub struct Row {
     /// The flow.
     pub flow: FlowId,
-    /// The receiver.
+    /// The receiver. For a message that has none it is the bus, and the frame has arrived there when it ends.
     pub to: DeviceId,
     /// The flows that an arrival here sets off.
     pub triggers: Vec<FlowId>,
@@ -123,6 +135,7 @@ pub(super) fn resolve(scenario: &Scenario, directory: &Directory, plan: &mut Pla
         add(&table, &path, directory, plan)?;
     }
     apply_deadlines(scenario, plan)?;
+    add_bus_rows(plan);
     for (name, storm) in &scenario.storm {
         if let Some(Span(time)) = storm.at.iter().find(|time| time.0 >= plan.duration) {
             plan.unreached.push(format!("the storm `{name}` at {time}"));
@@ -137,10 +150,15 @@ pub(super) fn resolve(scenario: &Scenario, directory: &Directory, plan: &mut Pla
     timing::link_triggers(scenario, plan)
 }
 
-/// Of a flow's own deadline and its pattern's, the shorter holds.
+/// Of a flow's own deadline and its pattern's, the shorter holds. A pattern gives none to a flow that is only load.
 fn apply_deadlines(scenario: &Scenario, plan: &mut Plan) -> Result<(), Problem> {
     let mut by_pattern = BTreeMap::new();
     for (pattern, deadline) in &scenario.deadlines {
+        // An import can write a line for each flow, so a plain name is looked up and not searched for.
+        if let Some(flow) = scenario.flow.get_index_of(pattern).filter(|_| !pattern.contains(['*', '?'])) {
+            by_pattern.insert(FlowId::new(flow), deadline.time);
+            continue;
+        }
         // The classes are for messages, and none of them leaves time for a file.
         let (fits, what): (fn(&Flow) -> bool, _) = match pattern == "*" && deadline.is_class {
             true => (|flow| flow.kind != Kind::File, "flow but files, which a class leaves out"),
@@ -149,6 +167,7 @@ fn apply_deadlines(scenario: &Scenario, plan: &mut Plan) -> Result<(), Problem> 
         let flows = matching(plan, pattern, fits, KeyPath::table("deadlines", pattern), what)?;
         by_pattern.extend(flows.into_iter().map(|flow| (flow, deadline.time)));
     }
+    by_pattern.retain(|&flow, _| plan[flow].subscribed || buses_sent_on(plan, &plan[flow]).next().is_some());
     let mut kept = Vec::new();
     for (flow, deadline) in by_pattern {
         match plan[flow].deadline {
@@ -163,6 +182,27 @@ fn apply_deadlines(scenario: &Scenario, plan: &mut Plan) -> Result<(), Problem> 
         ));
     }
     Ok(())
+}
+
+/// The buses that a flow with no receiver is sent on.
+fn buses_sent_on(plan: &Plan, flow: &Flow) -> impl Iterator<Item = DeviceId> {
+    let neighbours = plan[flow.from].ports.iter().map(|port| plan.beyond(port));
+    neighbours.filter(|&device| plan[device].role == Role::Bus && flow.may_use(Some(device)))
+}
+
+/// Gives a message with a deadline and no receiver a row on each of its buses. Rows stay in the order of their flows.
+fn add_bus_rows(plan: &mut Plan) {
+    let mut receivers = std::mem::take(&mut plan.rows).into_iter();
+    let mut rows = Vec::with_capacity(receivers.len());
+    for id in (0..plan.flows.len()).map(FlowId::new) {
+        let (flow, first_row) = (&plan[id], rows.len());
+        rows.extend(receivers.by_ref().take(flow.rows.len()));
+        if !flow.subscribed && flow.deadline.is_some() {
+            rows.extend(buses_sent_on(plan, flow).map(|bus| Row { flow: id, to: bus, triggers: Vec::new() }));
+        }
+        plan[id].rows = Ids::new(first_row..rows.len());
+    }
+    plan.rows = rows;
 }
 
 fn matching(
@@ -249,6 +289,7 @@ fn add(table: &tables::Flow, path: &KeyPath, directory: &Directory, plan: &mut P
         babble: path.0[0] == "fault",
         from,
         rows: Ids::new(first_row..plan.rows.len()),
+        subscribed: !table.to.is_empty(),
         roots: Vec::new(),
         via: table.via.as_ref().map(|names| names.iter().map(network).collect()).transpose()?,
         multicast: matches!(kind, Kind::Sv | Kind::Goose | Kind::Ptp) || table.to.len() != 1,

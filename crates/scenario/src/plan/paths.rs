@@ -31,7 +31,8 @@ pub struct Hop {
     pub stop: Option<StopId>,
 }
 
-/// A station that has a flow's frame: its sender, a receiver, a gateway or a RedBox.
+/// A station that has a flow's frame: its sender, a receiver, a gateway or a RedBox. For a message with a deadline and
+/// no receiver, the bus stands in for one.
 #[derive(Clone, Debug)]
 pub struct Stop {
     /// The station.
@@ -96,6 +97,8 @@ pub struct Crossing {
     pub sender: usize,
     /// Each receiver's position, and the hop to it.
     pub receivers: Vec<(usize, HopId)>,
+    /// The bus's own row, if the message has a deadline and no receiver.
+    pub bus_row: Option<RowId>,
 }
 
 impl Plan {
@@ -145,7 +148,8 @@ impl Plan {
             let bus = self.beyond(hop.port);
             let ports = self[bus].ports;
             let receivers = hop.next.iter().map(|next| (ports.position(self[next].port), next)).collect();
-            Crossing { flow: hop.flow, hop: id, bus, sender: ports.position(self[hop.port].peer), receivers }
+            let (sender, bus_row) = (ports.position(self[hop.port].peer), hop.stop.and_then(|stop| self[stop].row));
+            Crossing { flow: hop.flow, hop: id, bus, sender, receivers, bus_row }
         })
     }
 

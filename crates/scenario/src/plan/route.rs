@@ -171,8 +171,7 @@ impl<'a> Router<'a> {
         let back = move |port| {
             entry.is_some_and(|(_, it)| self.networks.of(it) == self.networks.of(port) || device.twin(it) == Some(port))
         };
-        let allowed = |port| self.flow.via.as_ref().is_none_or(|via| via.contains(&self.bus_of(port)));
-        device.ports.iter().filter(move |&port| !back(port) && allowed(port))
+        device.ports.iter().filter(move |&port| !back(port) && self.flow.may_use(self.bus_of(port)))
     }
 
     fn bus_of(&self, port: PortId) -> Option<DeviceId> {
@@ -184,11 +183,18 @@ impl<'a> Router<'a> {
             let to = self.plan[row].to;
             let stop = match self.relays.iter().skip(1).position(|relay| relay.device == to) {
                 Some(relay) => self.stop_at(relay + 1)?,
+                None if self.plan[to].role == Role::Bus => self.stop_on_bus(to),
                 None => self.reach(to)?.ok_or_else(|| self.unreachable(to, position))?,
             };
             self.tree.stops[stop.index()].row = Some(row);
         }
         Ok(())
+    }
+
+    /// The stop of a message that nobody receives. The hop that hands it to the bus is its last.
+    fn stop_on_bus(&mut self, bus: DeviceId) -> StopId {
+        let exit = self.exits(0).find(|&exit| self.bus_of(exit) == Some(bus)).expect("the sender is on the bus");
+        self.tree.add_stop(bus, StopId(0), &[vec![exit]])
     }
 
     fn reach(&mut self, to: DeviceId) -> Result<Option<StopId>, Problem> {
@@ -285,7 +291,7 @@ impl<'a> Router<'a> {
                 self.relays[relay].stop = (!copies.is_empty()).then(|| self.tree.add_stop(device, from, &copies));
             }
             let Some(stop) = self.relays[relay].stop else { continue };
-            let everywhere = plan[device].floods || relay == 0 && self.flow.rows.is_empty();
+            let everywhere = plan[device].floods || relay == 0 && !self.flow.subscribed;
             for exit in self.exits(relay).collect::<Vec<_>>() {
                 let used = |port| self.tree.found.contains_key(&(Before::Stop(stop), port));
                 let next = plan.beyond(exit);

@@ -45,7 +45,7 @@ pub struct Flow {
     pub kind: Option<Kind>,
     /// The sender.
     pub from: String,
-    /// The receivers. [] is load that nobody subscribes to.
+    /// The receivers. [] is load that nobody subscribes to; on a bus its deadline is for the end of its frame.
     pub to: Names,
     /// The buses that it may use, and "ethernet". Needed only where there is a choice.
     pub via: Option<Names>,

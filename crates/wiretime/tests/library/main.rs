@@ -3,5 +3,6 @@
 mod bounds;
 mod captures;
 mod ethernet;
+mod no_receiver;
 mod session;
 mod value_age;

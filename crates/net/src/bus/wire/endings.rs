@@ -97,7 +97,20 @@ impl Wire<'_> {
         if log.detail == Detail::All && !log.terse && matches!(self.bus.access, Access::Can(_)) {
             self.log_overheard(ticket, frame, from);
         }
+        if self.exits(ticket).is_empty() {
+            return self.end_without_receiver(ticket, frame);
+        }
         self.net.discard(&frame);
+    }
+
+    /// A message with a deadline and no receiver is judged as its frame ends. Nobody can miss it, so nothing is drawn.
+    #[inline(never)]
+    fn end_without_receiver(&mut self, ticket: Ticket, frame: Frame) {
+        let planned = self.planned(ticket);
+        match planned.bus_row {
+            Some(row) => self.net.receive(frame, planned.hop, row, self.now),
+            None => self.net.discard(&frame),
+        }
     }
 
     /// Every CAN controller takes in every frame.
@@ -126,7 +139,7 @@ impl Wire<'_> {
         self.release(ticket);
     }
 
-    /// Ends a message whose frame has been settled, or has no receiver.
+    /// Ends a message whose frame has been settled or lost.
     #[inline]
     pub fn retire(&mut self, ticket: Ticket) {
         if let Some(frame) = self[ticket].frame.take() {

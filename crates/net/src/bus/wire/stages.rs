@@ -137,6 +137,10 @@ impl Wire<'_> {
             unreachable!("the lane is sending a message");
         };
         let is_of_interest = |frame: &Frame| {
+            if self.exits(ticket).is_empty() {
+                let is_judged = self.planned(ticket).bus_row.is_some();
+                return is_judged && self.net.may_be_explained(Outgoing::of(frame), self.now);
+            }
             let arrival = |exit: &Exit| (Frame { place: exit.hop.into(), ..*frame }, self.now + exit.receive_delay);
             self.exits(ticket).iter().map(arrival).any(|(copy, at)| self.net.may_be_explained(Outgoing::of(&copy), at))
         };

@@ -4,6 +4,7 @@ mod can;
 mod commands;
 mod common;
 mod cross_check;
+mod no_receiver;
 mod radio;
 mod recorded;
 mod reference;
