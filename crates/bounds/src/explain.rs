@@ -8,9 +8,9 @@ use wiretime_scenario::plan::{DeviceId, Id, RowId, numbered};
 use crate::graph::{LegId, Origin, Passage, Server};
 use crate::level::{Level, Portion};
 use crate::solve::Solution;
-use crate::{Bounds, FlowBound, Guarantee, NEVER, Ps, Queue, Share, Stage, TaskBound, WorstCase};
+use crate::{FlowBound, NEVER, Ps, Queue, Reason, Share, Stage, TaskBound, WorstCase, WorstCases};
 
-pub fn results(solution: &Solution) -> Bounds {
+pub fn results(solution: &Solution) -> WorstCases {
     let plan = solution.plan;
     let mut writer = Writer {
         solution,
@@ -26,28 +26,7 @@ pub fn results(solution: &Solution) -> Bounds {
     let flows: Vec<FlowBound> = numbered(&plan.rows).map(|(row, _)| writer.flow(row)).collect();
     let tasks: Vec<TaskBound> =
         (0..solution.processors.len()).flat_map(|it| task_bounds(solution, it, &mut queues)).collect();
-    let cases = flows.iter().map(|flow| &flow.worst).chain(tasks.iter().map(|task| &task.worst));
-    let mut notes = plan.notes.clone();
-    if !plan.control.loops.is_empty() {
-        notes.push("What a [loop] requires is judged by `wiretime run` only, and is no part of this verdict.".into());
-    }
-    Bounds {
-        format: 1,
-        title: plan.title.clone(),
-        verdict: cases.map(WorstCase::guarantee).max().unwrap_or(Guarantee::None),
-        partial: false,
-        assumptions: plan.assumptions.clone(),
-        notes,
-        flows,
-        unsubscribed: plan
-            .flows
-            .iter()
-            .filter(|it| it.rows.is_empty() && !it.babble)
-            .map(|it| it.name.as_str().into())
-            .collect(),
-        tasks,
-        queues,
-    }
+    WorstCases { flows, tasks, queues }
 }
 
 fn queue(at: Arc<str>, to: Option<Arc<str>>, level: &Level, name: impl Fn(usize) -> Arc<str>) -> Queue {
@@ -68,12 +47,12 @@ fn queue(at: Arc<str>, to: Option<Arc<str>>, level: &Level, name: impl Fn(usize)
     }
 }
 
-fn worst_case(deadline: Option<Time>, found: Result<Vec<Stage>, String>) -> WorstCase {
+fn worst_case(deadline: Option<Time>, found: Result<Vec<Stage>, Reason>) -> WorstCase {
     match found {
         Ok(stages) => {
             WorstCase { deadline, bound: Some(stages.iter().map(|it| it.duration).sum()), reason: None, stages }
         }
-        Err(reason) => WorstCase { deadline, bound: None, reason: Some(reason.into()), stages: Vec::new() },
+        Err(reason) => WorstCase { deadline, bound: None, reason: Some(reason), stages: Vec::new() },
     }
 }
 
@@ -84,7 +63,7 @@ fn task_bounds(solution: &Solution, processor: usize, queues: &mut Vec<Queue>) -
     let bound = |(index, &response): (usize, &Ps)| {
         let task = &tasks.plan.tasks[index];
         queues.push(queue(on.clone(), None, &tasks.levels[index], |who| names[who].clone()));
-        let execution = tasks.execution(task.actions.as_deref().unwrap_or_default());
+        let execution = tasks.execution(task.steps());
         let stage = |stage, duration, queue| Stage {
             of: names[index].clone(),
             at: on.clone(),
@@ -144,7 +123,7 @@ impl Writer<'_> {
     }
 
     /// From the release of the chain's first frame.
-    fn stages(&self, last: RowId) -> Result<Vec<Stage>, String> {
+    fn stages(&self, last: RowId) -> Result<Vec<Stage>, Reason> {
         let (solution, plan) = (self.solution, self.solution.plan);
         let trigger = |row: RowId| plan[plan[row].flow].timing.trigger;
         let chain: Vec<RowId> = std::iter::successors(Some(last), |&row| Some(trigger(row)?.row)).collect();
@@ -156,7 +135,10 @@ impl Writer<'_> {
                 return Err(if row == last {
                     reason
                 } else {
-                    format!("its trigger `{}` has no bound: {reason}", flow.name)
+                    Reason {
+                        text: format!("its trigger `{}` has no bound: {}", flow.name, reason.text).into(),
+                        ..reason
+                    }
                 });
             }
             let ways = solution.graph.rows[row.index()].iter().map(|&intake| self.way_back(intake));

@@ -44,7 +44,7 @@ impl<'a> Analysis<'a> {
     }
 
     /// The bound of every flow and task, stage by stage.
-    pub fn bounds(&self) -> Bounds {
+    pub fn worst_cases(&self) -> WorstCases {
         explain::results(&self.0)
     }
 

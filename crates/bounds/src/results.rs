@@ -5,51 +5,45 @@ use std::sync::Arc;
 use serde::{Serialize, Serializer};
 use wiretime_scenario::Time;
 
-/// The worst cases of one scenario.
-#[derive(Clone, Debug, Serialize)]
-pub struct Bounds {
-    /// The version of this shape: 1.
-    pub format: u32,
-    /// The scenario's title.
-    pub title: Option<String>,
-    /// Whether every deadline is guaranteed.
-    pub verdict: Guarantee,
-    /// Whether a search for witnesses was interrupted. The bounds themselves are always whole.
-    #[serde(skip_serializing_if = "std::ops::Not::not")]
-    pub partial: bool,
-    /// What the scenario assumes rather than knows.
-    pub assumptions: Vec<String>,
-    /// Remarks to show with the results.
-    pub notes: Vec<String>,
+/// The worst cases of one plan.
+#[derive(Clone, Debug)]
+pub struct WorstCases {
     /// One for each flow and receiver, in the order of the plan's rows.
     pub flows: Vec<FlowBound>,
-    /// The flows that nobody receives, which only add load.
-    pub unsubscribed: Vec<Arc<str>>,
     /// One for each task and interrupt handler.
     pub tasks: Vec<TaskBound>,
     /// Every place where frames or jobs wait.
     pub queues: Vec<Queue>,
 }
 
-impl Bounds {
-    /// The places in `flows`, in the order of [`WorstCase::urgency`].
-    pub fn most_urgent(&self) -> Vec<usize> {
-        let mut rows: Vec<usize> = (0..self.flows.len()).collect();
-        rows.sort_by_key(|&row| self.flows[row].worst.urgency());
-        rows
-    }
+/// Why there is no bound. In JSON it is its text.
+#[derive(Clone, Debug, Serialize)]
+#[serde(transparent)]
+pub struct Reason {
+    /// Where the trouble begins, and how it gets here.
+    pub text: Arc<str>,
+    /// What kind of trouble that is.
+    #[serde(skip)]
+    pub kind: NoBound,
 }
 
-/// Whether deadlines are guaranteed.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
-#[serde(rename_all = "lowercase")]
-pub enum Guarantee {
-    /// There is no deadline.
-    None,
-    /// They are.
-    Pass,
-    /// A bound is past its deadline, or does not exist.
-    Fail,
+/// The kinds of thing that leave a delay without a bound.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum NoBound {
+    /// A link or device fails, or has bit errors.
+    Fault,
+    /// Frames collide, back off or are lost at random.
+    Chance,
+    /// Events can come at any rate.
+    NoLeastGap,
+    /// In the worst case there is more work than time.
+    Overload,
+    /// A queue can be full.
+    Overflow,
+    /// The analysis gave up on delays that kept growing.
+    Runaway,
+    /// The mechanism is not analysed.
+    NotAnalysed,
 }
 
 /// The longest delay of a flow to one receiver.
@@ -92,7 +86,7 @@ pub struct WorstCase {
     pub bound: Option<Time>,
     /// Why there is no bound.
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub reason: Option<Arc<str>>,
+    pub reason: Option<Reason>,
     /// The parts of the bound, which add up to it exactly.
     pub stages: Vec<Stage>,
 }
@@ -104,13 +98,11 @@ impl WorstCase {
         (self.deadline.is_none(), self.bound.map(|bound| self.deadline.map_or(0, ps) - ps(bound)))
     }
 
-    /// Whether the deadline is guaranteed.
-    pub fn guarantee(&self) -> Guarantee {
-        match (self.deadline, self.bound) {
-            (None, _) => Guarantee::None,
-            (Some(deadline), Some(bound)) if bound <= deadline => Guarantee::Pass,
-            _ => Guarantee::Fail,
-        }
+    /// Takes the bound back.
+    pub fn void(&mut self, reason: Reason) {
+        self.bound = None;
+        self.reason = Some(reason);
+        self.stages.clear();
     }
 }
 

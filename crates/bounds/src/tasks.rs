@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use wiretime_scenario::control::{Action, Overrun, ProcessorPlan, Scheduler, TaskPlan};
+use wiretime_scenario::control::{Action, Overrun, ProcessorPlan, TaskPlan};
 use wiretime_scenario::{Plan, Time};
 
 use crate::arrivals::Arrivals;
@@ -21,15 +21,6 @@ pub struct Tasks<'a> {
     pub levels: Vec<Level>,
 }
 
-fn actions(task: &TaskPlan) -> &[Action] {
-    task.actions.as_deref().unwrap_or_default()
-}
-
-/// The execution time after which a job overruns. A task that reacts to that has its deadline, unless it gives one.
-fn budget(task: &TaskPlan) -> Option<Time> {
-    task.budget.or(task.on_overrun.and(task.deadline))
-}
-
 fn suspends(action: &Action) -> bool {
     action.may_block() && !matches!(action, Action::Lock(_))
 }
@@ -41,13 +32,13 @@ fn locks(actions: &[Action]) -> impl Iterator<Item = usize> + Clone {
 /// Each stretch in which a job holds locks.
 fn sections(task: &TaskPlan) -> Vec<&[Action]> {
     let (mut sections, mut depth, mut first) = (Vec::new(), 0, 0);
-    for (index, action) in actions(task).iter().enumerate() {
+    for (index, action) in task.steps().iter().enumerate() {
         match action {
             Action::Lock(_) if depth == 0 => (depth, first) = (1, index),
             Action::Lock(_) => depth += 1,
             Action::Unlock(_) => {
                 depth -= 1;
-                sections.extend((depth == 0).then(|| &actions(task)[first..=index]));
+                sections.extend((depth == 0).then(|| &task.steps()[first..=index]));
             }
             _ => {}
         }
@@ -95,8 +86,8 @@ impl<'a> Tasks<'a> {
     pub fn reaching(&self, fits: impl Fn(&Action) -> bool) -> Vec<Arc<Arrivals>> {
         let mut found = Vec::new();
         for ((task, jobs), &response) in self.plan.tasks.iter().zip(&self.jobs).zip(&self.responses) {
-            for (index, _) in actions(task).iter().enumerate().filter(|(_, action)| fits(action)) {
-                let earliest = self.computing(&actions(task)[..index], |shortest, _| shortest);
+            for (index, _) in task.steps().iter().enumerate().filter(|(_, action)| fits(action)) {
+                let earliest = self.computing(&task.steps()[..index], |shortest, _| shortest);
                 found.push(jobs.clone().late(if response == NEVER {
                     NEVER
                 } else {
@@ -125,7 +116,7 @@ impl<'a> Tasks<'a> {
         delivered.extend(self.reaching(|action| matches!(action, Action::Start(started) if *started == index)));
         for ((other, jobs), &response) in self.plan.tasks.iter().zip(&self.jobs).zip(&self.responses) {
             let misses = other.deadline.is_some_and(|deadline| response > self.true_time(deadline).as_ps());
-            let overruns = budget(other).is_some_and(|budget| self.execution(actions(other)) >= budget.as_ps());
+            let overruns = other.overruns_after().is_some_and(|budget| self.execution(other.steps()) >= budget.as_ps());
             for (happens, reaction) in [(misses, other.on_miss), (overruns, other.on_overrun)] {
                 if happens && reaction == Some(Overrun::Start(index)) {
                     delivered.push(jobs.clone().late(response));
@@ -133,19 +124,6 @@ impl<'a> Tasks<'a> {
             }
         }
         Arrivals::sum(delivered)
-    }
-
-    /// The smallest runs first. Under EDF any task may go before any other.
-    fn rank(&self, task: &TaskPlan) -> (bool, i128) {
-        let span = |span: Option<Time>| span.unwrap_or(Time::NEVER).as_ps().into();
-        let key = match self.plan.scheduler {
-            _ if task.interrupt => task.priority.into(),
-            Scheduler::FixedPriority => task.priority.into(),
-            Scheduler::RateMonotonic => span(task.period.or(task.deadline)),
-            Scheduler::DeadlineMonotonic => span(task.deadline),
-            Scheduler::Edf => 0,
-        };
-        (!task.interrupt, key)
     }
 
     /// Execution with `switches` context switches, and two more for each lock that may have to be waited for.
@@ -160,7 +138,7 @@ impl<'a> Tasks<'a> {
         let mut within = vec![vec![false; count]; count];
         for task in &self.plan.tasks {
             let mut held: Vec<usize> = Vec::new();
-            for action in actions(task) {
+            for action in task.steps() {
                 match *action {
                     Action::Lock(lock) => {
                         held.iter().for_each(|&outer| within[outer][lock] = true);
@@ -205,13 +183,13 @@ impl<'a> Tasks<'a> {
     fn respond(&self, index: usize, within: &[Vec<bool>]) -> Result<(Level, Ps), String> {
         let (tasks, task) = (&self.plan.tasks, &self.plan.tasks[index]);
         let (level, lower): (Vec<usize>, Vec<usize>) =
-            (0..tasks.len()).partition(|&other| self.rank(&tasks[other]) <= self.rank(task));
+            (0..tasks.len()).partition(|&other| self.plan.rank(&tasks[other]) <= self.plan.rank(task));
         let irregular = |(position, other): (usize, &TaskPlan)| {
             let in_level = level.binary_search(&position).is_ok();
             let cause = match () {
                 _ if in_level && other.server.is_some() => "runs in a server",
-                _ if in_level && actions(other).iter().any(suspends) => "sleeps or waits for other tasks",
-                _ if !task.interrupt && !other.preemptible && actions(other).iter().any(Action::may_block) => {
+                _ if in_level && other.steps().iter().any(suspends) => "sleeps or waits for other tasks",
+                _ if !task.interrupt && !other.preemptible && other.steps().iter().any(Action::may_block) => {
                     "cannot be preempted and can block"
                 }
                 _ => return None,
@@ -223,23 +201,24 @@ impl<'a> Tasks<'a> {
         if let Some(nature) = irregular((index, task)).or_else(|| tasks.iter().enumerate().find_map(irregular)) {
             return Err(nature);
         }
-        let overruns = budget(task).is_some_and(|budget| self.execution(actions(task)) > budget.as_ps());
-        let targeted = tasks.iter().flat_map(actions).any(|action| matches!(action, Action::Kill(it) if *it == index));
+        let overruns = task.overruns_after().is_some_and(|budget| self.execution(task.steps()) > budget.as_ps());
+        let targeted =
+            tasks.iter().flat_map(TaskPlan::steps).any(|action| matches!(action, Action::Kill(it) if *it == index));
         if targeted || overruns && task.on_overrun == Some(Overrun::Kill) {
             return Err("can be killed before it ends".into());
         }
         let blocking = self.blocking(task, &level, &lower, within)?;
-        let execution = self.execution(actions(task));
+        let execution = self.execution(task.steps());
         // A job that ends just as another arrives is in time, unless it needs the processor again for no time.
         let yields = |action: &Action| match action {
             Action::Compute(shortest, _) => (shortest.as_ps() as f64) < self.plan.speed,
             other => other.may_block() || matches!(other, Action::TryPost(_) | Action::TryFetch(_)),
         };
-        let last_instant = u64::from(execution > 0 && !actions(task).iter().any(yields));
+        let last_instant = u64::from(execution > 0 && !task.steps().iter().any(yields));
         let stream = |who: usize, switches| Stream {
             arrivals: &self.jobs[who],
             jitter: 0,
-            cost: self.cost(&tasks[who], actions(&tasks[who]), switches),
+            cost: self.cost(&tasks[who], tasks[who].steps(), switches),
         };
         let rival = |&who: &usize| {
             let shielded = !task.preemptible && tasks[who].interrupt == task.interrupt;
@@ -260,7 +239,7 @@ impl<'a> Tasks<'a> {
     ) -> Result<Option<Portion>, String> {
         let tasks = &self.plan.tasks;
         let mut needed = vec![false; within.len()];
-        for lock in level.iter().flat_map(|&who| locks(actions(&tasks[who]))) {
+        for lock in level.iter().flat_map(|&who| locks(tasks[who].steps())) {
             needed[lock] = true;
             needed.iter_mut().zip(&within[lock]).for_each(|(needed, nested)| *needed |= nested);
         }
@@ -273,7 +252,7 @@ impl<'a> Tasks<'a> {
         let begun = |&who: &usize| {
             let other = &tasks[who];
             let holds_on = !other.preemptible && other.interrupt == task.interrupt;
-            Portion { who, count: 1, time: self.cost(other, if holds_on { actions(other) } else { &[] }, 1) }
+            Portion { who, count: 1, time: self.cost(other, if holds_on { other.steps() } else { &[] }, 1) }
         };
         let mut parts: Vec<Portion> = lower.iter().map(begun).max_by_key(|part| part.time).into_iter().collect();
         for &who in lower {

@@ -68,7 +68,7 @@ pub fn bound(args: &Args) -> Result<Status, Error> {
     }
     Output::keep_all([json, scenario, report])?;
     outputs.print(|| text::bounds::bound(&bounds, search, &args.view))?;
-    Ok(Status::of(bounds.verdict.into(), bounds.partial))
+    Ok(Status::of(bounds.verdict, bounds.partial))
 }
 
 fn witness_path(input: &Path) -> PathBuf {

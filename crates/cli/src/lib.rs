@@ -1,12 +1,14 @@
 //! The `wiretime` command, as a function.
 
 mod bound;
+mod check;
 mod compare;
 mod completions;
 mod console;
 mod example;
 mod failures;
 mod fmu;
+mod help;
 mod import;
 mod libraries;
 mod live;
@@ -21,25 +23,23 @@ pub mod text;
 use std::ffi::OsString;
 use std::io::{self, Write};
 
-use clap::{Parser, Subcommand};
+use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
 use wiretime::{Error, Verdict};
 
 pub use sweep::Connect;
 
 /// Tells whether every message on a real-time network arrives in time, and where the time went.
 #[derive(Parser)]
-#[command(name = "wiretime", bin_name = "wiretime", version, after_help = AFTER_HELP)]
+#[command(name = "wiretime", bin_name = "wiretime", version)]
 struct Cli {
     #[command(subcommand)]
     command: Command,
 }
 
-const AFTER_HELP: &str = "Try:  wiretime run example:substation
-
-Exit status: 0 nothing failed, 1 the verdict is fail, 2 the input was refused, 130 interrupted.";
-
 #[derive(Subcommand)]
 enum Command {
+    /// The whole study: is every deadline guaranteed? If not, what shows it, or what would settle it
+    Check(check::Args),
     /// Simulate, and print the verdict, the flows closest to their deadline, and the worst frame stage by stage
     Run(Box<run::Args>),
     /// Work out the worst-case delays that no run can exceed, and explain them hop by hop
@@ -48,20 +48,21 @@ enum Command {
     Failures(failures::Args),
     /// Run every combination of some keys' values, or find the last value that passes
     Sweep(Box<sweep::Args>),
+    /// Step through a run, go back, break on a collision, drop or missed deadline, and inject frames
+    Console(console::Args),
+    /// List the built-in examples, or print one
+    Example(example::Args),
     /// Turn an SCL, DBC or capture file into a commented scenario
     Import(import::Args),
     /// Find the streams that are missing from a capture, extra in it, or different from the scenario
     Compare(compare::Args),
-    /// Step through a run, go back, break on a collision, drop or missed deadline, and inject frames
-    Console(console::Args),
     /// Export the networks as a co-simulation FMU, for Simulink, Dymola and other tools
     Fmu(fmu::Args),
     /// Write the Modelica library, ready to load
     Modelica(libraries::Args),
     /// Write the C library, its header and an example
     CLibrary(libraries::Args),
-    /// List the built-in examples, or print one
-    Example(example::Args),
+
     /// Print the JSON Schema of scenario files, with which editors complete and check them
     Schema,
     /// Print the script with which a shell completes commands and options
@@ -74,6 +75,7 @@ enum Status {
     Done = 0,
     Failed = 1,
     Refused = 2,
+    Open = 3,
     Interrupted = 130,
 }
 
@@ -82,7 +84,8 @@ impl Status {
         match verdict {
             Verdict::Fail => Status::Failed,
             _ if partial => Status::Interrupted,
-            _ => Status::Done,
+            Verdict::Open => Status::Open,
+            Verdict::Pass | Verdict::None => Status::Done,
         }
     }
 }
@@ -96,7 +99,8 @@ pub fn main(arguments: impl IntoIterator<Item = impl Into<OsString> + Clone>) ->
 pub fn main_with(arguments: impl IntoIterator<Item = impl Into<OsString> + Clone>, dask: Option<Connect>) -> u8 {
     output::survive_size_limit();
     // If standard error is closed too, there is nobody left to tell.
-    let status = match Cli::try_parse_from(arguments) {
+    let matches = help::grouped(Cli::command()).try_get_matches_from(arguments);
+    let status = match matches.and_then(|matches| Cli::from_arg_matches(&matches)) {
         Ok(cli) => execute(cli.command, dask).unwrap_or_else(|error| {
             writeln!(io::stderr(), "{error}").ok();
             Status::Refused
@@ -109,6 +113,7 @@ pub fn main_with(arguments: impl IntoIterator<Item = impl Into<OsString> + Clone
 
 fn execute(command: Command, dask: Option<Connect>) -> Result<Status, Error> {
     match command {
+        Command::Check(args) => check::check(&args),
         Command::Run(args) => run::run(&args),
         Command::Failures(args) => failures::failures(&args),
         Command::Sweep(args) => sweep::sweep(&args, dask),

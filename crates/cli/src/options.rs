@@ -1,5 +1,6 @@
 //! The options that the commands share.
 
+use std::collections::HashMap;
 use std::path::PathBuf;
 
 use wiretime::{Loaded, Refusal, Setting};
@@ -54,7 +55,7 @@ pub struct ResultArgs {
 /// How much to print.
 #[derive(clap::Args, Default)]
 pub struct ViewArgs {
-    /// Print every row, assumption and note, not only the first few
+    /// Print every finding, receiver, assumption and note, not only the first few
     #[arg(long)]
     pub all: bool,
     /// Print only the flows with this name, in which * matches any text, and explain the worst of those
@@ -76,6 +77,25 @@ impl ViewArgs {
     /// Whether to print the flow with this name.
     pub fn shows(&self, flow: &str) -> bool {
         self.flow.as_ref().is_none_or(|pattern| wiretime::scenario::matches(pattern, flow))
+    }
+
+    /// Of rows that are sorted worst first, those to print, each with the number of receivers that it stands for.
+    ///
+    /// A flow has one line, for its worst receiver, unless all rows or particular flows were asked for.
+    pub fn lines<'a, Row: Copy>(&self, rows: &[Row], flow_of: impl Fn(Row) -> &'a str) -> Vec<(Row, usize)> {
+        if self.all || self.flow.is_some() {
+            return rows.iter().map(|&row| (row, 1)).collect();
+        }
+        let mut lines = Vec::new();
+        let mut line_of = HashMap::new();
+        for &row in rows {
+            let line = *line_of.entry(flow_of(row)).or_insert(lines.len());
+            if line == lines.len() {
+                lines.push((row, 0));
+            }
+            lines[line].1 += 1;
+        }
+        lines
     }
 
     /// How many of something to print, where `few` is enough for a first look.

@@ -1,9 +1,9 @@
 //! What the page needs of flows and tasks beyond their results, so that it judges nothing itself.
 
 use serde::Serialize;
-use wiretime::bounds::{Bounds, Guarantee};
+
 use wiretime::net::Delays;
-use wiretime::{Plan, Results, Verdict};
+use wiretime::{Bounds, Check, Plan, Results, Verdict};
 
 use crate::share_of;
 
@@ -16,14 +16,14 @@ pub struct Flow {
     /// Among the plan's rows.
     position: usize,
     verdict: Option<Verdict>,
-    guarantee: Option<Guarantee>,
+    guarantee: Option<Verdict>,
     tail: Option<Tail>,
 }
 
 #[derive(Serialize)]
 pub struct Task {
     verdict: Option<Verdict>,
-    guarantee: Option<Guarantee>,
+    guarantee: Option<Verdict>,
 }
 
 /// How many frames took at least each delay.
@@ -34,17 +34,18 @@ struct Tail {
 }
 
 /// The most urgent come first.
-pub fn flows(plan: &Plan, run: Option<&Results>, bounds: Option<&Bounds>) -> Vec<Flow> {
+pub fn flows(plan: &Plan, run: Option<&Results>, bounds: Option<&Bounds>, check: Option<&Check>) -> Vec<Flow> {
     let points = share_of(TAIL_POINTS, plan.rows.len(), 8..=300);
-    let order: Vec<usize> = match (run, bounds) {
-        (Some(run), _) => run.most_urgent().into_iter().filter_map(|row| run.flows.element_offset(row)).collect(),
-        (None, Some(bounds)) => bounds.most_urgent(),
-        (None, None) => Vec::new(),
+    let order: Vec<usize> = match (check, run, bounds) {
+        (Some(check), _, _) => check.most_urgent(),
+        (_, Some(run), _) => run.most_urgent().into_iter().filter_map(|row| run.flows.element_offset(row)).collect(),
+        (_, _, Some(bounds)) => bounds.most_urgent(),
+        (None, None, None) => Vec::new(),
     };
     let flow = |position: usize| Flow {
         position,
-        verdict: run.map(|run| run.flows[position].verdict()),
-        guarantee: bounds.map(|bounds| bounds.flows[position].worst.guarantee()),
+        verdict: run.map(|run| run.flows[position].verdict),
+        guarantee: bounds.map(|bounds| bounds.each.rows[position]),
         tail: run.map(|run| Tail::of(&run.flows[position].delays, points)),
     };
     order.into_iter().map(flow).collect()
@@ -53,8 +54,8 @@ pub fn flows(plan: &Plan, run: Option<&Results>, bounds: Option<&Bounds>) -> Vec
 pub fn tasks(run: Option<&Results>, bounds: Option<&Bounds>) -> Vec<Task> {
     let count = run.map(|run| run.control.tasks.len()).or(bounds.map(|bounds| bounds.tasks.len()));
     let task = |position: usize| Task {
-        verdict: run.map(|run| run.control.tasks[position].verdict()),
-        guarantee: bounds.map(|bounds| bounds.tasks[position].worst.guarantee()),
+        verdict: run.map(|run| run.control.tasks[position].verdict),
+        guarantee: bounds.map(|bounds| bounds.each.tasks[position]),
     };
     (0..count.unwrap_or(0)).map(task).collect()
 }

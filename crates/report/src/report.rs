@@ -2,7 +2,9 @@
 
 use serde::Serialize;
 use wiretime::bounds::Bounds;
-use wiretime::{Document, Failures, Plan, Results, Verdict};
+use wiretime::check::{CheckedFlow, CheckedLoop, CheckedTask};
+use wiretime::results::FlowResult;
+use wiretime::{Check, Document, Failures, Finding, Plan, Results, Verdict};
 
 use crate::flows::{self, Flow, Task};
 use crate::inputs::{self, Inputs, Scenario};
@@ -17,11 +19,18 @@ pub struct Report<'a> {
     run: Option<(&'a Results, &'a Recorder)>,
     bounds: Option<&'a Bounds>,
     failures: Option<&'a Failures>,
+    check: Option<&'a Check>,
 }
 
 /// What the page's scripts read. Results have the shape that they have in `--json`.
 #[derive(Serialize)]
 struct Data<'a> {
+    /// Of the study that was asked for.
+    verdict: Verdict,
+    findings: &'a [Finding],
+    /// The command that makes that study.
+    study: &'static str,
+    check: Option<Checked<'a>>,
     inputs: Inputs<'a>,
     network: Network<'a>,
     flows: Vec<Flow>,
@@ -33,10 +42,40 @@ struct Data<'a> {
     failures: Option<&'a Failures>,
 }
 
+/// What a check adds to its run and bounds.
+#[derive(Serialize)]
+struct Checked<'a> {
+    failures_tried: usize,
+    flows: &'a [CheckedFlow],
+    tasks: &'a [CheckedTask],
+    loops: &'a [CheckedLoop],
+    witness: Option<Witness<'a>>,
+}
+
+/// The row that a witness shows to miss its deadline, as that run saw it.
+#[derive(Serialize)]
+struct Witness<'a> {
+    seen: &'a FlowResult,
+    failure: Option<&'a str>,
+    scenario: String,
+}
+
+impl<'a> Checked<'a> {
+    fn new(check: &'a Check) -> Checked<'a> {
+        let witness = check.witness.as_ref().map(|found| Witness {
+            seen: &found.run.flows[found.row],
+            failure: found.failure.as_deref(),
+            scenario: found.scenario.to_toml(),
+        });
+        let Check { flows, tasks, loops, .. } = check;
+        Checked { failures_tried: check.failures_tried, flows, tasks, loops, witness }
+    }
+}
+
 impl<'a> Report<'a> {
     /// A report of a scenario and its plan, with no results yet.
     pub fn new(document: &'a Document, plan: &'a Plan) -> Report<'a> {
-        Report { document, plan, run: None, bounds: None, failures: None }
+        Report { document, plan, run: None, bounds: None, failures: None, check: None }
     }
 
     /// Shows a run that `recorder` has observed. Its bounds are worked out, unless they are given.
@@ -54,6 +93,22 @@ impl<'a> Report<'a> {
         Report { failures: Some(failures), ..self }
     }
 
+    /// Shows a check, whose run `recorder` has observed.
+    pub fn check(self, check: &'a Check, recorder: &'a Recorder) -> Report<'a> {
+        Report { check: Some(check), ..self.bounds(&check.bounds).run(&check.run, recorder) }
+    }
+
+    /// The widest study that was given: its command, verdict and findings.
+    fn study(&self) -> (&'static str, Verdict, &'a [Finding]) {
+        match (self.check, self.failures, self.run, self.bounds) {
+            (Some(check), ..) => ("check", check.verdict, &check.findings),
+            (_, Some(study), ..) => ("failures", study.verdict, &study.findings),
+            (_, _, Some((run, _)), _) => ("run", run.verdict, &run.findings),
+            (.., Some(bounds)) => ("bound", bounds.verdict, &bounds.findings),
+            (None, None, None, None) => ("bound", Verdict::None, &[]),
+        }
+    }
+
     /// The page.
     pub fn html(&self) -> String {
         let (plan, run) = (self.plan, self.run.map(|(results, _)| results));
@@ -64,10 +119,15 @@ impl<'a> Report<'a> {
             Ok::<_, wiretime::Refusal>(bounds)
         });
         let bounds = self.bounds.or(analysis.as_ref().and_then(|it| it.as_ref().ok()));
+        let (study, verdict, findings) = self.study();
         let data = Data {
+            verdict,
+            findings,
+            study,
+            check: self.check.map(Checked::new),
             inputs: self.inputs(observed),
             network: Network::new(plan, observed, bounds),
-            flows: flows::flows(plan, observed, bounds),
+            flows: flows::flows(plan, observed, bounds, self.check),
             tasks: flows::tasks(observed, bounds),
             run,
             recording: self.run.map(|(results, recorder)| recorder.recording(plan, results)),
@@ -75,21 +135,19 @@ impl<'a> Report<'a> {
             no_bounds: analysis.as_ref().and_then(|it| it.as_ref().err()).map(|refusal| refusal.message()),
             failures: self.failures,
         };
-        let verdicts =
-            [self.failures.map(|it| it.verdict), run.map(|it| it.verdict), bounds.map(|it| it.verdict.into())];
-        page::html(&data.inputs.title, verdicts.into_iter().flatten().next().unwrap_or(Verdict::None), &data)
+        page::html(&data.inputs.title, verdict, &data)
     }
 
     fn inputs(&self, observed: Option<&Results>) -> Inputs<'a> {
         let plan = self.plan;
         let scenario = Scenario::new(self.document, "scenario.toml".into(), Some((plan.duration, plan.seed)));
         let searched = self.bounds.is_some_and(|bounds| bounds.flows.iter().any(|row| row.witness.is_some()));
-        let (verb, option) = match (self.failures, observed) {
-            (Some(study), _) => ("failures", Some(format!("--at={}s", study.at.decimal_secs()))),
-            (None, Some(_)) => ("run", None),
-            (None, None) => ("bound", searched.then(|| "--witness".into())),
+        let option = match (self.failures, observed) {
+            (Some(study), _) => Some(format!("--at={}s", study.at.decimal_secs())),
+            (None, Some(run)) => run.bounds.as_ref().map(|_| "--bounds".into()),
+            (None, None) => searched.then(|| "--witness".into()),
         };
-        let arguments = [verb.into(), scenario.file.clone()].into_iter().chain(option);
+        let arguments = [self.study().0.into(), scenario.file.clone()].into_iter().chain(option);
         Inputs {
             title: plan.title.clone().unwrap_or_else(|| scenario.name.clone()),
             version: wiretime::VERSION,

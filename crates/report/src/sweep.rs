@@ -5,8 +5,10 @@ use std::collections::{BTreeMap, BTreeSet};
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
-use wiretime::Verdict;
+
 use wiretime::sweep::{self, Limit, Summary, Sweep, SweepResults, Values};
+
+use wiretime::{Finding, Verdict};
 
 use crate::inputs::{self, Inputs, Scenario};
 use crate::{page, share_of};
@@ -51,6 +53,7 @@ struct Data<'a> {
 #[derive(Serialize)]
 struct Study<'a> {
     verdict: Verdict,
+    findings: &'a [Finding],
     partial: bool,
     replications: u64,
     guaranteed: bool,
@@ -108,6 +111,7 @@ pub fn sweep(sweep: &Sweep, results: &SweepResults) -> String {
     let found = |it: &'_ Limit| (labels(&it.values), it.limit.as_ref().map(sweep::label));
     let study = Study {
         verdict: results.verdict,
+        findings: &results.findings[..results.findings.len().min(MOST_CASES)],
         partial: results.partial,
         replications: results.replications,
         guaranteed: results.guaranteed,
@@ -134,7 +138,7 @@ pub fn sweep(sweep: &Sweep, results: &SweepResults) -> String {
 
 fn shown_cases(results: &SweepResults) -> Vec<&sweep::Case> {
     let mut positions: Vec<usize> = (0..results.cases.len()).collect();
-    positions.sort_by_key(|&at| !["fail", "error"].contains(&results.cases[at].word()));
+    positions.sort_by_key(|&at| !["fail", "open", "error"].contains(&results.cases[at].word()));
     positions.truncate(MOST_CASES);
     positions.sort();
     positions.into_iter().map(|at| &results.cases[at]).collect()

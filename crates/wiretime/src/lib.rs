@@ -16,6 +16,7 @@
 //! [`Simulation`] steps through a run, and takes a [`net::Network`] to which you have coupled models of your own.
 
 pub mod bounds;
+pub mod check;
 mod deliveries;
 mod error;
 mod examples;
@@ -28,11 +29,15 @@ mod run;
 mod session;
 mod signals;
 mod simulation;
+mod static_checks;
 pub mod sweep;
 mod tap;
 pub mod tidy;
+pub mod verdict;
+pub mod wording;
 
 pub use bounds::{Bounds, bound};
+pub use check::{Check, check};
 pub use deliveries::{Deliveries, csv_text};
 pub use error::Error;
 pub use examples::{EXAMPLES, Example};
@@ -40,12 +45,13 @@ pub use failures::{Broken, FailureCase, Failures, TightestBound, failures};
 pub use json::write_json;
 pub use live::{Live, post_named};
 pub use load::{Loaded, import, load};
-pub use results::{Results, Verdict};
+pub use results::Results;
 pub use run::{Observer, RunOptions, Slice, run, run_with};
 pub use session::{Received, Session};
 pub use signals::{ControlLog, Signals};
 pub use simulation::Simulation;
 pub use tap::Tap;
+pub use verdict::{Finding, Verdict};
 pub use wiretime_control::{self as control, Programs};
 pub use wiretime_devs::{self as devs, Time};
 pub use wiretime_formats as formats;

@@ -110,7 +110,7 @@ pub fn run_with(
     observers: &mut [&mut dyn Observer],
 ) -> Result<Results, Error> {
     if options.replications <= 1 {
-        return replicate(plan, programs, 0, options, observers);
+        return Ok(replicate(plan, programs, 0, options, observers)?.judged(plan));
     }
     let batch = |start: u64| {
         let numbers = start..options.replications.min(start + BATCH);
@@ -125,7 +125,7 @@ pub fn run_with(
     for start in (1 + BATCH..options.replications).step_by(BATCH as usize).take_while(|_| !options.interrupted()) {
         batch(start)?.into_iter().for_each(|results| pool.add(results));
     }
-    Ok(pool.finish(options.replications))
+    Ok(pool.finish(options.replications).judged(plan))
 }
 
 /// Starts a replication with as little of a log as its observers need.
@@ -193,5 +193,5 @@ fn replicate(
         }
     }
     observers.iter_mut().try_for_each(|observer| observer.finish(&simulation))?;
-    Ok(simulation.results())
+    Ok(Results::of(&simulation))
 }

@@ -54,7 +54,7 @@ impl Simulation {
 
     /// The results so far. They are partial before the end of the plan's duration.
     pub fn results(&self) -> Results {
-        Results::of(self)
+        Results::of(self).judged(self.plan())
     }
 
     /// A copy that carries on identically.

@@ -3,11 +3,12 @@
 use std::collections::BTreeMap;
 use std::path::Path;
 
-use wiretime::bounds::{Bounds, Guarantee, Queue, Share, Stage};
+use wiretime::bounds::{Bounds, Queue, Share, Stage};
 use wiretime::{Results, Time, Verdict};
 
 use super::{
-    Table, ViewArgs, counted, headline, list, load_only, more, names, or_dash, percent, plain, seconds, sections, time,
+    Table, ViewArgs, counted, headline, list, more, names, or_dash, percent, plain, receiver, seconds, sections, time,
+    verdict,
 };
 
 /// On a longer way, only the longest waits are taken apart.
@@ -19,31 +20,20 @@ pub fn bound(bounds: &Bounds, search: String, view: &ViewArgs) -> String {
     let witnessed = !search.is_empty();
     let observed = witnessed.then_some((">witness", |row: usize| bounds.flows[row].witness));
     sections([
-        headline(bounds.verdict.into(), bounds.title.as_deref(), &bounds.assumptions)
+        headline(bounds.verdict, bounds.title.as_deref(), &bounds.assumptions)
             + &summary(bounds)
-            + &load_only(&bounds.unsubscribed),
+            + &verdict::findings(&bounds.findings, view),
         flows(bounds, &rows, observed, view),
         tasks(bounds, view),
         reasons(bounds, &rows, view),
-        explanation(bounds, &rows, view),
+        explanation("Worst case", bounds, &rows, view),
         search,
         queues(bounds, view),
         loads(bounds, view),
+        verdict::switch_settings(&bounds.findings, view),
         list("Assumptions", &bounds.assumptions, view.limit(12)),
         list("Notes", &bounds.notes, view.limit(8)),
     ])
-}
-
-/// What `--bounds` adds to the verdict of a run.
-pub fn verdict_beside(results: &Results) -> String {
-    let Some(bounds) = &results.bounds else { return String::new() };
-    match (results.verdict, bounds.verdict) {
-        (Verdict::Pass, Guarantee::Fail) => {
-            format!("This run passed, but THE WORST CASE DOES NOT. {}", summary(bounds))
-        }
-        (_, Guarantee::None) => String::new(),
-        _ => format!("Worst case: {}", summary(bounds)),
-    }
 }
 
 /// What `--bounds` adds to the tables of a run.
@@ -81,35 +71,24 @@ fn shown_rows(bounds: &Bounds, view: &ViewArgs) -> Vec<usize> {
 }
 
 fn summary(bounds: &Bounds) -> String {
-    let cases = || bounds.flows.iter().map(|flow| &flow.worst).chain(bounds.tasks.iter().map(|task| &task.worst));
-    let judged = || cases().filter(|case| case.deadline.is_some());
-    let deadlines = counted(judged().count(), "deadline");
-    let unbounded = judged().filter(|case| case.bound.is_none()).count();
-    let failing = judged().filter(|case| case.guarantee() == Guarantee::Fail).count();
-    let mut text = match bounds.verdict {
-        Guarantee::Pass => format!("{deadlines}, guaranteed for any offsets.\n"),
-        Guarantee::Fail => format!(
-            "{failing} of {deadlines} cannot be guaranteed: {} with a bound past the deadline, {unbounded} with no bound.\n",
-            failing - unbounded
-        ),
-        Guarantee::None if cases().next().is_none() => "There is no verdict: no flow has a receiver.\n".into(),
-        Guarantee::None => "There is no verdict: nothing has a deadline.\n".into(),
-    };
-    let unjudged = bounds.flows.iter().filter(|flow| flow.worst.deadline.is_none() && flow.worst.bound.is_none());
-    let mut unjudged: Vec<&str> = unjudged.map(|flow| &*flow.name).collect();
-    unjudged.dedup();
-    if !unjudged.is_empty() {
-        text += &format!("No bound, but no deadline either: {}.\n", names(&unjudged, 5));
+    let deadlines = |verdict| bounds.each.rows.iter().chain(&bounds.each.tasks).filter(|&&it| it == verdict).count();
+    let (met, unmet) = (deadlines(Verdict::Pass), deadlines(Verdict::Open) + deadlines(Verdict::Fail));
+    match bounds.verdict {
+        Verdict::None if bounds.flows.is_empty() && bounds.tasks.is_empty() => {
+            "There is no verdict: no flow has a receiver.\n".into()
+        }
+        Verdict::None => "There is no verdict: nothing has a deadline.\n".into(),
+        _ if unmet > 0 => format!("{unmet} of {} cannot be guaranteed.\n", counted(met + unmet, "deadline")),
+        _ if met > 0 => format!("{}, guaranteed for any offsets.\n", counted(met, "deadline")),
+        _ => String::new(),
     }
-    text
 }
 
 /// The bound, deadline, margin and remark of a row.
-pub(super) fn cells(bound: Option<Time>, deadline: Option<Time>) -> [String; 4] {
+pub(super) fn cells(bound: Option<Time>, deadline: Option<Time>, verdict: Verdict) -> [String; 4] {
     let margin = deadline.zip(bound).map(|(deadline, bound)| deadline.as_secs_f64() - bound.as_secs_f64());
-    let fails = deadline.is_some() && (bound.is_none() || bound > deadline);
-    let remark = if fails { "FAIL" } else { "" };
-    [bound.map_or("none".into(), time), or_dash(deadline.map(time)), or_dash(margin.map(seconds)), remark.into()]
+    let remark = verdict::remark(verdict).into();
+    [bound.map_or("none".into(), time), or_dash(deadline.map(time)), or_dash(margin.map(seconds)), remark]
 }
 
 fn flows(
@@ -121,43 +100,44 @@ fn flows(
     let Some(&first) = rows.first() else { return String::new() };
     let heading = observed.as_ref().map(|(heading, _)| *heading);
     let mut table = Table::new(["flow", "to"].into_iter().chain(heading).chain([">bound", ">deadline", ">margin", ""]));
-    for &row in rows.iter().take(view.limit(15)) {
+    let lines = view.lines(rows, |row| &bounds.flows[row].name);
+    for &(row, receivers) in lines.iter().take(view.limit(15)) {
         let (flow, seen) = (&bounds.flows[row], observed.as_ref().map(|(_, seen)| or_dash(seen(row).map(time))));
-        table.row(
-            [flow.name.to_string(), flow.to.to_string()]
-                .into_iter()
-                .chain(seen)
-                .chain(cells(flow.worst.bound, flow.worst.deadline)),
-        );
+        table.row([flow.name.to_string(), receiver(&flow.to, receivers)].into_iter().chain(seen).chain(cells(
+            flow.worst.bound,
+            flow.worst.deadline,
+            bounds.each.rows[row],
+        )));
     }
     let order = if bounds.flows[first].worst.deadline.is_some() { "closest to their deadline" } else { "longest" };
-    format!("Bounds, {order} first\n{table}{}", more(rows.len(), view.limit(15)))
+    format!("Bounds, {order} first\n{table}{}", more(lines.len(), view.limit(15)))
 }
 
 fn tasks(bounds: &Bounds, view: &ViewArgs) -> String {
     if bounds.tasks.is_empty() {
         return String::new();
     }
-    let mut tasks: Vec<_> = bounds.tasks.iter().collect();
-    tasks.sort_by_key(|task| task.worst.urgency());
+    let mut tasks: Vec<_> = bounds.tasks.iter().zip(&bounds.each.tasks).collect();
+    tasks.sort_by_key(|(task, _)| task.worst.urgency());
     let mut table = Table::new(["task", "on", ">bound", ">deadline", ">margin", ""]);
-    for task in tasks.iter().take(view.limit(10)) {
-        table.row(
-            [task.name.to_string(), task.on.to_string()]
-                .into_iter()
-                .chain(cells(task.worst.bound, task.worst.deadline)),
-        );
+    for &(task, &verdict) in tasks.iter().take(view.limit(10)) {
+        table.row([task.name.to_string(), task.on.to_string()].into_iter().chain(cells(
+            task.worst.bound,
+            task.worst.deadline,
+            verdict,
+        )));
     }
     format!("Bounds on tasks' response times\n{table}{}", more(tasks.len(), view.limit(10)))
 }
 
-/// Each reason once, with the flows and tasks that it holds for.
+/// Each reason once, with the flows and tasks that it holds for. Those with a deadline are among the findings.
 fn reasons(bounds: &Bounds, rows: &[usize], view: &ViewArgs) -> String {
     let flows = rows.iter().map(|&row| (&bounds.flows[row].name, &bounds.flows[row].worst));
     let cases = flows.chain(bounds.tasks.iter().map(|task| (&task.name, &task.worst)));
+    let cases = cases.filter(|(_, case)| case.deadline.is_none());
     let mut by_reason = BTreeMap::<&str, (usize, Vec<&str>)>::new();
     for (rank, (name, reason)) in cases.filter_map(|(name, case)| Some((name, case.reason.as_ref()?))).enumerate() {
-        by_reason.entry(reason).or_insert((rank, Vec::new())).1.push(name);
+        by_reason.entry(&reason.text).or_insert((rank, Vec::new())).1.push(name);
     }
     let mut groups: Vec<_> = by_reason.into_iter().collect();
     groups.sort_by_key(|(_, (rank, _))| *rank);
@@ -166,11 +146,11 @@ fn reasons(bounds: &Bounds, rows: &[usize], view: &ViewArgs) -> String {
         affected.dedup();
         format!("{}: {reason}.", names(&affected, view.limit(3)))
     };
-    list("Why there is no bound", &groups.into_iter().map(line).collect::<Vec<_>>(), view.limit(6))
+    list("No bound, but no deadline either", &groups.into_iter().map(line).collect::<Vec<_>>(), view.limit(6))
 }
 
 /// The most urgent flow that has a bound, stage by stage, or else such a task.
-fn explanation(bounds: &Bounds, rows: &[usize], view: &ViewArgs) -> String {
+pub(super) fn explanation(title: &str, bounds: &Bounds, rows: &[usize], view: &ViewArgs) -> String {
     let flow = rows.iter().map(|&row| &bounds.flows[row]).find(|flow| flow.worst.bound.is_some());
     let task = bounds.tasks.iter().filter(|task| task.worst.bound.is_some()).min_by_key(|task| task.worst.urgency());
     let flow = flow.map(|flow| (format!("{} to {}", flow.name, flow.to), &flow.worst));
@@ -203,7 +183,7 @@ fn explanation(bounds: &Bounds, rows: &[usize], view: &ViewArgs) -> String {
     }
     table.row([String::new(), "total".into(), or_dash(case.bound.map(time))]);
     let hint = if too_short > Time::ZERO { "  (--all explains the shorter waits too)\n" } else { "" };
-    format!("Worst case: {}\n{table}{hint}", plain(&heading))
+    format!("{title}: {}\n{table}{hint}", plain(&heading))
 }
 
 /// What a wait consists of.

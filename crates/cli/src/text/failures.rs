@@ -2,20 +2,20 @@
 
 use wiretime::{FailureCase, Failures, TightestBound, Verdict};
 
-use super::{Table, ViewArgs, counted, headline, list, more, names, or_dash, plain, sections, time};
+use super::{Table, ViewArgs, counted, headline, list, more, names, or_dash, plain, sections, time, verdict};
 
 /// The verdict, and the single points of failure, worst first.
 pub fn failures(study: &Failures, view: &ViewArgs) -> String {
     let (harmful, harmless): (Vec<_>, Vec<_>) = study.cases.iter().partition(|case| case.is_harmful());
-    let unfailed = study.cases.iter().filter(|case| case.verdict != Verdict::Fail);
-    let mut bounds: Vec<_> = unfailed.filter_map(|case| Some((case, case.worst_case.as_ref()?))).collect();
+    let mut bounds: Vec<_> = harmless.iter().filter_map(|&case| Some((case, case.worst_case.as_ref()?))).collect();
     let ps = |time: wiretime::Time| i128::from(time.as_ps());
     bounds.sort_by_key(|(_, it)| it.bound.map(|bound| ps(it.deadline) - ps(bound)));
     sections([
-        summary(study, harmful.len()) + &bounds_verdict(study, &bounds),
+        summary(study, harmful.len()) + &verdict::findings(&study.findings, view),
         table(&harmful, view),
         survived(study, &harmless),
         bounds_table(&bounds, view),
+        verdict::switch_settings(&study.findings, view),
         list("Assumptions", &study.intact.assumptions, view.limit(12)),
     ])
 }
@@ -26,32 +26,16 @@ fn summary(study: &Failures, harmful: usize) -> String {
     if study.partial {
         text += "PARTIAL: stopped before every failure was tried.\n";
     }
-    if intact.verdict == Verdict::Fail {
-        text += "The run fails even with nothing broken; `wiretime run` says where.\n";
-    } else if let Some(reason) = intact.reason.filter(|_| study.verdict == Verdict::None) {
+    if let Some(reason) = intact.reason.filter(|_| study.verdict == Verdict::None) {
         text += &format!("There is no verdict: {reason}.\n");
     }
     let (tried, from, until) = (counted(study.cases.len(), "single failure"), time(study.at), time(intact.duration));
     let what = if intact.control.tasks.is_empty() { "a flow" } else { "a flow, loop or task" };
     text += &format!("{harmful} of {tried} broke {what} (each from {from} to {until}, seed {}).\n", intact.seed);
     if study.verdict == Verdict::Pass {
-        text += "A pass speaks of these runs only.\n";
+        text += "Every deadline is guaranteed under each of them.\n";
     }
-    text + &super::unreached(intact)
-}
-
-fn bounds_verdict(study: &Failures, bounds: &[(&FailureCase, &TightestBound)]) -> String {
-    let failing = bounds.iter().filter(|(_, it)| it.verdict == Verdict::Fail).count();
-    let survived = format!("{} that the runs survived", counted(bounds.len(), "failure"));
-    let lead = match study.verdict {
-        Verdict::Pass => "These runs passed, but THE WORST CASE DOES NOT. Under",
-        _ => "Worst case: under",
-    };
-    match failing {
-        _ if bounds.is_empty() => String::new(),
-        0 => format!("Worst case: every deadline is guaranteed under the {survived}.\n"),
-        _ => format!("{lead} {failing} of the {survived}, a deadline cannot be guaranteed.\n"),
-    }
+    text
 }
 
 fn table(cases: &[&FailureCase], view: &ViewArgs) -> String {
@@ -103,7 +87,7 @@ fn bounds_table(bounds: &[(&FailureCase, &TightestBound)], view: &ViewArgs) -> S
     let mut table = Table::new(["fails", "", "tightest", "to", ">bound", ">deadline", ">margin", ""]);
     for (case, it) in bounds.iter().take(view.limit(5)) {
         let names = [case.kind.into(), case.name.clone(), it.name.clone(), or_dash(it.to.as_ref())];
-        table.row(names.into_iter().chain(super::bounds::cells(it.bound, Some(it.deadline))));
+        table.row(names.into_iter().chain(super::bounds::cells(it.bound, Some(it.deadline), it.verdict)));
     }
     let rest = more(bounds.len(), view.limit(5));
     format!(

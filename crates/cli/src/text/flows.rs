@@ -3,7 +3,7 @@
 use wiretime::results::FlowResult;
 use wiretime::{Results, Verdict};
 
-use super::{Table, ViewArgs, counted, more, or_dash, plain, seconds, time};
+use super::{Table, ViewArgs, counted, more, or_dash, plain, receiver, seconds, time, verdict};
 
 pub fn table(rows: &[&FlowResult], results: &Results, view: &ViewArgs) -> String {
     if rows.is_empty() {
@@ -11,23 +11,24 @@ pub fn table(rows: &[&FlowResult], results: &Results, view: &ViewArgs) -> String
     }
     let mean = if results.replications > 1 { ">mean (95 %)" } else { ">mean" };
     let mut table = Table::new(["flow", "to", ">sent", ">late", ">lost", mean, ">max", ">deadline", ">margin", ""]);
-    for row in rows.iter().take(view.limit(15)) {
+    let lines = view.lines(rows, |row| &row.name);
+    for &(row, receivers) in lines.iter().take(view.limit(15)) {
         let mean = row.delay.as_ref().map(|delay| match delay.mean_ci95 {
             Some([low, high]) => format!("{} +/- {}", seconds(delay.mean), seconds((high - low) / 2.0)),
             None => seconds(delay.mean),
         });
         let margin = row.deadline.zip(row.delay.as_ref()).map(|(deadline, delay)| deadline.as_secs_f64() - delay.max);
-        let remark = match row.verdict() {
+        let remark = match row.verdict {
             Verdict::Fail if row.overdue > 0 => format!("FAIL, {} overdue", row.overdue),
-            Verdict::Fail => "FAIL".into(),
-            _ => match row.oldest_in_flight.filter(|&age| age > row.delays.max() * 2) {
+            Verdict::Fail | Verdict::Open => verdict::remark(row.verdict).into(),
+            Verdict::Pass | Verdict::None => match row.oldest_in_flight.filter(|&age| age > row.delays.max() * 2) {
                 Some(age) => format!("{} in flight, for up to {}", row.in_flight, time(age)),
                 None => String::new(),
             },
         };
         table.row([
             row.name.clone(),
-            row.to.clone(),
+            receiver(&row.to, receivers),
             row.sent.to_string(),
             row.late.to_string(),
             row.lost.to_string(),
@@ -39,7 +40,7 @@ pub fn table(rows: &[&FlowResult], results: &Results, view: &ViewArgs) -> String
         ]);
     }
     let order = if rows[0].deadline.is_some() { "closest to their deadline" } else { "slowest" };
-    format!("Flows, {order} first\n{table}{}", more(rows.len(), view.limit(15)))
+    format!("Flows, {order} first\n{table}{}", more(lines.len(), view.limit(15)))
 }
 
 /// What a protection engineer asks of sampled values and GOOSE.

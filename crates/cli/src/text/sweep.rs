@@ -4,7 +4,7 @@ use serde_json::Value;
 use wiretime::sweep::{Case, SweepResults, Values, label};
 use wiretime::{Verdict, tidy};
 
-use super::{Table, ViewArgs, counted, headline, list, more, number, or_dash, percent, seconds, sections};
+use super::{Table, ViewArgs, counted, headline, list, more, number, or_dash, percent, seconds, sections, verdict};
 
 const FEW_ROWS: usize = 60;
 
@@ -19,21 +19,26 @@ pub fn sweep(results: &SweepResults, view: &ViewArgs) -> String {
         ]),
     };
     sections([
-        verdict(results),
+        summary(results) + &verdict::findings(&results.findings, view),
         limits(results, view),
         table,
         list("Assumptions", &results.assumptions, view.limit(12)),
     ])
 }
 
-fn verdict(results: &SweepResults) -> String {
+fn summary(results: &SweepResults) -> String {
     let mut text = headline(results.verdict, results.title.as_deref(), &results.assumptions);
     if results.partial {
         text += "PARTIAL: stopped early, so cases are missing.\n";
     }
-    let tally =
-        [("pass", "passed"), ("fail", "failed"), ("none", "had no deadline to meet"), ("error", "could not run")]
-            .map(|(kind, words)| (results.cases.iter().filter(|case| case.word() == kind).count(), words));
+    let tally = [
+        ("pass", "passed"),
+        ("fail", "failed"),
+        ("open", "left open"),
+        ("none", "had no deadline to meet"),
+        ("error", "could not run"),
+    ]
+    .map(|(kind, words)| (results.cases.iter().filter(|case| case.word() == kind).count(), words));
     let parts: Vec<String> =
         tally.iter().filter(|it| it.0 > 0).map(|(cases, words)| format!("{cases} {words}")).collect();
     let runs = if results.replications > 1 { format!(" of {} runs each", results.replications) } else { String::new() };
@@ -83,7 +88,7 @@ fn cases(results: &SweepResults, view: &ViewArgs) -> String {
     // Where not all fit, those that need a look come first.
     let mut cases: Vec<&Case> = results.cases.iter().collect();
     if cases.len() > shown {
-        cases.sort_by_key(|case| !["fail", "error"].contains(&case.word()));
+        cases.sort_by_key(|case| !["fail", "open", "error"].contains(&case.word()));
     }
     for case in cases.into_iter().take(shown) {
         let figures = case.outcome.summary.iter().flat_map(|it| {

@@ -110,6 +110,15 @@ pub struct Antenna {
     pub track: Vec<(Time, Point)>,
 }
 
+impl Radio {
+    /// Whether one station senses another, once both are at the end of their tracks.
+    pub fn hears_at_rest(&self, sender: usize, listener: usize) -> bool {
+        let [from, to] = [sender, listener].map(|station| self.antennas[station].position(Time::NEVER));
+        let metres = libm::hypot(to[0] - from[0], to[1] - from[1]);
+        self.antennas[sender].power / libm::pow(metres.max(1.0), self.path_loss_exponent) >= self.threshold
+    }
+}
+
 impl Antenna {
     /// It moves in a straight line from each entry of the track to the next, and rests outside them.
     pub fn position(&self, now: Time) -> Point {

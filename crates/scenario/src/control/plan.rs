@@ -33,10 +33,49 @@ impl ControlPlan {
         self.signals.iter().find(|(other, _)| other == name).map(|&(_, signal)| signal)
     }
 
+    /// Every task, processor by processor, which is their order in results.
+    pub fn tasks(&self) -> impl Iterator<Item = TaskOn<'_>> {
+        let by_processor = self.processors.iter().enumerate().flat_map(|(processor_index, processor)| {
+            processor.tasks.iter().enumerate().map(move |(number, plan)| (processor_index, processor, number, plan))
+        });
+        by_processor.enumerate().map(|(index, (processor_index, processor, number, plan))| TaskOn {
+            index: TaskIndex(index),
+            plan,
+            processor,
+            processor_index,
+            first_on_processor: index - number,
+        })
+    }
+
     /// The index of a task's processor, and its own index there.
     pub fn task(&self, name: &str) -> Option<(usize, usize)> {
         let find = |processor: &ProcessorPlan| processor.tasks.iter().position(|task| task.name == name);
         self.processors.iter().enumerate().find_map(|(index, processor)| Some((index, find(processor)?)))
+    }
+}
+
+/// A task's place among the tasks of all processors.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct TaskIndex(pub usize);
+
+/// A task and its processor.
+#[derive(Clone, Copy, Debug)]
+pub struct TaskOn<'a> {
+    /// Its place among all tasks.
+    pub index: TaskIndex,
+    /// The task.
+    pub plan: &'a TaskPlan,
+    /// Where it runs.
+    pub processor: &'a ProcessorPlan,
+    /// That processor's place in the plan.
+    pub processor_index: usize,
+    first_on_processor: usize,
+}
+
+impl TaskOn<'_> {
+    /// The task with this number on the same processor.
+    pub fn sibling(&self, number: usize) -> TaskIndex {
+        TaskIndex(self.first_on_processor + number)
     }
 }
 
@@ -92,6 +131,32 @@ pub struct ProcessorPlan {
     pub servers: Vec<ServerPlan>,
 }
 
+impl ProcessorPlan {
+    /// The smallest runs first. Under EDF any task may go before any other, so they are equal.
+    pub fn rank(&self, task: &TaskPlan) -> (bool, i128) {
+        let span = |span: Option<Time>| span.unwrap_or(Time::NEVER).as_ps().into();
+        let key = match self.scheduler {
+            _ if task.interrupt => task.priority.into(),
+            Scheduler::FixedPriority => task.priority.into(),
+            Scheduler::RateMonotonic => span(task.period.or(task.deadline)),
+            Scheduler::DeadlineMonotonic => span(task.deadline),
+            Scheduler::Edf => 0,
+        };
+        (!task.interrupt, key)
+    }
+
+    /// By task, whether a `kill` step can end its jobs, which is then by design.
+    pub fn kill_targets(&self) -> Vec<bool> {
+        let mut targets = vec![false; self.tasks.len()];
+        for action in self.tasks.iter().flat_map(TaskPlan::steps) {
+            if let Action::Kill(target) = *action {
+                targets[target] = true;
+            }
+        }
+        targets
+    }
+}
+
 /// A constant bandwidth server.
 #[derive(Clone, Copy, Debug)]
 pub struct ServerPlan {
@@ -139,6 +204,23 @@ pub struct TaskPlan {
 }
 
 impl TaskPlan {
+    /// What each job does, as far as the scenario says.
+    pub fn steps(&self) -> &[Action] {
+        self.actions.as_deref().unwrap_or_default()
+    }
+
+    /// The execution time after which a job overruns. A task that reacts to that has its deadline, unless it gives one.
+    pub fn overruns_after(&self) -> Option<Time> {
+        self.budget.or(self.on_overrun.and(self.deadline))
+    }
+
+    /// Whether each job takes this semaphore once and later gives it back, as it would a lock.
+    pub fn uses_as_lock(&self, semaphore: usize) -> bool {
+        let uses =
+            self.steps().iter().filter(|it| matches!(it, Action::Take(id) | Action::Give(id) if *id == semaphore));
+        matches!(uses.collect::<Vec<_>>()[..], [Action::Take(_), Action::Give(_)])
+    }
+
     /// Whether it gets jobs other than from other tasks.
     pub fn has_own_arrivals(&self) -> bool {
         self.period.is_some() || !self.at.is_empty() || !self.triggers.is_empty() || self.crossing.is_some()
@@ -348,4 +430,50 @@ pub struct LoopPlan {
     pub max_settling_time: Option<Time>,
     /// The greatest distance from the reference.
     pub max_error: Option<f64>,
+}
+
+/// One of the limits that a loop can have.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[allow(missing_docs)]
+pub enum LoopLimit {
+    Latency,
+    Gap,
+    Overshoot,
+    SettlingTime,
+    Error,
+}
+
+impl LoopLimit {
+    /// Its key in a `[loop]` table.
+    pub fn key(self) -> &'static str {
+        match self {
+            LoopLimit::Latency => "max_latency",
+            LoopLimit::Gap => "max_gap",
+            LoopLimit::Overshoot => "max_overshoot",
+            LoopLimit::SettlingTime => "max_settling_time",
+            LoopLimit::Error => "max_error",
+        }
+    }
+
+    /// Whether it limits the age of samples, which depends on offsets. The others speak of the scenario's own experiment.
+    pub fn is_of_timing(self) -> bool {
+        match self {
+            LoopLimit::Latency | LoopLimit::Gap => true,
+            LoopLimit::Overshoot | LoopLimit::SettlingTime | LoopLimit::Error => false,
+        }
+    }
+}
+
+impl LoopPlan {
+    /// The limits that it has.
+    pub fn limits(&self) -> impl Iterator<Item = LoopLimit> {
+        let limits = [
+            (LoopLimit::Latency, self.max_latency.is_some()),
+            (LoopLimit::Gap, self.max_gap.is_some()),
+            (LoopLimit::Overshoot, self.max_overshoot.is_some()),
+            (LoopLimit::SettlingTime, self.max_settling_time.is_some()),
+            (LoopLimit::Error, self.max_error.is_some()),
+        ];
+        limits.into_iter().filter_map(|(limit, is_set)| is_set.then_some(limit))
+    }
 }

@@ -4,6 +4,7 @@
 //! it over, and one to each receiver. A flow is a tree of [`Hop`]s from its sender's [`Stop`] to further stops.
 
 mod cabling;
+mod chains;
 mod faults;
 mod flood;
 mod flows;
@@ -11,6 +12,7 @@ mod gate;
 mod network;
 mod networks;
 mod paths;
+mod requirements;
 mod route;
 mod segment;
 mod shaping;
@@ -20,10 +22,12 @@ mod timing;
 
 use std::ops::{Index, IndexMut};
 
+pub use chains::{ChainStep, Chains, Influence};
 pub use flows::{Content, Flow, Row};
 pub use gate::Gate;
 pub use network::*;
 pub use paths::*;
+pub use requirements::Requirement;
 pub use shaping::Shaping;
 pub use timing::{RandomGap, Timing, Trigger};
 

@@ -159,6 +159,15 @@ impl Port {
         let rank = if priority < 2 { 1 - priority } else { priority };
         rank * self.queues / 8
     }
+
+    /// Such as `priority 4`, or `priorities 4 to 5` where several share the queue.
+    pub fn queue_name(&self, queue: u8) -> String {
+        let priorities: Vec<u8> = (0..8).filter(|&priority| self.queue_of(priority) == queue).collect();
+        match priorities[..] {
+            [first, .., last] => format!("priorities {first} to {last}"),
+            _ => format!("priority {}", priorities[0]),
+        }
+    }
 }
 
 /// An Ethernet cable.

@@ -12,6 +12,8 @@ pub struct Shaping {
     pub name: String,
     /// When each queue may send.
     pub gates: [Gate; 8],
+    /// The gate control list: a bit for each queue that is open, and for how long. Empty if there are no gates.
+    pub control_list: Vec<(u8, Time)>,
     /// The rate at which a shaped queue gains credit while its gate is open: its reservation x cycle / open time.
     pub idle_slopes: [Option<Rate>; 8],
     /// A bit for each queue that interrupts the others.
@@ -95,5 +97,10 @@ fn resolve(table: &tables::Port, port: &Port, path: &KeyPath) -> Result<Shaping,
             _ => return Err(path.problem(format!("{reserved} is more than the link carries while this gate is open"))),
         }
     }
-    Ok(shaping)
+    let reserved: u64 = reservations.iter().sum();
+    if reserved > port.rate.bits_per_second() {
+        let message = format!("the slopes add up to {}, more than the link's {}", Rate::new(reserved), port.rate);
+        return Err(path.key("idle_slope").problem(message));
+    }
+    Ok(Shaping { control_list: entries, ..shaping })
 }

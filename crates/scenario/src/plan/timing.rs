@@ -293,14 +293,32 @@ fn check_burst(flow: &Flow) -> Result<(), Problem> {
     Err(if timing.trigger.is_some() { problem } else { problem.help(help) })
 }
 
-/// A file's deadline is for all of it, so each segment has what is left when the last is released.
+impl Flow {
+    /// How many frames one message takes: the segments of a file or report, and otherwise 1.
+    pub fn segments(&self) -> u32 {
+        match self.kind {
+            Kind::File | Kind::Mms => self.timing.burst,
+            Kind::Data | Kind::Sv | Kind::Goose | Kind::Ptp => 1,
+        }
+    }
+
+    /// The longest time from the release of a message's first segment until that of its last.
+    pub fn sending_time(&self) -> Time {
+        let gaps = u64::from(self.segments() - 1);
+        let jitter = if gaps > 0 { self.timing.jitter } else { Time::ZERO };
+        Time::ps(self.timing.spacing.as_ps().saturating_mul(gaps)).saturating_add(jitter)
+    }
+}
+
+/// A message's deadline is for all of it, so each segment has what is left when the last is released.
 pub(super) fn share_file_deadlines(plan: &mut Plan) {
-    for flow in plan.flows.iter_mut().filter(|flow| flow.kind == Kind::File) {
-        let sending = Time::ps(flow.timing.spacing.as_ps().saturating_mul((flow.timing.burst - 1).into()));
+    for flow in &mut plan.flows {
+        let sending = flow.sending_time();
         if let Some(whole) = flow.deadline.filter(|_| sending > Time::ZERO) {
             let (name, left) = (&flow.name, whole.saturating_sub(sending));
+            let message = if flow.kind == Kind::File { "file" } else { "report" };
             plan.notes.push(format!(
-                "sending the file `{name}` takes {sending} of its {whole}, which leaves each segment {left}"
+                "sending the {message} `{name}` takes {sending} of its {whole}, which leaves each segment {left}"
             ));
             flow.deadline = Some(left);
         }

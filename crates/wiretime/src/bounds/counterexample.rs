@@ -28,7 +28,7 @@ pub(crate) fn counterexample(
 ) -> Result<Counterexample, Error> {
     let plan = super::plan_with_all_faults(document)?;
     let analysis = Analysis::new(&plan).map_err(|problem| document.refuse(problem))?;
-    let bounds = analysis.bounds();
+    let bounds = super::judged(&plan, &analysis);
     let hunt = Hunt::new(document, &plan, &analysis, &bounds, rows);
     let catch = hunt.run(rows, EFFORT, options)?;
     let found = match catch.miss {

@@ -4,13 +4,13 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 use rayon::prelude::*;
-use wiretime_bounds::{Analysis, Bounds};
+use wiretime_bounds::Analysis;
 use wiretime_scenario::plan::{Id, RowId};
 
 use super::script::{Freedom, Script};
 use super::search::{Effort, Search};
 use super::trial::Finds;
-use crate::{Document, Error, Plan, RunOptions};
+use crate::{Bounds, Document, Error, Plan, RunOptions};
 
 /// Rows are searched so many at a time, whatever the number of threads.
 const BATCH: usize = 4;

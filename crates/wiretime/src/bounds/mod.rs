@@ -13,7 +13,7 @@
 //! # Ok::<(), wiretime::Error>(())
 //! ```
 
-#[allow(dead_code)]
+mod chains;
 mod counterexample;
 mod hunt;
 mod script;
@@ -22,40 +22,105 @@ mod trial;
 mod watch;
 mod witness;
 
-#[allow(unused_imports)]
-pub(crate) use counterexample::{Counterexample, counterexample};
+pub(crate) use counterexample::counterexample;
+use std::sync::Arc;
+
 use serde::Serialize;
-pub use wiretime_bounds::{Bounds, FlowBound, Guarantee, Queue, Share, Stage, TaskBound, WorstCase};
+pub use wiretime_bounds::{FlowBound, NoBound, Queue, Reason, Share, Stage, TaskBound, WorstCase};
 pub use witness::{Witness, WitnessOptions, witness};
 
 use crate::results::optional_seconds;
+use crate::verdict::{Basis, Evidence, Finding, Verdicts, judge};
 use crate::{Document, Plan, Refusal, Results, Time, Verdict};
-use wiretime_bounds::Analysis;
+use wiretime_bounds::{Analysis, WorstCases};
+use wiretime_scenario::{Problem, Scenario};
+
+/// The worst cases of one scenario.
+#[derive(Clone, Debug, Serialize)]
+pub struct Bounds {
+    /// The version of this shape: 1.
+    pub format: u32,
+    /// The scenario's title.
+    pub title: Option<String>,
+    /// Whether every requirement is guaranteed.
+    pub verdict: Verdict,
+    /// Why, and what it rests on. The most serious come first.
+    pub findings: Vec<Finding>,
+    /// The verdict on each flow, task and loop.
+    #[serde(skip)]
+    pub each: Verdicts,
+    /// Whether a search for witnesses was interrupted. The bounds themselves are always whole.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub partial: bool,
+    /// What the scenario assumes rather than knows.
+    pub assumptions: Vec<String>,
+    /// Remarks to show with the results.
+    pub notes: Vec<String>,
+    /// One for each flow and receiver, in the order of the plan's rows.
+    pub flows: Vec<FlowBound>,
+    /// The flows that nobody receives, which only add load.
+    pub unsubscribed: Vec<String>,
+    /// One for each task and interrupt handler.
+    pub tasks: Vec<TaskBound>,
+    /// Every place where frames or jobs wait.
+    pub queues: Vec<Queue>,
+    #[serde(skip)]
+    pub(crate) basis: Arc<Basis>,
+}
+
+impl Bounds {
+    /// The places in `flows`, in the order of [`WorstCase::urgency`].
+    pub fn most_urgent(&self) -> Vec<usize> {
+        let mut rows: Vec<usize> = (0..self.flows.len()).collect();
+        rows.sort_by_key(|&row| self.flows[row].worst.urgency());
+        rows
+    }
+
+    fn conclude(&mut self) {
+        let judgement = judge(&self.basis, Evidence::Bounds(self));
+        self.verdict = judgement.verdict;
+        self.findings = judgement.findings;
+        self.each = judgement.each;
+    }
+}
 
 /// The delays that no run of a scenario can exceed, whatever its offsets, seed and duration.
 pub fn bound(document: &Document) -> Result<Bounds, Refusal> {
-    let plan = plan_with_all_faults(document)?;
-    Ok(judged(&plan, &Analysis::new(&plan).map_err(|problem| document.refuse(problem))?))
+    of_scenario(&document.scenario()?).map_err(|problem| document.refuse(problem))
+}
+
+pub(crate) fn of_scenario(scenario: &Scenario) -> Result<Bounds, Problem> {
+    let plan = Arc::new(Plan::with_all_faults(scenario)?);
+    Ok(judged(&plan, &Analysis::new(&plan)?))
 }
 
 /// The bounds of a finished analysis, with their verdict.
-fn judged(_plan: &Plan, analysis: &Analysis) -> Bounds {
-    analysis.bounds()
+fn judged(plan: &Arc<Plan>, analysis: &Analysis) -> Bounds {
+    let WorstCases { flows, tasks, queues } = analysis.worst_cases();
+    let unsubscribed = plan.flows.iter().filter(|flow| flow.rows.is_empty() && !flow.babble);
+    let mut bounds = Bounds {
+        format: 1,
+        title: plan.title.clone(),
+        verdict: Verdict::Open,
+        findings: Vec::new(),
+        each: Verdicts::default(),
+        partial: false,
+        assumptions: plan.assumptions.clone(),
+        notes: plan.notes.clone(),
+        flows,
+        unsubscribed: unsubscribed.map(|flow| flow.name.clone()).collect(),
+        tasks,
+        queues,
+        basis: Basis::new(plan.clone()),
+    };
+    chains::void_broken(&mut bounds);
+    bounds.conclude();
+    bounds
 }
 
 /// A plan leaves out the faults and spanning trees that its run does not reach, and a bound must not.
-fn plan_with_all_faults(document: &Document) -> Result<Plan, Refusal> {
-    Plan::with_all_faults(&document.scenario()?).map_err(|problem| document.refuse(problem))
-}
-
-impl From<Guarantee> for Verdict {
-    fn from(guarantee: Guarantee) -> Verdict {
-        match guarantee {
-            Guarantee::None => Verdict::None,
-            Guarantee::Pass => Verdict::Pass,
-            Guarantee::Fail => Verdict::Fail,
-        }
-    }
+fn plan_with_all_faults(document: &Document) -> Result<Arc<Plan>, Refusal> {
+    Plan::with_all_faults(&document.scenario()?).map(Arc::new).map_err(|problem| document.refuse(problem))
 }
 
 /// A bound in a row of a run's results.
@@ -67,12 +132,14 @@ pub struct RowBound {
 }
 
 impl Results {
-    /// Puts the scenario's bounds beside what this run of it saw. The verdict remains the run's.
+    /// Puts the scenario's bounds beside what this run of it saw. The verdict then speaks of both.
     pub fn add_bounds(&mut self, mut bounds: Bounds) {
         self.void_exceeded(&mut bounds);
         for (row, found) in self.flows.iter_mut().zip(&bounds.flows) {
             row.bound = Some(RowBound { bound: found.worst.bound });
         }
+        let judgement = judge(&bounds.basis, Evidence::RunAndBounds(self, &bounds));
+        self.conclude(judgement.verdict, judgement.findings);
         self.bounds = Some(bounds);
     }
 
@@ -89,12 +156,16 @@ impl Results {
             .iter()
             .map(|task| (task.responses.max(), 0))
             .zip(bounds.tasks.iter_mut().map(|it| &mut it.worst));
+        let mut is_changed = false;
         for ((longest, lost), worst) in flows.chain(tasks) {
             if worst.bound.is_some_and(|bound| longest > bound || lost > 0) {
-                let reason = "this run exceeded it, and a bound covers only the traffic that the scenario describes";
-                (worst.bound, worst.reason, worst.stages) = (None, Some(reason.into()), Vec::new());
-                bounds.verdict = if worst.deadline.is_some() { Guarantee::Fail } else { bounds.verdict };
+                let text = "this run exceeded it, and a bound covers only the traffic that the scenario describes";
+                worst.void(Reason { text: text.into(), kind: NoBound::NotAnalysed });
+                is_changed = true;
             }
+        }
+        if is_changed {
+            bounds.conclude();
         }
     }
 }

@@ -2,13 +2,13 @@
 
 use std::sync::Arc;
 
-use wiretime_bounds::{Analysis, Bounds};
+use wiretime_bounds::Analysis;
 use wiretime_scenario::plan::{Id, RowId};
 
 use super::hunt::{Hunt, label};
 use super::script::Freedom;
 use super::search::Effort;
-use crate::{Document, Error, RunOptions, Time};
+use crate::{Bounds, Document, Error, RunOptions, Time};
 
 /// How to search. The same options give the same witnesses on any machine.
 #[derive(Clone, Copy)]

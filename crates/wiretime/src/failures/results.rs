@@ -2,16 +2,19 @@
 
 use serde::Serialize;
 
+use super::SingleFailure;
 use crate::results::{optional_seconds, seconds};
-use crate::{Results, Time, Verdict};
+use crate::{Finding, Results, Time, Verdict};
 
 /// What each single failure does.
 #[derive(Clone, Debug, Serialize)]
 pub struct Failures {
     /// The version of this shape.
     pub format: u32,
-    /// `fail` if a deadline is missed without a failure, or under any one.
+    /// Whether every requirement is guaranteed, with nothing failed and under each failure.
     pub verdict: Verdict,
+    /// Why, and what it rests on. The most serious come first.
+    pub findings: Vec<Finding>,
     /// Whether the study stopped before its end. Cases that were not finished are left out.
     pub partial: bool,
     /// When each failure begins. It lasts for the rest of the run.
@@ -33,7 +36,7 @@ pub struct FailureCase {
     /// A link's two ends.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub between: Option<[String; 2]>,
-    /// `fail` if the run fails, or a flow with a deadline or a loop with limits is broken.
+    /// Of its run and its bounds together.
     pub verdict: Verdict,
     /// How many flows it breaks, for at least one receiver.
     pub broken_flows: usize,
@@ -53,6 +56,23 @@ pub struct FailureCase {
 }
 
 impl FailureCase {
+    /// A case that breaks nothing.
+    pub(super) fn new(failure: &SingleFailure, verdict: Verdict) -> FailureCase {
+        FailureCase {
+            kind: failure.kind,
+            name: failure.name.clone(),
+            between: failure.between.clone(),
+            verdict,
+            broken_flows: 0,
+            recovers: false,
+            broken: Vec::new(),
+            broken_loops: Vec::new(),
+            broken_tasks: Vec::new(),
+            least_margin: None,
+            worst_case: None,
+        }
+    }
+
     /// Whether it breaks a flow, a loop or a task.
     pub fn is_harmful(&self) -> bool {
         !(self.broken.is_empty() && self.broken_loops.is_empty() && self.broken_tasks.is_empty())
@@ -72,7 +92,7 @@ pub struct Broken {
     /// Whether the failure cuts the last route that it had. Then even a flow that happened to send
     /// nothing is broken.
     pub cut: bool,
-    /// Frames lost, and those that a task no longer sends.
+    /// Frames lost, with those whose trigger was.
     pub lost: u64,
     /// Frames that arrived late, or are in flight past their deadline.
     pub late: u64,

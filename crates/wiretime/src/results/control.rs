@@ -4,7 +4,7 @@ use serde::Serialize;
 use wiretime_control::kernel::{Response, TaskId};
 use wiretime_control::{LoopStats, Settling, System};
 use wiretime_net::Delays;
-use wiretime_scenario::control::{ControlPlan, LoopPlan};
+use wiretime_scenario::control::{ControlPlan, LoopLimit, LoopPlan};
 
 use super::{DelaySummary, Verdict, optional_seconds, seconds};
 use crate::{Simulation, Time};
@@ -65,19 +65,16 @@ pub struct TaskResult {
     pub responses: Delays,
     /// The finished job with the longest response.
     pub worst: Option<WorstJob>,
+    /// Jobs that never came, or never got what they waited for, because a frame or job before them was lost.
+    pub lost: u64,
+    /// What the run and the static checks show of its deadline. A deadlock fails without one.
+    pub verdict: Verdict,
+    /// The flow or task at which its chain broke.
+    #[serde(skip)]
+    pub(crate) chain_broken_at: Option<String>,
 }
 
 impl TaskResult {
-    /// Whether it met its deadlines. A deadlock fails without one.
-    pub fn verdict(&self) -> Verdict {
-        match (self.missed, self.met) {
-            _ if self.deadlocked => Verdict::Fail,
-            (0, 0) => Verdict::None,
-            (0, _) => Verdict::Pass,
-            _ => Verdict::Fail,
-        }
-    }
-
     fn add(&mut self, other: TaskResult, runs: f64) {
         if other.worst.is_some() && (self.worst.is_none() || other.responses.max() > self.responses.max()) {
             self.worst = other.worst;
@@ -90,6 +87,8 @@ impl TaskResult {
         self.dropped += other.dropped;
         self.unfinished += other.unfinished;
         self.met += other.met;
+        self.lost += other.lost;
+        self.chain_broken_at = self.chain_broken_at.take().or(other.chain_broken_at);
         self.missed += other.missed;
         self.overruns += other.overruns;
         self.deadlocked |= other.deadlocked;
@@ -159,6 +158,8 @@ pub struct LoopResult {
     pub diverged: bool,
     /// How often a task wrote to the plant a value that stems from a sample.
     pub actuations: u64,
+    /// How many of those came from outside the scenario. The latency and the gap are then only lower limits.
+    pub untraced: u64,
     /// From sample to actuation.
     #[serde(rename = "latency_s")]
     pub latency: Option<DelaySummary>,
@@ -201,6 +202,14 @@ pub struct LoopLimits {
     pub max_error: Option<f64>,
 }
 
+impl LoopLimits {
+    /// Whether nothing is required.
+    pub fn are_none(&self) -> bool {
+        let LoopLimits { max_latency, max_gap, max_overshoot, max_settling_time, max_error } = self;
+        max_latency.or(*max_gap).or(*max_settling_time).is_none() && max_overshoot.or(*max_error).is_none()
+    }
+}
+
 impl LoopResult {
     fn new(control: &ControlPlan, plan: &LoopPlan, stats: LoopStats, partial: bool) -> LoopResult {
         let LoopPlan { max_latency, max_gap, max_overshoot, max_settling_time, max_error, .. } = *plan;
@@ -208,28 +217,27 @@ impl LoopResult {
         let longest_latency = (stats.latency.count() > 0).then(|| stats.latency.max());
         // A figure that is missing may still come, unless the run is over.
         let checks = [
-            ("max_latency", max_latency.map(|limit| longest_latency.map_or(partial, |it| it <= limit))),
-            ("max_gap", max_gap.map(|limit| stats.longest_gap <= limit)),
-            ("max_overshoot", max_overshoot.map(|limit| stats.overshoot.map_or(partial, |it| it <= limit))),
-            ("max_settling_time", max_settling_time.map(|limit| settling_time.map_or(partial, |it| it <= limit))),
-            ("max_error", max_error.map(|limit| stats.max_error <= limit)),
+            (LoopLimit::Latency.key(), max_latency.map(|limit| longest_latency.map_or(partial, |it| it <= limit))),
+            (LoopLimit::Gap.key(), max_gap.map(|limit| stats.longest_gap <= limit)),
+            (LoopLimit::Overshoot.key(), max_overshoot.map(|limit| stats.overshoot.map_or(partial, |it| it <= limit))),
+            (
+                LoopLimit::SettlingTime.key(),
+                max_settling_time.map(|limit| settling_time.map_or(partial, |it| it <= limit)),
+            ),
+            (LoopLimit::Error.key(), max_error.map(|limit| stats.max_error <= limit)),
         ];
         // A loop that was never closed does not overshoot, but that is no evidence that it works.
         let open = plan.driven && longest_latency.is_none() && !partial;
         let broken: Vec<_> =
             checks.iter().filter(|check| check.1.is_some_and(|kept| open || !kept)).map(|check| check.0).collect();
-        let verdict = match () {
-            () if stats.diverged || !broken.is_empty() => Verdict::Fail,
-            () if !partial && checks.iter().any(|check| check.1.is_some()) => Verdict::Pass,
-            () => Verdict::None,
-        };
         LoopResult {
             name: plan.name.clone(),
             output: plan.signal.clone(),
             reference: plan.reference.map(|source| control.sources[source].name.clone()),
-            verdict,
+            verdict: Verdict::None,
+            failed_runs: u64::from(stats.diverged || !broken.is_empty()),
             broken,
-            failed_runs: u64::from(verdict == Verdict::Fail),
+            untraced: stats.untraced,
             diverged: stats.diverged,
             actuations: stats.latency.count(),
             latency: DelaySummary::of(&stats.latency),
@@ -247,7 +255,7 @@ impl LoopResult {
     }
 
     fn add(&mut self, other: LoopResult, runs: f64) {
-        self.verdict = self.verdict.and(other.verdict);
+        self.untraced += other.untraced;
         let newly_broken: Vec<_> = other.broken.into_iter().filter(|key| !self.broken.contains(key)).collect();
         self.broken.extend(newly_broken);
         self.failed_runs += other.failed_runs;
@@ -285,6 +293,9 @@ impl ControlResults {
             for (id, task) in plan.tasks.iter().enumerate() {
                 let stats = processor.stats(TaskId(id), now);
                 results.tasks.push(TaskResult {
+                    lost: 0,
+                    verdict: Verdict::None,
+                    chain_broken_at: None,
                     name: task.name.clone(),
                     node: plan.name.clone(),
                     jobs: stats.arrived,
@@ -330,13 +341,6 @@ impl ControlResults {
         for (plant, other) in self.plants.iter_mut().zip(other.plants) {
             plant.diverged_at = plant.diverged_at.into_iter().chain(other.diverged_at).min();
         }
-    }
-
-    /// The verdict on the tasks, loops and plants together.
-    pub fn verdict(&self) -> Verdict {
-        let diverged = self.plants.iter().filter_map(|plant| plant.diverged_at.map(|_| Verdict::Fail));
-        let verdicts = self.tasks.iter().map(TaskResult::verdict).chain(self.loops.iter().map(|each| each.verdict));
-        verdicts.chain(diverged).fold(Verdict::None, Verdict::and)
     }
 
     /// Whether the scenario has no tasks and no plants.

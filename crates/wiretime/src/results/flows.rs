@@ -67,16 +67,23 @@ pub struct FlowResult {
     /// GOOSE: how the receiver learnt of events.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub goose: Option<GooseResult>,
+    /// What the run and the static checks show of its deadline.
+    pub verdict: Verdict,
+    /// Whether a whole message arrived, and in a chain one that the trigger set off.
+    #[serde(skip)]
+    pub(crate) is_tested: bool,
+    /// The flow or task at which a chain through tasks to this row broke.
+    #[serde(skip)]
+    pub(crate) chain_broken_at: Option<String>,
 }
 
 impl FlowResult {
-    /// Whether this row met its deadline.
-    pub fn verdict(&self) -> Verdict {
-        match self.deadline {
-            Some(_) if self.late + self.lost + self.overdue > 0 => Verdict::Fail,
-            Some(_) if self.received > 0 => Verdict::Pass,
-            _ => Verdict::None,
-        }
+    /// Counts frames that were never released as sent and lost.
+    pub(super) fn add_unreleased(&mut self, cause: &'static str, frames: u64) {
+        self.sent = self.sent.saturating_add(frames);
+        self.lost = self.lost.saturating_add(frames);
+        let by_cause = self.losses.entry(cause).or_default();
+        *by_cause = by_cause.saturating_add(frames);
     }
 }
 
@@ -166,7 +173,12 @@ pub(super) fn rows(world: &World, survey: &Survey, replication: u64) -> Vec<Flow
     let plan = &world.plan;
     let row = |(id, row): (RowId, &Row)| {
         let (flow, tally, unsettled) = (&plan[row.flow], world.tally(id), &survey.rows[id.index()]);
-        FlowResult {
+        let events = tally.events.as_ref().map_or(world.events(row.flow), |events| events.heard);
+        let is_only_heartbeats = flow.timing.trigger.is_some() && events == 0;
+        let mut result = FlowResult {
+            verdict: Verdict::None,
+            is_tested: tally.delays.count() >= flow.segments().into() && !is_only_heartbeats,
+            chain_broken_at: None,
             name: flow.name.clone(),
             from: plan[flow.from].name.clone(),
             to: plan[row.to].name.clone(),
@@ -196,7 +208,12 @@ pub(super) fn rows(world: &World, survey: &Survey, replication: u64) -> Vec<Flow
                     longest_silence: (silences > 0).then_some(longest),
                 }
             }),
+        };
+        let unsent_segments = result.sent.next_multiple_of(flow.segments().into()) - result.sent;
+        if flow.deadline.is_some() && survey.now >= flow.timing.until && unsent_segments > 0 {
+            result.add_unreleased("unfinished message", unsent_segments);
         }
+        result
     };
     numbered(&plan.rows).map(row).collect()
 }

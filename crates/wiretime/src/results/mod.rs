@@ -1,11 +1,14 @@
 //! What a run found, as plain data. It serialises to the JSON of `--json`, with times in seconds.
 
 mod batteries;
+mod chain_losses;
 mod control;
 mod flows;
 mod links;
 mod pool;
 mod worst_frame;
+
+use std::sync::Arc;
 
 use serde::Serialize;
 pub use wiretime_bounds::{optional_seconds, seconds};
@@ -18,39 +21,9 @@ pub use links::{LinkResult, MediumResult};
 pub(crate) use pool::Pool;
 pub use worst_frame::{StageResult, WorstFrame};
 
-use crate::{Simulation, Time};
-
-/// The answer.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, serde::Deserialize)]
-#[serde(rename_all = "lowercase")]
-pub enum Verdict {
-    /// Every deadline was met.
-    Pass,
-    /// Something was late or lost.
-    Fail,
-    /// There was no deadline to meet, or the run was interrupted before any was missed.
-    None,
-}
-
-impl Verdict {
-    /// The word for it in results.
-    pub fn word(self) -> &'static str {
-        match self {
-            Verdict::Pass => "pass",
-            Verdict::Fail => "fail",
-            Verdict::None => "none",
-        }
-    }
-
-    /// The verdict on two things together.
-    pub fn and(self, other: Verdict) -> Verdict {
-        match (self, other) {
-            (Verdict::Fail, _) | (_, Verdict::Fail) => Verdict::Fail,
-            (Verdict::Pass, _) | (_, Verdict::Pass) => Verdict::Pass,
-            _ => Verdict::None,
-        }
-    }
-}
+pub use crate::verdict::Verdict;
+use crate::verdict::{Basis, Evidence, Finding, judge};
+use crate::{Plan, Simulation, Time};
 
 /// The results of a run. With several replications, counts are totals and delays are pooled.
 #[derive(Clone, Debug, Serialize)]
@@ -59,6 +32,8 @@ pub struct Results {
     pub format: u32,
     /// The answer.
     pub verdict: Verdict,
+    /// Why, and what it rests on. The most serious come first.
+    pub findings: Vec<Finding>,
     /// Why the verdict is `none`.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub reason: Option<&'static str>,
@@ -103,12 +78,14 @@ pub struct Results {
 }
 
 impl Results {
+    /// The figures of a run, which are yet to be [judged](Results::judged).
     pub(crate) fn of(simulation: &Simulation) -> Results {
         let (world, survey) = (simulation.engine().world(), Survey::of(simulation.engine()));
         let (plan, replication) = (&world.plan, simulation.engine().settings().run);
         let mut results = Results {
             format: 1,
             verdict: Verdict::None,
+            findings: Vec::new(),
             reason: None,
             partial: survey.now < plan.duration,
             title: plan.title.clone(),
@@ -128,31 +105,36 @@ impl Results {
             media: links::media(plan, &survey),
             batteries: batteries::batteries(world, survey.now),
         };
-        results.conclude();
+        chain_losses::add(plan, &mut results);
         results
     }
 
-    /// Works out what follows from the rows.
-    fn conclude(&mut self) {
+    /// Works out what follows from the figures.
+    pub(crate) fn judged(mut self, plan: &Arc<Plan>) -> Results {
         self.sv_spread = flows::spreads(&self.flows);
-        let verdict = self.flows.iter().map(FlowResult::verdict).fold(self.control.verdict(), Verdict::and);
-        self.verdict = if self.partial && verdict == Verdict::Pass { Verdict::None } else { verdict };
-        self.reason = (self.verdict == Verdict::None).then(|| self.why_no_verdict());
+        let judgement = judge(&Basis::new(plan.clone()), Evidence::Run(&self));
+        self.flows.iter_mut().zip(judgement.each.rows).for_each(|(row, verdict)| row.verdict = verdict);
+        self.control.tasks.iter_mut().zip(judgement.each.tasks).for_each(|(task, verdict)| task.verdict = verdict);
+        self.control.loops.iter_mut().zip(judgement.each.loops).for_each(|(it, verdict)| it.verdict = verdict);
+        self.conclude(judgement.verdict, judgement.findings);
+        self
+    }
+
+    pub(crate) fn conclude(&mut self, verdict: Verdict, findings: Vec<Finding>) {
+        self.verdict = verdict;
+        self.findings = findings;
+        self.reason = (verdict == Verdict::None).then(|| self.why_no_verdict());
     }
 
     fn why_no_verdict(&self) -> &'static str {
-        if self.partial {
-            "the run was stopped before its end"
-        } else if !self.control.is_empty() {
+        if !self.control.is_empty() {
             "no frame or job had a deadline to meet, and no loop has a limit"
         } else if self.flows.is_empty() && self.unsubscribed.is_empty() {
             "there are no flows"
         } else if self.flows.is_empty() {
             "no flow has a subscriber, so no frame had a deadline to meet"
-        } else if self.flows.iter().all(|flow| flow.deadline.is_none()) {
-            "no flow with a receiver has a deadline"
         } else {
-            "no frame with a deadline arrived, or was due, in this run"
+            "no flow with a receiver has a deadline"
         }
     }
 
@@ -162,7 +144,7 @@ impl Results {
         rows.sort_by_key(|row| {
             let max = i128::from(row.delays.max().as_ps());
             let margin = row.deadline.map_or(0, |deadline| i128::from(deadline.as_ps())) - max;
-            (row.verdict() != Verdict::Fail, row.verdict() == Verdict::None, row.deadline.is_none(), margin)
+            (row.verdict != Verdict::Fail, row.deadline.is_none(), row.received == 0, margin)
         });
         rows
     }

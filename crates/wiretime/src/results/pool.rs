@@ -51,7 +51,7 @@ impl Pool {
             row.delay = summary.map(|it| DelaySummary { mean_ci95: interval(means), max_ci95: interval(maxima), ..it });
         }
         self.results.partial |= self.results.replications < wanted;
-        self.results.conclude();
+
         self.results
     }
 }
@@ -74,6 +74,8 @@ fn add_row(row: &mut FlowResult, other: FlowResult) {
     other.losses.into_iter().for_each(|(reason, count)| *row.losses.entry(reason).or_default() += count);
     row.in_flight += other.in_flight;
     row.late += other.late;
+    row.is_tested |= other.is_tested;
+    row.chain_broken_at = row.chain_broken_at.take().or(other.chain_broken_at);
     row.overdue += other.overdue;
     row.oldest_in_flight = row.oldest_in_flight.max(other.oldest_in_flight);
     row.longest_miss = row.longest_miss.max(other.longest_miss);

@@ -4,8 +4,9 @@ use std::collections::{BTreeMap, HashSet};
 
 use rayon::prelude::*;
 
-use super::{Case, Limit, Outcome, Place, Search, Sweep, SweepResults, search, value_of};
-use crate::{Error, Refusal, Verdict};
+use super::{Case, Limit, Outcome, Place, Search, Sweep, SweepResults, label, search, value_of};
+use crate::verdict::{Judgement, Kind};
+use crate::{Error, Finding, Refusal, Verdict};
 
 /// The fields of a case's results that the sweep's own repeat.
 #[derive(serde::Deserialize)]
@@ -21,20 +22,45 @@ impl Sweep {
             self.job(place).plan(&self.imports)?;
             return Err(Refusal::new(outcome.cause().unwrap_or_default()).into());
         }
-        let (limits, verdicts): (Vec<Limit>, Vec<Verdict>) = match &self.search {
-            Some(search) => (0..self.combinations).map(|combination| self.limit(search, combination, &done)).unzip(),
-            None => (Vec::new(), done.values().map(|outcome| outcome.verdict).collect()),
+        let mut judgement = Judgement::default();
+        let mut limits = Vec::new();
+        let mut findings = Vec::new();
+        match &self.search {
+            Some(search) => {
+                for combination in 0..self.combinations {
+                    let (limit, verdict) = self.limit(search, combination, &done);
+                    judgement.verdict = judgement.verdict.and(verdict);
+                    if limit.limit.is_none() {
+                        // The findings of the cases that were tried say why none passed.
+                        let tried = done.range((combination, 0)..=(combination, u64::MAX));
+                        let tried = tried.filter_map(|(&place, outcome)| self.finding(place, outcome));
+                        findings.extend(tried.filter(|finding| finding.level.verdict() <= verdict));
+                    }
+                    limits.push(limit);
+                }
+            }
+            None => {
+                judgement.verdict = done.values().map(|outcome| outcome.verdict).fold(Verdict::None, Verdict::and);
+                findings.extend(done.iter().filter_map(|(&place, outcome)| self.finding(place, outcome)));
+            }
+        }
+        findings.sort_by_key(|finding| finding.level);
+        judgement.findings = findings;
+        let is_answer_missing = match self.search {
+            Some(_) => limits.iter().any(|limit| limit.limit.is_none()),
+            None => done.values().any(|outcome| outcome.error.is_some()),
         };
-        let unsettled = match self.search {
-            Some(_) => verdicts.contains(&Verdict::None),
-            None => partial || done.values().any(|outcome| outcome.error.is_some()),
-        };
-        let verdict = verdicts.into_iter().fold(Verdict::None, Verdict::and);
+        if partial {
+            judgement.add(Finding::stopped("sweep", "The sweep was stopped early, so cases are missing."));
+        } else if is_answer_missing && judgement.verdict == Verdict::Pass {
+            judgement.add(Finding::stopped("sweep", "Some cases could not run, or had nothing to judge."));
+        }
         let prose: Vec<Prose> = done.par_iter().filter_map(|(&place, outcome)| self.prose(place, outcome)).collect();
         let mut seen = HashSet::new();
         Ok(SweepResults {
             format: 1,
-            verdict: if unsettled && verdict == Verdict::Pass { Verdict::None } else { verdict },
+            verdict: judgement.verdict,
+            findings: judgement.findings,
             partial,
             title: prose
                 .first()
@@ -62,6 +88,15 @@ impl Sweep {
             }
         }
         Some(prose)
+    }
+
+    /// A case's most serious finding, under the case's values.
+    fn finding(&self, place: Place, outcome: &Outcome) -> Option<Finding> {
+        let Finding { level, text, .. } = outcome.finding.as_ref()?;
+        let values: Vec<String> =
+            self.values(place).iter().map(|(key, value)| format!("{key}={}", label(value))).collect();
+        let subject = values.join(", ");
+        Some(Finding { level: *level, kind: Kind::Case, text: format!("With {subject}, {text}"), subject })
     }
 
     fn limit(&self, search: &Search, combination: u64, done: &BTreeMap<Place, Outcome>) -> (Limit, Verdict) {

@@ -4,7 +4,8 @@ use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
 use serde_json::{Map, Value};
 
-use crate::{Results, Verdict};
+use crate::verdict::Level;
+use crate::{Finding, Results, Verdict};
 
 /// The value of each varied key, in the order of [`SweepResults::keys`]. A quantity is text, as in a scenario.
 pub type Values = Map<String, Value>;
@@ -16,6 +17,8 @@ pub struct SweepResults {
     pub format: u32,
     /// Of all cases together, and never `pass` if one is missing. In a search: whether every limit was found.
     pub verdict: Verdict,
+    /// Why: one for each case that does not pass, or each search that found no limit. The most serious come first.
+    pub findings: Vec<Finding>,
     /// Whether the sweep stopped before its end.
     pub partial: bool,
     /// The scenario's title, where all cases agree on it.
@@ -62,6 +65,8 @@ impl Case {
 pub struct Outcome {
     /// `none` if there is an error.
     pub verdict: Verdict,
+    /// The most serious finding, if it does not pass.
+    pub finding: Option<Finding>,
     /// Why the case could not run, as the command prints it.
     pub error: Option<String>,
     /// The case in a few figures.
@@ -125,7 +130,7 @@ impl SweepResults {
 impl Outcome {
     pub(super) fn of(mut results: Results) -> Outcome {
         let bounds = results.bounds.take();
-        let verdict = bounds.as_ref().map_or(results.verdict, |bounds| results.verdict.and(bounds.verdict.into()));
+
         let urgent = match &bounds {
             Some(bounds) => bounds.most_urgent().first().map(|&row| results.flows[row].clone()),
             None => results.most_urgent().first().copied().cloned(),
@@ -148,12 +153,13 @@ impl Outcome {
             row.worst.take_if(|_| summary.flow.as_ref() != Some(&row.name) || summary.to.as_ref() != Some(&row.to));
         }
         let json = serde_json::value::to_raw_value(&results).expect("results have no keys but text");
-        Outcome { verdict, error: None, summary: Some(summary), results: Some(json) }
+        let finding = results.findings.into_iter().next().filter(|finding| finding.level != Level::Note);
+        Outcome { verdict: results.verdict, finding, error: None, summary: Some(summary), results: Some(json) }
     }
 
     /// A case that could not run.
     pub fn failed(error: impl ToString) -> Outcome {
-        Outcome { verdict: Verdict::None, error: Some(error.to_string()), summary: None, results: None }
+        Outcome { verdict: Verdict::None, finding: None, error: Some(error.to_string()), summary: None, results: None }
     }
 
     /// The results, or the fields of them that `T` has.

@@ -60,13 +60,17 @@ pub fn limit<'a>(
             (Some(cause), _) => format!("could not run ({cause})"),
             (None, Verdict::Pass) => "passes".into(),
             (None, Verdict::Fail) => "fails".into(),
+            (None, Verdict::Open) => "is open".into(),
             (None, Verdict::None) => "has no deadline to meet".into(),
         };
         format!("{} {what}", label(&value(position)))
     };
+    // A range with an end that is open may well hold a value that would pass.
+    let is_open = [verdict(0), verdict(last)].contains(&Verdict::Open);
+    let nowhere = if is_open { Verdict::Open } else { verdict(0).and(verdict(last)) };
     let (limit, beyond, finding, verdict) = match stand(last, &outcome) {
-        Stand::Needs(_) => (None, None, "the search was stopped".into(), Verdict::None),
-        Stand::Nowhere => (None, None, format!("{}, and {}", at(0), at(last)), verdict(0).and(verdict(last))),
+        Stand::Needs(_) => (None, None, "the search was stopped".into(), Verdict::Open),
+        Stand::Nowhere => (None, None, format!("{}, and {}", at(0), at(last)), nowhere),
         Stand::Found(good, None) => (Some(good), None, format!("{}, and is the range's end", at(good)), Verdict::Pass),
         Stand::Found(good, Some(bad)) => {
             (Some(good), Some(bad), format!("{}, and {}", at(good), at(bad)), Verdict::Pass)

@@ -1,0 +1,139 @@
+//! Finds the receivers that faults leave without a route, even if no frame happens to be sent then.
+
+use std::collections::BTreeMap;
+use std::rc::Rc;
+
+use wiretime_scenario::plan::{Before, ChainStep, Chains, Id, PortId, RowId, StopId, Window, numbered};
+
+use super::demand::is_down_for_good;
+use super::rates::Rates;
+use super::{Certainty, Defect};
+use crate::verdict::Kind;
+use crate::wording::time;
+use crate::{Plan, Time};
+
+/// A time in which a copy cannot get through, and a port that is down then.
+#[derive(Clone, Copy)]
+struct Outage {
+    window: Window,
+    port: PortId,
+}
+
+pub fn find(plan: &Plan, rates: &Rates) -> Vec<Defect> {
+    let mut groups: BTreeMap<(bool, String, Time), Vec<ChainStep>> = BTreeMap::new();
+    for (row, outage) in rows_without_route(plan) {
+        let goes_on = rates.frames[plan[row].flow.index()] > 0.0;
+        let is_certain = goes_on && outage.window.until == Time::NEVER;
+        groups
+            .entry((!is_certain, culprit(plan, outage.port), outage.window.from))
+            .or_default()
+            .push(ChainStep::Row(row));
+    }
+    let mut defects = Vec::new();
+    for ((is_uncertain, subject, from), strikes) in groups {
+        let when = if from == Time::ZERO { String::new() } else { format!(" at {}", time(from)) };
+        let text = format!("the way is cut when {subject} fails{when}");
+        let certainty = if is_uncertain { Certainty::InWorstCase } else { Certainty::Certain };
+        defects.push(Defect { kind: Kind::Cut, certainty, subject: subject.replace('`', ""), text, strikes });
+    }
+    for task in plan.control.tasks() {
+        if is_down_for_good(&task.processor.outages) && rates.jobs[task.index.0] > 0.0 {
+            let subject = task.processor.name.clone();
+            let text = format!("task `{}` stops for good when `{subject}` fails", task.plan.name);
+            let strikes = vec![ChainStep::Task(task.index)];
+            defects.push(Defect { kind: Kind::Cut, certainty: Certainty::Certain, subject, text, strikes });
+        }
+    }
+    defects
+}
+
+/// The rows that have no route at some time, with those that they set off, and whether that is for good.
+pub(crate) fn cut_rows(plan: &Plan, chains: &Chains) -> BTreeMap<ChainStep, bool> {
+    let mut rows: Vec<_> = rows_without_route(plan)
+        .into_iter()
+        .map(|(row, it)| (ChainStep::Row(row), it.window.until == Time::NEVER))
+        .collect();
+    let mut cut = chains.downstream(rows.clone());
+    rows.retain(|&(_, is_for_good)| is_for_good);
+    cut.extend(chains.downstream(rows));
+    cut
+}
+
+/// The device or link whose fault takes a port down.
+fn culprit(plan: &Plan, port: PortId) -> String {
+    let ends = [&plan[plan[port].device], &plan[plan.beyond(port)]];
+    match ends.iter().find(|device| !device.outages.is_empty()) {
+        Some(device) => format!("`{}`", device.name),
+        None => {
+            let cable = plan[port].link.map(|link| plan[link].name.clone());
+            format!("link `{}`", cable.unwrap_or_else(|| format!("{}-{}", ends[0].name, ends[1].name)))
+        }
+    }
+}
+
+/// Each row that has no route at some time before its flow ends, with the outage that lasts the latest.
+fn rows_without_route(plan: &Plan) -> BTreeMap<RowId, Outage> {
+    let mut rows = BTreeMap::new();
+    if plan.ports.iter().all(|port| port.outages.is_empty()) {
+        return rows;
+    }
+    // By hop: when the spanning tree that it belongs to is in force, and the outages on the way within that time.
+    let mut ways: Vec<(Window, Rc<[Outage]>)> = Vec::with_capacity(plan.hops.len());
+    let at_stop = |stop: StopId, ways: &[(Window, Rc<[Outage]>)]| {
+        let copies = plan[stop].arrivals.iter().map(|hop| ways[hop.index()].clone());
+        copies.reduce(|(epoch, first), (_, second)| (epoch, both_down(&first, &second)))
+    };
+    for hop in &plan.hops {
+        let (epoch, mut outages) = match hop.before {
+            Before::Hop(before) => ways[before.index()].clone(),
+            Before::Stop(stop) => at_stop(stop, &ways).unwrap_or_else(|| {
+                let epoch = plan[hop.flow].roots.partition_point(|&root| root < stop);
+                let until = plan.epochs.get(epoch + 1).copied().unwrap_or(Time::NEVER);
+                (Window { from: plan.epochs[epoch], until }, Rc::default())
+            }),
+        };
+        let own = &plan[hop.port].outages.0;
+        if !own.is_empty() {
+            let own = own.iter().filter_map(|&window| Some(Outage { window: overlap(window, epoch)?, port: hop.port }));
+            outages = merged(outages.iter().copied().chain(own).collect());
+        }
+        ways.push((epoch, outages));
+    }
+    for (id, stop) in numbered::<StopId, _>(&plan.stops) {
+        let Some((row, (_, outages))) = stop.row.zip(at_stop(id, &ways)) else { continue };
+        let flow_ends = plan[plan[row].flow].timing.until;
+        // Stops come in the order of their spanning trees, so a later outage replaces an earlier one.
+        rows.extend(outages.iter().rfind(|outage| outage.window.from < flow_ends).map(|&outage| (row, outage)));
+    }
+    rows
+}
+
+fn overlap(a: Window, b: Window) -> Option<Window> {
+    Some(Window { from: a.from.max(b.from), until: a.until.min(b.until) }).filter(|it| it.from < it.until)
+}
+
+/// In order of time, with those that overlap joined.
+fn merged(mut outages: Vec<Outage>) -> Rc<[Outage]> {
+    outages.sort_by_key(|outage| outage.window.from);
+    outages.dedup_by(|next, kept| {
+        let overlaps = next.window.from <= kept.window.until;
+        if overlaps {
+            kept.window.until = kept.window.until.max(next.window.until);
+        }
+        overlaps
+    });
+    outages.into()
+}
+
+/// The times in which neither of two copies gets through.
+fn both_down(first: &[Outage], second: &[Outage]) -> Rc<[Outage]> {
+    let mut both = Vec::new();
+    for a in first {
+        let later = &second[second.partition_point(|b| b.window.until <= a.window.from)..];
+        for b in later.iter().take_while(|b| b.window.from < a.window.until) {
+            let port = if b.window.from > a.window.from { b.port } else { a.port };
+            both.extend(overlap(a.window, b.window).map(|window| Outage { window, port }));
+        }
+    }
+    both.into()
+}

@@ -1,0 +1,166 @@
+//! Follows the long-run traffic of every flow through the network, flooded copies included.
+
+use std::collections::HashMap;
+
+use wiretime_scenario::plan::{
+    Before, Chains, DeviceId, GAP_BYTES, HopId, Id, Outages, Place, PortId, Role, StopId, numbered,
+};
+
+use super::rates::Rates;
+use crate::{Plan, Time};
+
+/// What is offered to one Ethernet queue, in a second.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct QueueDemand {
+    pub frames: f64,
+    /// With preambles and gaps.
+    pub bits: f64,
+    /// The same for its shortest frame. 0 if no flow uses the queue.
+    pub least_bits: u32,
+}
+
+/// Somewhere that frames wait.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum Waiting {
+    /// A queue of an Ethernet port.
+    Queue(PortId, u8),
+    /// A switch's shared fabric.
+    Fabric(DeviceId),
+    /// A bus, to which this hop hands its frames.
+    Bus(HopId),
+}
+
+/// The part of its frames that gets through each place where not all do.
+pub type Shares = HashMap<Waiting, f64>;
+
+/// What is offered to every place where frames wait, in a second.
+pub struct Demand {
+    /// By port and queue.
+    pub queues: Vec<[QueueDemand; 8]>,
+    /// By device, the bits that enter its fabric.
+    pub fabrics: Vec<f64>,
+    /// By hop, the frames that are offered to it.
+    pub hops: Vec<f64>,
+    /// By row, the part of the flow's frames that arrives.
+    pub delivered: Vec<f64>,
+}
+
+/// Whether something stays down to the end of time.
+pub fn is_down_for_good(outages: &Outages) -> bool {
+    outages.0.iter().any(|window| window.until == Time::NEVER)
+}
+
+/// Where a frame waits before it leaves by a port. The ports of a medium only hand frames out.
+pub fn waiting_at(plan: &Plan, port: PortId, place: Place, priority: u32) -> Option<Waiting> {
+    match (plan[plan[port].device].role, plan[plan.beyond(port)].role) {
+        (Role::Bus | Role::Segment, _) => None,
+        (_, Role::Bus) => place.hop().map(Waiting::Bus),
+        _ => Some(Waiting::Queue(port, plan[port].queue_of(priority.min(7) as u8))),
+    }
+}
+
+impl Demand {
+    /// The traffic on the last spanning tree, once every lasting fault has struck.
+    pub fn new(plan: &Plan, rates: &Rates, shares: &Shares) -> Demand {
+        let mut walk = Walk {
+            plan,
+            shares,
+            demand: Demand {
+                queues: vec![Default::default(); plan.ports.len()],
+                fabrics: vec![0.0; plan.devices.len()],
+                hops: vec![0.0; plan.hops.len()],
+                delivered: vec![0.0; plan.rows.len()],
+            },
+            pending: Vec::new(),
+        };
+        // By hop, the part of the flow's frames that reaches the far end. A hop comes after those that lead to it.
+        let mut reaching = vec![0.0; plan.hops.len()];
+        let at_stop = |stop: StopId, reaching: &[f64]| {
+            plan[stop].arrivals.iter().map(|hop| reaching[hop.index()]).fold(0.0, f64::max)
+        };
+        for (id, hop) in numbered::<HopId, _>(&plan.hops) {
+            let flow = &plan[hop.flow];
+            let part = match hop.before {
+                Before::Stop(stop) if flow.roots.last() == Some(&stop) => 1.0,
+                Before::Stop(stop) => at_stop(stop, &reaching),
+                Before::Hop(before) => reaching[before.index()] * walk.share(Waiting::Fabric(plan[hop.port].device)),
+            };
+            let stream = Stream { frames: rates.frames[hop.flow.index()], bytes: hop.bytes, priority: flow.priority };
+            walk.demand.hops[id.index()] = stream.frames * part;
+            reaching[id.index()] = walk.send(stream, hop.port, id.into(), part);
+            while let Some((port, place, part)) = walk.pending.pop() {
+                walk.send(stream, port, place, part);
+            }
+        }
+        for (id, stop) in numbered::<StopId, _>(&plan.stops) {
+            if let Some(row) = stop.row {
+                walk.demand.delivered[row.index()] += at_stop(id, &reaching);
+            }
+        }
+        walk.demand
+    }
+}
+
+/// One flow as it is released.
+#[derive(Clone, Copy)]
+struct Stream {
+    frames: f64,
+    bytes: u16,
+    priority: u32,
+}
+
+struct Walk<'a> {
+    plan: &'a Plan,
+    shares: &'a Shares,
+    demand: Demand,
+    /// Flooded copies that no receiver waits for, each with its part of the flow's frames.
+    pending: Vec<(PortId, Place, f64)>,
+}
+
+impl Walk<'_> {
+    fn share(&self, waiting: Waiting) -> f64 {
+        if self.shares.is_empty() { 1.0 } else { self.shares.get(&waiting).copied().unwrap_or(1.0) }
+    }
+
+    /// Offers a part of a flow's frames to a port, and gives the part that gets to the far end.
+    fn send(&mut self, stream: Stream, port: PortId, place: Place, part: f64) -> f64 {
+        let plan = self.plan;
+        if is_down_for_good(&plan[port].outages) {
+            return 0.0;
+        }
+        let waiting = waiting_at(plan, port, place, stream.priority);
+        if let Some(Waiting::Queue(port, queue)) = waiting {
+            let bits = 8 * (u32::from(stream.bytes) + (plan.profile.lead_bytes() + GAP_BYTES) as u32);
+            let queue = &mut self.demand.queues[port.index()][usize::from(queue)];
+            queue.frames += stream.frames * part;
+            queue.bits += stream.frames * part * f64::from(bits);
+            queue.least_bits = if queue.least_bits == 0 { bits } else { queue.least_bits.min(bits) };
+        }
+        let through = part * waiting.map_or(1.0, |waiting| self.share(waiting));
+        if place == Place::NOWHERE || stream.frames * through == 0.0 {
+            return through;
+        }
+        let next = plan.beyond(port);
+        let onward = through * self.share(Waiting::Fabric(next));
+        let mut is_passed_on = false;
+        plan.fan_out(place, plan[port].peer, |port, place| {
+            is_passed_on = true;
+            if place.hop().is_none() {
+                self.pending.push((port, place, onward));
+            }
+        });
+        if is_passed_on {
+            self.demand.fabrics[next.index()] += stream.frames * through * 8.0 * f64::from(stream.bytes);
+        }
+        through
+    }
+}
+
+/// How many frames go onto links and buses in a second, which is what a run costs.
+pub(crate) fn frames_per_second(plan: &Plan, chains: &Chains) -> f64 {
+    let rates = Rates::unhindered(plan, chains);
+    let demand = Demand::new(plan, &rates, &Shares::new());
+    let on_ethernet: f64 = demand.queues.iter().flatten().map(|queue| queue.frames).sum();
+    let on_buses: f64 = plan.buses.iter().flat_map(|bus| &bus.messages).map(|it| demand.hops[it.hop.index()]).sum();
+    on_ethernet + on_buses + rates.jobs.iter().sum::<f64>()
+}

@@ -1,0 +1,139 @@
+//! Finds the deadlines that are missed even in an idle network, and on an idle processor.
+
+use std::collections::HashMap;
+
+use wiretime_scenario::bus::Access;
+use wiretime_scenario::control::{Action, TaskOn};
+use wiretime_scenario::plan::{Before, ChainStep, GAP_BYTES, HEADER_BYTES, Hop, HopId, Id, RowId, StopId, numbered};
+
+use super::{Certainty, Defect};
+use crate::verdict::Kind;
+use crate::wording::time;
+use crate::{Plan, Time};
+
+/// The best that one copy of a flow's largest frame can do.
+#[derive(Clone, Copy, Default)]
+struct Best {
+    /// From its release.
+    delay: Time,
+    /// How long it holds the slowest link on the way, which is how closely frames can follow each other.
+    pace: Time,
+}
+
+impl Best {
+    fn either(self, other: Best) -> Best {
+        Best { delay: self.delay.min(other.delay), pace: self.pace.min(other.pace) }
+    }
+
+    fn after(self, time: Time) -> Best {
+        Best { delay: self.delay.saturating_add(time), ..self }
+    }
+}
+
+pub fn find(plan: &Plan) -> Vec<Defect> {
+    let mut defects = Vec::new();
+    let mut add = |subject: &String, text: String, strikes: Vec<ChainStep>| {
+        let (kind, certainty) = (Kind::LeastDelay, Certainty::Certain);
+        defects.push(Defect { kind, certainty, subject: subject.clone(), text, strikes });
+    };
+    let best = best_by_row(plan);
+    for flow in &plan.flows {
+        let Some(deadline) = flow.deadline else { continue };
+        let too_slow: Vec<RowId> = flow.rows.iter().filter(|&row| least_delay(plan, &best, row) > deadline).collect();
+        if let Some(&worst) = too_slow.iter().max_by_key(|&&row| least_delay(plan, &best, row)) {
+            let (least, to) = (time(least_delay(plan, &best, worst)), &plan[plan[worst].to].name);
+            let text = format!("it needs {least} to reach `{to}` even in an idle network, and has {}", time(deadline));
+            add(&flow.name, text, too_slow.into_iter().map(ChainStep::Row).collect());
+        }
+    }
+    for task in plan.control.tasks() {
+        // Deadlines and sleeps are on the processor's clock.
+        let least = Time::from_secs_f64(least_response(task) * (1.0 - 1e-9));
+        if let Some(deadline) = task.plan.deadline.filter(|&deadline| least > deadline) {
+            let text = format!("a job needs {} even on an idle processor, and has {}", time(least), time(deadline));
+            add(&task.plan.name, text, vec![ChainStep::Task(task.index)]);
+        }
+    }
+    defects
+}
+
+/// In seconds on the processor's clock. A job may end at a `try_fetch`.
+fn least_response(task: TaskOn) -> f64 {
+    let steps = task.plan.steps().iter().take_while(|action| !matches!(action, Action::TryFetch(_)));
+    let time = |action: &Action| match action {
+        Action::Compute(shortest, _) => {
+            shortest.as_secs_f64() / task.processor.speed * (1.0 + task.processor.clock_drift)
+        }
+        Action::Sleep(time) => time.as_secs_f64(),
+        _ => 0.0,
+    };
+    steps.map(time).sum()
+}
+
+/// From the start of its chain, for the last frame of a burst.
+fn least_delay(plan: &Plan, best: &[Option<Best>], row: RowId) -> Time {
+    let timing = &plan[plan[row].flow].timing;
+    let own = best[row.index()].unwrap_or_default();
+    let falls_behind = if timing.jitter == Time::ZERO { own.pace.saturating_sub(timing.spacing) } else { Time::ZERO };
+    let mut delay =
+        own.delay.saturating_add(Time::ps(falls_behind.as_ps().saturating_mul(u64::from(timing.burst - 1))));
+    for trigger in std::iter::successors(timing.trigger, |trigger| plan[plan[trigger.row].flow].timing.trigger) {
+        // Of a trigger with frames of several sizes, only a small one may count.
+        let is_one_size = plan[plan[trigger.row].flow].timing.shortfalls.is_empty();
+        let before = best[trigger.row.index()].filter(|_| is_one_size).unwrap_or_default();
+        delay = delay.saturating_add(trigger.reaction).saturating_add(before.delay);
+    }
+    delay
+}
+
+/// The best over all copies and spanning trees.
+fn best_by_row(plan: &Plan) -> Vec<Option<Best>> {
+    let mut on_bus = HashMap::new();
+    for bus in &plan.buses {
+        // A PROFINET row takes a time of its own whatever the frame's size, and other frames are cut through.
+        let is_timed_by_size = !matches!(bus.access, Access::Profinet(_));
+        let rounded_down = |it: &wiretime_scenario::bus::Message| it.duration.time().saturating_sub(Time::ps(2));
+        on_bus.extend(bus.messages.iter().filter(|_| is_timed_by_size).map(|it| (it.hop, rounded_down(it))));
+    }
+    // When a hop's frame can start, and the time from then until the far end has all of it.
+    let mut starts: Vec<(Best, Time)> = Vec::with_capacity(plan.hops.len());
+    let at_stop = |stop: StopId, starts: &[(Best, Time)]| {
+        let copies = plan[stop].arrivals.iter().map(|hop| starts[hop.index()].0.after(starts[hop.index()].1));
+        Some(copies.reduce(Best::either)?.after(plan[plan[stop].device].receive_delay))
+    };
+    for (id, hop) in numbered::<HopId, _>(&plan.hops) {
+        let device = &plan[plan[hop.port].device];
+        let start = match hop.before {
+            Before::Stop(stop) => at_stop(stop, &starts).unwrap_or_default().after(device.send_delay),
+            Before::Hop(before) => {
+                let ((start, whole), link) = (starts[before.index()], plan[before].port);
+                let header = || plan[link].rate.time_for((plan.profile.lead_bytes() + HEADER_BYTES) * 8);
+                let cut_through = plan.cuts_through(link, hop.port).then(|| header() + plan[link].propagation);
+                start.after(cut_through.unwrap_or(whole)).after(device.latency)
+            }
+        };
+        let (whole, pace) = match plan.is_ethernet(hop.port) {
+            true => on_ethernet(plan, hop),
+            false => on_bus.get(&id).map_or(Default::default(), |&time| (time, time)),
+        };
+        starts.push((Best { pace: start.pace.max(pace), ..start }, whole));
+    }
+    let mut rows: Vec<Option<Best>> = vec![None; plan.rows.len()];
+    for (id, stop) in numbered::<StopId, _>(&plan.stops) {
+        if let Some((row, best)) = stop.row.zip(at_stop(id, &starts)) {
+            rows[row.index()] = Some(rows[row.index()].map_or(best, |other| other.either(best)));
+        }
+    }
+    rows
+}
+
+/// The time until the far end has all of a frame, and how long the frame holds the link.
+fn on_ethernet(plan: &Plan, hop: &Hop) -> (Time, Time) {
+    let port = &plan[hop.port];
+    if plan[port.device].role.is_medium() {
+        return Default::default();
+    }
+    let bytes = plan.profile.lead_bytes() + u64::from(hop.bytes);
+    let pace = port.rate.time_for((bytes + GAP_BYTES) * 8).saturating_sub(Time::ps(1));
+    (port.rate.time_for(bytes * 8) + port.propagation, pace)
+}

@@ -1,0 +1,56 @@
+//! What is wrong with a plan whatever its run shows.
+
+mod buses;
+mod cuts;
+mod deadlock;
+mod demand;
+mod least_delay;
+mod messages;
+mod overload;
+mod ports;
+mod processors;
+mod rates;
+
+use wiretime_scenario::plan::{ChainStep, Chains};
+
+pub(crate) use cuts::cut_rows;
+pub(crate) use demand::frames_per_second;
+
+use crate::Plan;
+use crate::verdict::Kind;
+use rates::Rates;
+
+/// How surely a defect keeps a requirement from being met.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Certainty {
+    /// In every run that is long enough.
+    Certain,
+    /// With some offsets or draws.
+    InWorstCase,
+    /// It cannot be ruled out.
+    Possible,
+}
+
+/// One result of a static check.
+#[derive(Clone, Debug)]
+pub(crate) struct Defect {
+    pub kind: Kind,
+    pub certainty: Certainty,
+    /// The port, bus, processor or flow.
+    pub subject: String,
+    pub text: String,
+    /// The rows and tasks that it strikes directly.
+    pub strikes: Vec<ChainStep>,
+}
+
+/// Makes every static check.
+pub(crate) fn defects(plan: &Plan, chains: &Chains) -> Vec<Defect> {
+    let rates = Rates::unhindered(plan, chains);
+    let mut defects = cuts::find(plan, &rates);
+    defects.extend(overload::find(plan, chains, rates));
+    defects.extend(messages::unfinished(plan));
+    defects.extend(messages::never_sent(plan, chains));
+    defects.extend(least_delay::find(plan));
+    defects.extend(deadlock::find(plan));
+    defects
+}

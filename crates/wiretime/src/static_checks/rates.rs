@@ -1,0 +1,139 @@
+//! How many frames and jobs come in a second, on average over a run without end.
+//!
+//! These must not be too high, since they can fail a design. Traffic that ends counts as none.
+
+use std::collections::BTreeMap;
+
+use wiretime_scenario::control::TaskPlan;
+use wiretime_scenario::plan::{ChainStep, Chains, Id, Influence, RandomGap, Timing};
+
+use crate::{Plan, Time};
+
+/// Stands for events that can always come, but of which no number is certain.
+const TRICKLE: f64 = 1e-30;
+
+/// The long-run rates of one plan, in a second.
+pub struct Rates {
+    /// By flow.
+    pub frames: Vec<f64>,
+    /// By task.
+    pub jobs: Vec<f64>,
+}
+
+impl Rates {
+    /// The rates if every frame is delivered and every job is done.
+    pub fn unhindered(plan: &Plan, chains: &Chains) -> Rates {
+        Rates::new(plan, chains, &|_| 1.0)
+    }
+
+    /// `share` gives the part of a row's frames that is delivered, and the part of a task's jobs that is done.
+    pub fn new(plan: &Plan, chains: &Chains, share: &dyn Fn(ChainStep) -> f64) -> Rates {
+        let mut events: Vec<f64> = plan.flows.iter().map(|flow| own_events(&flow.timing)).collect();
+        plan.flows_sent_by_tasks().into_iter().for_each(|flow| events[flow.index()] = 0.0);
+        let mut jobs: Vec<f64> =
+            plan.control.tasks().map(|task| own_jobs(task.plan) * (1.0 + task.processor.clock_drift)).collect();
+        let mut caused: BTreeMap<ChainStep, f64> = BTreeMap::new();
+        let mut woken: BTreeMap<ChainStep, f64> = BTreeMap::new();
+        for step in chains.in_order() {
+            let mut rate = caused.get(&step).copied().unwrap_or(0.0);
+            match step {
+                ChainStep::Flow(flow) => events[flow.index()] += rate,
+                ChainStep::Task(task) => {
+                    // A job that waits for another task gets on no faster than it is woken.
+                    jobs[task.0] = (jobs[task.0] + rate).min(woken.get(&step).copied().unwrap_or(f64::INFINITY));
+                    rate = jobs[task.0] * share(step);
+                }
+                ChainStep::Row(row) => {
+                    let flow = plan[row].flow;
+                    rate = frames(&plan[flow].timing, events[flow.index()]) * share(step);
+                }
+                ChainStep::Mailbox(..) | ChainStep::Semaphore(..) | ChainStep::Event(..) => {}
+                ChainStep::Variable(_) | ChainStep::Plant(_) => {}
+            }
+            for &(effect, influence) in chains.effects(step) {
+                let rate = match (step, effect) {
+                    // Repeats and heartbeats start a task, but not a flow.
+                    (ChainStep::Row(row), ChainStep::Flow(next)) => {
+                        let (flow, every) = (plan[row].flow, plan[next].timing.trigger.map_or(1, |it| it.every));
+                        let firsts =
+                            if plan[flow].timing.has_copies() { events[flow.index()] * share(step) } else { rate };
+                        firsts / f64::from(every)
+                    }
+                    _ => rate,
+                };
+                match influence {
+                    Influence::Causes => *caused.entry(effect).or_default() += rate,
+                    Influence::Wakes => *woken.entry(effect).or_default() += rate,
+                    Influence::Feeds => {}
+                }
+            }
+        }
+        let frames = plan.flows.iter().zip(events).map(|(flow, events)| frames(&flow.timing, events));
+        Rates { frames: frames.collect(), jobs }
+    }
+}
+
+fn per_second(gap: Time) -> f64 {
+    1.0 / gap.as_secs_f64()
+}
+
+fn own_jobs(task: &TaskPlan) -> f64 {
+    task.period.map_or(0.0, per_second) + task.crossing.map_or(0.0, |_| TRICKLE)
+}
+
+fn own_events(timing: &Timing) -> f64 {
+    if timing.until != Time::NEVER {
+        return 0.0;
+    }
+    let periodic = timing.periodic.map_or(0.0, |frequency| frequency.cycles as f64 * 1e12 / frequency.ps as f64);
+    let random = timing.random.map_or(0.0, |gap| 1.0 / mean_gap(gap, timing.min_gap.as_secs_f64()));
+    periodic + random + if timing.on_demand { TRICKLE } else { 0.0 }
+}
+
+/// The mean of a random gap that is stretched to at least `least` seconds.
+fn mean_gap(gap: RandomGap, least: f64) -> f64 {
+    match gap {
+        RandomGap::Exponential(mean) => least + mean.as_secs_f64() * libm::exp(-least / mean.as_secs_f64()),
+        RandomGap::Uniform(low, high) => {
+            let (low, high) = (low.as_secs_f64(), high.as_secs_f64());
+            if least <= low || low == high {
+                least.max(low.midpoint(high))
+            } else {
+                least + (high - least).max(0.0).powi(2) / (2.0 * (high - low))
+            }
+        }
+    }
+}
+
+/// The frames that so many events bring, with their bursts, repeats and heartbeats.
+fn frames(timing: &Timing, events: f64) -> f64 {
+    if timing.until != Time::NEVER {
+        return 0.0;
+    }
+    if timing.burst == u32::MAX {
+        // A babbling node never gets to the end of its burst.
+        return per_second(timing.spacing);
+    }
+    if timing.burst > 1 {
+        return (events * f64::from(timing.burst)).min(per_second(timing.spacing));
+    }
+    // An event cuts the copies of the one before short.
+    let least_gap = match (timing.periodic, timing.random) {
+        (Some(frequency), None) => frequency.period(),
+        (None, Some(RandomGap::Uniform(low, _))) => low.max(timing.min_gap),
+        (None, Some(RandomGap::Exponential(_))) => timing.min_gap,
+        (None, None) if events > TRICKLE => Time::from_secs_f64(1.0 / events),
+        (None, None) | (Some(_), Some(_)) => Time::ZERO,
+    };
+    let mut age = Time::ZERO;
+    let mut copies = 0;
+    for &gap in &timing.repeats {
+        age = age.saturating_add(gap);
+        copies += u64::from(age < least_gap);
+    }
+    let Some(heartbeat) = timing.heartbeat else { return events * (1 + copies) as f64 };
+    copies += least_gap.saturating_sub(age).as_ps().saturating_sub(1) / heartbeat.as_ps();
+    let longest_silence =
+        if events > TRICKLE { timing.repeats.iter().copied().fold(heartbeat, Time::max) } else { heartbeat };
+    (events * (1 + copies) as f64).max(per_second(longest_silence))
+}
