@@ -9,7 +9,7 @@ use std::sync::Arc;
 use wiretime::bounds::{WitnessOptions, witness};
 use wiretime::net::Post;
 use wiretime::sweep::Sweep;
-use wiretime::{Deliveries, Observer, Plan, RunOptions, Session, Signals, Tap, Time, write_json};
+use wiretime::{Deliveries, Document, Observer, RunOptions, Session, Signals, Tap, Time, write_json};
 use wiretime_report::{Trace, TraceOptions};
 
 type Outcome<T = ()> = Result<T, Box<dyn std::error::Error>>;
@@ -38,7 +38,7 @@ fn main() -> Outcome {
             let document = document()?;
             output.write_all(wiretime_report::run(&document, &Arc::new(document.plan()?), &options)?.1.as_bytes())?
         }
-        "exchange" => writeln!(output, "{}", exchange(document()?.plan()?, argument.parse()?)?)?,
+        "exchange" => writeln!(output, "{}", exchange(&document()?, argument.parse()?)?)?,
         _ => {
             let plan = plan()?;
             let mut observer: Box<dyn Observer> = match job.as_str() {
@@ -55,9 +55,10 @@ fn main() -> Outcome {
 }
 
 /// Sends a value each millisecond on the first flow, and adds up the values that arrive.
-fn exchange(plan: Plan, messages: u32) -> Outcome<f64> {
-    let (flow, node) = (plan.rows[0].flow, plan.rows[0].to);
-    let (mut session, mut sum) = (Session::new(plan, 0)?, 0.0);
+fn exchange(document: &Document, messages: u32) -> Outcome<f64> {
+    let (mut session, mut sum) = (Session::new(document, 0)?, 0.0);
+    let row = &session.simulation().plan().rows[0];
+    let (flow, node) = (row.flow, row.to);
     for number in 0..messages {
         session.send(session.now(), Post { flow, values: vec![number.into()], ..Post::default() })?;
         session.advance(session.now() + Time::ms(1))?;

@@ -201,7 +201,8 @@ package Interfaces "Connectors, and what the blocks have in common"
     parameter Integer from(min = 0) = 0 "Sending node, or 0 for any";
     PortIn port annotation(Placement(transformation(extent = {{-120, -10}, {-100, 10}})));
     BooleanOutput arrived = change(count) "True for an instant at each delivery" annotation(Placement(transformation(extent = {{100, -70}, {120, -50}})));
-    Integer count(start = 0, fixed = true) "Messages received";
+    Integer count(start = 0, fixed = true) "Messages received, modulo 2^31";
+    discrete Real total(start = 0, fixed = true) "Messages received";
     discrete Real delay(unit = "s", start = 0, fixed = true) "How long the latest took";
   protected
     parameter Integer width;
@@ -213,7 +214,7 @@ package Interfaces "Connectors, and what the blocks have in common"
     port.unused = 0;
   algorithm
     when news then
-      (values, count, delay) := Internal.receive(port.address, from, width);
+      (values, count, total, delay) := Internal.receive(port.address, from, width);
       seen := port.deliveries;
     end when;
     annotation(

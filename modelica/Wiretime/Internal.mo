@@ -67,8 +67,9 @@ package Internal "The calls into wiretime"
     input Integer from, n;
     output Real y[n];
     output Integer count;
+    output Real total;
     output Real delay;
-    external "C" wiretime_receive(address, from, y, size(y, 1), count, delay)
+    external "C" wiretime_receive(address, from, y, size(y, 1), count, total, delay)
       annotation(Include = "#include \"wiretime_modelica.c\"", IncludeDirectory = "modelica://Wiretime/Resources/Include");
   end receive;
 

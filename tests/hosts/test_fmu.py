@@ -152,6 +152,14 @@ def test_a_periodic_flow_carries_an_array_past_the_scenarios_end(export):
     assert net["next_event"] == 0.0337
 
 
+def test_a_fault_after_the_scenarios_end_happens(export):
+    path = export(BUS + "fault.down = { device = 'b', at = '2s' }")
+    net = Importer(path).begin()
+    net.fmu.doStep(0, 3)
+    counts = [net[f"{ODD}.b.{name}"] for name in ("received", "lost", "received_total", "lost_total")]
+    assert (counts, float(net.description.defaultExperiment.stopTime)) == ([200, 100, 200, 100], 1)
+
+
 @pytest.mark.parametrize("export", ["3"], indirect=True)
 def test_a_step_can_end_at_a_delivery(export):
     net = Importer(export(BUS), early_return_allowed=True).begin()

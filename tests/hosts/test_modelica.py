@@ -35,7 +35,9 @@ def program(wiretime, tmp_path_factory):
     library, folder = tmp_path_factory.mktemp("my library"), tmp_path_factory.mktemp("checks")
     wiretime("modelica", library)
     (folder / "bay.toml").write_text(
+        "duration = '100ms'\n"
         "switch.bay.ports = ['relay', 'breaker', 'meter']\n"
+        "fault.cut = { link = 'bay-relay', at = '495ms', until = '595ms' }\n"
         "flow.load = { from = 'meter', to = 'breaker', size = '1000B', period = '10ms', offset = '5ms' }"
     )
     files = [library / "Wiretime/package.mo", Path(__file__).with_name("Checks.mo")]
@@ -58,6 +60,11 @@ def test_the_loop_matches_the_native_one(result, native_servo, loop):
     native = native_servo(*settings) if loop == "csmaCd" else native_servo(*settings, NO_CONTENTION, *ACTUATOR)
     ours = by_millisecond(result, f"{loop}.servo.y")
     assert [ours[ms] for ms in range(1000)] == pytest.approx([native[ms] for ms in range(1000)], abs=1e-6)
+
+
+def test_a_fault_after_the_scenarios_end_happens(result):
+    """Of the 100 messages, the cut takes those from 500 ms to 590 ms."""
+    assert [result[f"ethernet.receiver.{name}"][-1] for name in ("count", "total")] == [90, 90]
 
 
 def test_no_network_is_ever_ahead_of_the_solver(result):
@@ -115,7 +122,6 @@ def test_802_15_4_and_ethernet_take_their_standard_times(result):
     assert delays - {0} == {320 * periods + 128 + 192 + 70 * 32 for periods in range(8)}
     # Twice 72 bytes and 100 m, and the switch. The scenario's own frames do not reach the block.
     assert result["ethernet.receiver.delay"][-1] == pytest.approx(2 * (5.76e-6 + 0.5e-6) + 10e-6)
-    assert result["ethernet.receiver.count"][-1] == 100
 
 
 def test_a_mistake_ends_the_simulation_with_its_cause(program):

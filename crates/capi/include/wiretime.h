@@ -49,7 +49,7 @@ typedef struct wt_message {
   // How many messages before it were dropped unread. A node keeps the newest 10000.
   uint64_t unread;
   // Its number in the flow, from 0.
-  uint32_t seq;
+  uint64_t seq;
 } wt_message;
 
 #ifdef __cplusplus
@@ -82,7 +82,7 @@ int wt_set(int id, const char *setting);
 // `keys` are those of a scenario's flow, as in "size = '80bit', id = 5". With a period or gap it sends by itself.
 int wt_add_flow(int id, const char *name, const char *from, const char *to, const char *keys);
 
-// Checks the network and starts it at time 0. Its flows go on for 30 days, whatever the scenario's duration.
+// Checks the network and starts it at time 0. Its flows and faults go on for 30 days, whatever the scenario's duration.
 int wt_start(int id);
 
 // Frees a network and its id.

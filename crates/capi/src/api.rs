@@ -45,7 +45,7 @@ pub struct wt_message {
     /// How many messages before it were dropped unread. A node keeps the newest 10000.
     pub unread: u64,
     /// Its number in the flow, from 0.
-    pub seq: u32,
+    pub seq: u64,
 }
 
 /// A saved state of a network.
@@ -130,12 +130,12 @@ pub unsafe extern "C" fn wt_add_flow(
     })
 }
 
-/// Checks the network and starts it at time 0. Its flows go on for 30 days, whatever the scenario's duration.
+/// Checks the network and starts it at time 0. Its flows and faults go on for 30 days, whatever the scenario's duration.
 #[unsafe(no_mangle)]
 pub extern "C" fn wt_start(id: c_int) -> c_int {
     let start = |network: &mut Network| {
         let Network::Draft(draft) = network else { return Err(started(id)) };
-        *network = Network::Running(Box::new(Hosted::start(draft.plan()?)?));
+        *network = Network::Running(Box::new(Hosted::start(draft.document())?));
         Ok(())
     };
     guard(|| NETWORKS.with(id, start))

@@ -4,7 +4,7 @@ use std::path::Path;
 
 use toml::{Table, Value};
 use wiretime::scenario::{displaces, limits};
-use wiretime::{Document, Plan, Setting};
+use wiretime::{Document, Setting};
 
 use crate::boundary::{Failure, Outcome};
 
@@ -81,8 +81,8 @@ impl Draft {
         Ok(())
     }
 
-    pub fn plan(&self) -> Outcome<Plan> {
-        Ok(self.document.plan()?)
+    pub fn document(&self) -> &Document {
+        &self.document
     }
 }
 

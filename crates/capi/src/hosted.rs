@@ -7,7 +7,7 @@ use std::sync::Arc;
 use wiretime::net::{Command, Post};
 use wiretime::scenario::nearest;
 use wiretime::scenario::plan::{DeviceId, FlowId, Id, Role, numbered};
-use wiretime::{Plan, Refusal, Session, Time};
+use wiretime::{Document, Refusal, Session, Time};
 
 use crate::api::{WT_PAST, WT_SMALL_BUFFER, wt_message};
 use crate::boundary::{Failure, Outcome, c_string};
@@ -35,14 +35,16 @@ pub(crate) struct Hosted {
 }
 
 impl Hosted {
-    pub fn start(plan: Plan) -> Outcome<Hosted> {
+    pub fn start(document: &Document) -> Outcome<Hosted> {
+        let session = Session::new(document, 0)?;
+        let plan = session.simulation().plan();
         let nodes = numbered(&plan.devices).filter(|(_, device)| device.role == Role::Node);
         let names = Names {
             nodes: nodes.map(|(id, device)| (device.name.clone(), id)).collect(),
             flows: numbered(&plan.flows).map(|(id, flow)| (flow.name.clone(), id)).collect(),
             for_c: plan.flows.iter().map(|flow| [c_string(&flow.name), c_string(&plan[flow.from].name)]).collect(),
         };
-        Ok(Hosted { session: Session::new(plan, 0)?, names: Arc::new(names) })
+        Ok(Hosted { session, names: Arc::new(names) })
     }
 
     pub fn save(&self) -> Outcome<Hosted> {

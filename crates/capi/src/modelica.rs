@@ -8,7 +8,7 @@ use std::collections::BTreeMap;
 use std::ffi::{c_char, c_int};
 use std::sync::atomic::{AtomicI32, Ordering};
 
-use wiretime::net::{Command, Post};
+use wiretime::net::{Command, Network, Post};
 use wiretime::scenario::bus::Point;
 use wiretime::scenario::plan::{DeviceId, FlowId, Id, numbered};
 use wiretime::{Session, Time};
@@ -79,7 +79,7 @@ impl Block {
 impl Running {
     fn start(mut draft: Draft, senders: &BTreeMap<String, Sender>) -> Outcome<Running> {
         senders.iter().try_for_each(|(name, it)| draft.add_flow(name, &it.from, &it.to, &it.keys))?;
-        let plan = draft.plan()?;
+        let plan = Session::endless_plan(draft.document())?;
         let node = |name: &String| {
             plan.device_named(name).ok_or_else(|| Failure::refused(format!("the scenario has no node `{name}`")))
         };
@@ -93,7 +93,7 @@ impl Running {
         let mut listeners = nodes.clone();
         listeners.sort_unstable();
         listeners.dedup();
-        let session = Session::from_network(Session::endless(plan), 0, &listeners)?;
+        let session = Session::from_network(Network::new(plan), 0, &listeners)?;
         let (positions, latest) = (vec![None; nodes.len()], Latest::default());
         Ok(Running { session, nodes, positions, flows, declared, latest, sends: 0 })
     }
@@ -254,6 +254,7 @@ unsafe extern "C" fn wt_modelica_receive(
     values: *mut f64,
     count: usize,
     received: *mut c_int,
+    total: *mut f64,
     delay: *mut f64,
 ) -> c_int {
     with(address, |block, node| {
@@ -266,7 +267,9 @@ unsafe extern "C" fn wt_modelica_receive(
         let (plan, sender) = (session.simulation().plan(), (from > 0).then(|| nodes[from as usize - 1]));
         let readings = latest.at(nodes[node as usize - 1]);
         let readings = readings.filter(|it| sender.is_none_or(|sender| plan[it.received.delivery.flow].from == sender));
-        *received = counter(readings.clone().map(|reading| reading.count).sum());
+        let messages: u64 = readings.clone().map(|reading| reading.count).sum();
+        *received = counter(messages);
+        *unsafe { place(total, "total") }? = messages as f64;
         let Some(newest) = readings.max_by_key(|reading| reading.order) else {
             values.fill(0.0);
             *delay = 0.0;

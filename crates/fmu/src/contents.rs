@@ -4,12 +4,13 @@ use std::collections::BTreeSet;
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::path::Path;
 use std::str::FromStr;
+use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 use wiretime::scenario::control::MAX_ORDER;
 use wiretime::scenario::plan::{Flow, FlowId, numbered};
 use wiretime::scenario::{matches, nearest};
-use wiretime::{Document, Plan, Refusal};
+use wiretime::{Document, Plan, Refusal, Session};
 
 use crate::Variable;
 
@@ -54,8 +55,8 @@ impl FromStr for Selection {
 /// The scenario of an FMU, and how the importer sees it.
 #[derive(Clone, Debug)]
 pub struct Contents {
-    /// The networks and their traffic, with no tasks or plants.
-    pub plan: Plan,
+    /// The networks and their traffic, with no tasks or plants, for as long as an importer may run them.
+    pub plan: Arc<Plan>,
     /// The exported flows, in file order.
     pub channels: Vec<Channel>,
     /// A variable's place here is its value reference.
@@ -69,7 +70,7 @@ impl Contents {
     /// Exports the selected flows. By default those are the flows sent on demand or, without any, all that have a receiver.
     pub fn export(document: &Document, selections: &[Selection]) -> Result<Contents, Refusal> {
         let networks = networks_only(document)?;
-        let plan = networks.plan()?;
+        let plan = Session::endless_plan(&networks)?;
         let channels = select(&plan, selections).map_err(|refusal| refusal.at(document.origin(), None))?;
         let had_control = CONTROL_TABLES.iter().any(|&key| document.table().contains_key(key));
         let contents = Contents { had_control, ..Contents::new(plan, channels, networks.to_toml()) };
@@ -86,7 +87,8 @@ impl Contents {
     /// Reads the resources folder of an unpacked FMU.
     pub fn read(folder: &Path) -> Result<Contents, Refusal> {
         let (document, path) = (Document::read(&folder.join(SCENARIO_FILE))?, folder.join(CHANNELS_FILE));
-        let (plan, refuse) = (document.plan()?, |cause: String| Refusal::new(cause).at(path.display(), None));
+        let plan = Session::endless_plan(&document)?;
+        let refuse = |cause: String| Refusal::new(cause).at(path.display(), None);
         let text = std::fs::read(&path).map_err(|error| refuse(error.to_string()))?;
         let channels: Vec<Channel> = serde_json::from_slice(&text).map_err(|error| refuse(error.to_string()))?;
         if channels.iter().any(|channel| channel.flow as usize >= plan.flows.len() || channel.width > MAX_ORDER) {
@@ -95,7 +97,7 @@ impl Contents {
         Ok(Contents::new(plan, channels, document.source().into()))
     }
 
-    fn new(plan: Plan, channels: Vec<Channel>, scenario: String) -> Contents {
+    fn new(plan: Arc<Plan>, channels: Vec<Channel>, scenario: String) -> Contents {
         Contents { variables: crate::variables::list(&plan, &channels), plan, channels, had_control: false, scenario }
     }
 

@@ -72,7 +72,7 @@ impl Version {
             contents.token(),
             text(contents.plan.title.as_deref().unwrap_or(name)),
             wiretime::VERSION,
-            contents.plan.duration.decimal_secs(),
+            contents.plan.control.duration.decimal_secs(),
         )?;
         contents.variables.iter().enumerate().try_for_each(|(reference, it)| self.variable(xml, reference, it))?;
         writeln!(xml, "  </ModelVariables>\n  <ModelStructure>")?;

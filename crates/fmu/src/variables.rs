@@ -20,10 +20,14 @@ pub enum Meaning {
     Send(usize),
     /// A receiver, and one of the values that it got last.
     Output(RowId, usize),
-    /// How many frames a receiver has got.
+    /// How many frames a receiver has got, modulo 2^31.
     Received(RowId),
-    /// How many it will never get.
+    /// How many it will never get, modulo 2^31.
     Lost(RowId),
+    /// How many it has got, as a double, which no run can overflow.
+    ReceivedTotal(RowId),
+    /// How many it will never get, as a double.
+    LostTotal(RowId),
     /// How long its last frame took.
     Delay(RowId),
 }
@@ -51,8 +55,10 @@ impl Meaning {
             Meaning::Input(..) => "A value that frames carry",
             Meaning::Send(_) => "Each change sends one frame",
             Meaning::Output(..) => "A value of the latest frame; 0 before the first",
-            Meaning::Received(_) => "Frames received",
-            Meaning::Lost(_) => "Frames lost",
+            Meaning::Received(_) => "Frames received, modulo 2^31",
+            Meaning::Lost(_) => "Frames lost, modulo 2^31",
+            Meaning::ReceivedTotal(_) => "Frames received",
+            Meaning::LostTotal(_) => "Frames lost",
             Meaning::Delay(_) => "The delay of the latest frame",
         }
     }
@@ -92,5 +98,19 @@ pub(crate) fn list(plan: &Plan, channels: &[Channel]) -> Vec<Variable> {
             add(format!("{receiver}.delay"), Meaning::Delay(row));
         }
     }
+    let totals: Vec<Variable> = variables.iter().filter_map(total_of).collect();
+    variables.extend(totals);
     variables
+}
+
+/// The variable that counts on where an integer counter runs out.
+fn total_of(counter: &Variable) -> Option<Variable> {
+    let total = |meaning| Some(Variable { name: format!("{}_total", counter.name), meaning });
+    match counter.meaning {
+        Meaning::Received(row) => total(Meaning::ReceivedTotal(row)),
+        Meaning::Lost(row) => total(Meaning::LostTotal(row)),
+        Meaning::ReceivedTotal(_) | Meaning::LostTotal(_) => None,
+        Meaning::Time | Meaning::Replication | Meaning::NextEvent => None,
+        Meaning::Input(..) | Meaning::Send(_) | Meaning::Output(..) | Meaning::Delay(_) => None,
+    }
 }

@@ -118,7 +118,7 @@ impl Net<'_> {
     #[inline(always)]
     pub fn may_be_explained(&self, Outgoing { frame, place, .. }: Outgoing, at: Time) -> bool {
         let Some(hop) = place.hop() else { return false };
-        let beats_worst = |row: RowId| self.books.tallies[row.index()].is_outdone_by(at - frame.released, frame.seq);
+        let beats_worst = |row: RowId| self.books.tallies[row.index()].is_outdone_by(at - frame.released, frame);
         self.books.ends.sink(hop).is_none_or(beats_worst) || self.books.log.detail == Detail::All
     }
 

@@ -27,7 +27,7 @@ pub struct Explained {
 
 /// The stages of a frame's delay, in order. They add up to it exactly.
 pub fn explain(world: &World, worst: &Worst) -> Vec<Explained> {
-    stages(&world.plan, &world.books.trails, worst)
+    stages(&world.plan, &world.books.trails, &worst.frame, worst.hop)
 }
 
 impl Net<'_> {
@@ -38,15 +38,15 @@ impl Net<'_> {
         let tally = &tallies[row.index()];
         let is_slowest = tally.worst.is_none() || at - frame.released > tally.delays.max();
         if is_slowest || log.explained.as_ref().is_some_and(|selection| selection.holds(&frame)) {
-            let stages = stages(self.plan, trails, &Worst { frame, hop });
+            let stages = stages(self.plan, trails, &frame, hop);
             log.records.push(Record::Explained { frame, row, at, stages });
         }
     }
 }
 
-fn stages(plan: &Plan, trails: &Trails, worst: &Worst) -> Vec<Explained> {
-    let mut notes: Vec<&Note> = trails.read(worst.frame.trail).collect();
-    let route = route(plan, worst, &notes);
+fn stages(plan: &Plan, trails: &Trails, frame: &Frame, last_hop: HopId) -> Vec<Explained> {
+    let mut notes: Vec<&Note> = trails.read(frame.trail).collect();
+    let route = route(plan, frame, last_hop, &notes);
     notes.retain(|note| !matches!(note.what, Noted::Passed(_)));
     let mut story = Story { notes, stages: Vec::new() };
     for (position, &(id, shortfall)) in route.iter().enumerate() {
@@ -80,7 +80,7 @@ fn stages(plan: &Plan, trails: &Trails, worst: &Worst) -> Vec<Explained> {
 }
 
 /// The hops that the frame and the frames before it in its chain made, each with that frame's shortfall.
-fn route(plan: &Plan, worst: &Worst, notes: &[&Note]) -> Vec<(HopId, u16)> {
+fn route(plan: &Plan, frame: &Frame, last_hop: HopId, notes: &[&Note]) -> Vec<(HopId, u16)> {
     let passed = |fits: &dyn Fn(StopId) -> bool| {
         notes.iter().find_map(|note| match note.what {
             Noted::Passed(shortfall) if plan[note.hop].stop.is_some_and(fits) => Some((note.hop, shortfall)),
@@ -95,7 +95,7 @@ fn route(plan: &Plan, worst: &Worst, notes: &[&Note]) -> Vec<(HopId, u16)> {
             _ => passed(&|other| other == stop),
         },
     };
-    let mut route: Vec<_> = std::iter::successors(Some((worst.hop, worst.frame.shortfall)), earlier).collect();
+    let mut route: Vec<_> = std::iter::successors(Some((last_hop, frame.shortfall)), earlier).collect();
     route.reverse();
     route
 }

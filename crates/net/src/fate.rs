@@ -18,11 +18,11 @@ pub(crate) enum End {
 
 /// At each stop that two copies make for: the frames of which one has ended, and how.
 #[derive(Clone, Default)]
-pub(crate) struct Twins(Vec<VecDeque<(u32, End)>>);
+pub(crate) struct Twins(Vec<VecDeque<(u64, End)>>);
 
 impl Twins {
     /// Notes that a copy has ended. If its twin is known to have ended, tells how.
-    pub fn end(&mut self, stop: StopId, seq: u32, end: End) -> Option<End> {
+    pub fn end(&mut self, stop: StopId, seq: u64, end: End) -> Option<End> {
         if self.0.len() <= stop.index() {
             self.0.resize_with(stop.index() + 1, VecDeque::new);
         }
@@ -44,6 +44,16 @@ impl Twins {
     }
 }
 
+/// The lost first frame of an event that triggers other flows, while a repeat may yet bring the event.
+#[derive(Clone, Copy)]
+pub(crate) struct LostTrigger {
+    pub frame: Frame,
+    /// Its full number.
+    pub seq: u64,
+    /// The rest of the chain is lost for this reason too, if the next event comes before any repeat gets through.
+    pub reason: Loss,
+}
+
 /// Something that cannot happen without a certain copy.
 #[derive(Clone, Copy)]
 pub(crate) enum Dependent {
@@ -54,7 +64,14 @@ pub(crate) enum Dependent {
 }
 
 /// Ends a copy where it is, and lists what no other copy can still bring about. The order of calls does not matter.
-pub(crate) fn dependents(plan: &Plan, twins: &mut Twins, frame: &Frame, loss: (Time, Loss)) -> Vec<Dependent> {
+/// `seq` is the frame's full number.
+pub(crate) fn dependents(
+    plan: &Plan,
+    twins: &mut Twins,
+    frame: &Frame,
+    seq: u64,
+    loss: (Time, Loss),
+) -> Vec<Dependent> {
     let (mut pending, mut found) = (Vec::new(), Vec::new());
     let onward = |hops: Ids<HopId>, loss| hops.iter().map(move |hop| (Before::Hop(hop), loss));
     let stop_of = |hop: HopId, loss| plan[hop].stop.map(|stop| (Before::Stop(stop), loss));
@@ -70,7 +87,7 @@ pub(crate) fn dependents(plan: &Plan, twins: &mut Twins, frame: &Frame, loss: (T
             Before::Hop(hop) => pending.extend(onward(plan[hop].next, loss).chain(stop_of(hop, loss))),
             Before::Stop(stop) => {
                 if plan[stop].arrivals.len() > 1 {
-                    let Some(End::Lost(at, reason)) = twins.end(stop, frame.seq, End::Lost(loss.0, loss.1)) else {
+                    let Some(End::Lost(at, reason)) = twins.end(stop, seq, End::Lost(loss.0, loss.1)) else {
                         continue;
                     };
                     loss = loss.max((at, reason));
@@ -84,7 +101,7 @@ pub(crate) fn dependents(plan: &Plan, twins: &mut Twins, frame: &Frame, loss: (T
 }
 
 /// The flows that an event's first frame, numbered `seq`, sets off when it arrives.
-pub(crate) fn triggered(plan: &Plan, row: RowId, seq: u32) -> impl Iterator<Item = FlowId> {
-    let counts = move |&flow: &FlowId| plan[flow].timing.trigger.is_some_and(|it| seq.is_multiple_of(it.every));
+pub(crate) fn triggered(plan: &Plan, row: RowId, seq: u64) -> impl Iterator<Item = FlowId> {
+    let counts = move |&flow: &FlowId| plan[flow].timing.trigger.is_some_and(|it| seq.is_multiple_of(it.every.into()));
     plan[row].triggers.iter().copied().filter(counts)
 }

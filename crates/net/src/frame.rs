@@ -24,7 +24,7 @@ pub struct Frame {
     pub event_at: Time,
     /// Its flow.
     pub flow: FlowId,
-    /// Its number in the flow, from 0.
+    /// Its number in the flow, from 0. Only a host's run is long enough to wrap it, and a [`Delivery`] has all 64 bits.
     pub seq: u32,
     /// Its size on Ethernet, with any PRP trailer or HSR tag.
     pub bytes: u16,
@@ -113,7 +113,7 @@ pub struct Delivery {
     /// The node.
     pub to: DeviceId,
     /// Its number in the flow.
-    pub seq: u32,
+    pub seq: u64,
     /// When it was released.
     pub released: Time,
     /// What the values stem from.

@@ -3,15 +3,16 @@
 use std::collections::BTreeMap;
 
 use wiretime_devs::Time;
-use wiretime_scenario::plan::{Flow, HopId, Timing};
+use wiretime_scenario::plan::{Flow, HopId, Id, Timing};
 use wiretime_scenario::tables::Kind;
 
 use crate::frame::{Outgoing, Step};
+use crate::source::{Source, full_seq};
 use crate::trail::{Trail, Trails};
 use crate::{Delays, Frame, Loss};
 
 /// How far behind the latest arrival a frame may still turn up and lengthen a run of misses.
-const REORDERING: u32 = 4096;
+const REORDERING: u64 = 4096;
 
 /// The account of one flow at one receiver.
 #[derive(Clone, Debug)]
@@ -22,6 +23,7 @@ pub struct Tally {
     deadline: Time,
     latest_seq: u32,
     worst_seq: u32,
+    worst_released: Time,
     /// Frames received after their deadline.
     pub late: u64,
     /// Frames that will never arrive.
@@ -41,6 +43,8 @@ pub struct Tally {
 pub struct Worst {
     /// The frame, as it arrived.
     pub frame: Frame,
+    /// Its number in the flow.
+    pub seq: u64,
     /// Its last hop.
     pub hop: HopId,
 }
@@ -52,6 +56,7 @@ impl Tally {
             deadline: flow.deadline.unwrap_or(Time::NEVER),
             latest_seq: 0,
             worst_seq: u32::MAX,
+            worst_released: Time::NEVER,
             late: 0,
             lost: 0,
             losses: Vec::new(),
@@ -63,10 +68,11 @@ impl Tally {
 
     /// Takes over the copy's trail. The order of calls does not matter.
     #[inline(always)]
-    pub(crate) fn receive(&mut self, copy: Outgoing, hop: HopId, at: Time, trails: &mut Trails) {
+    pub(crate) fn receive(&mut self, copy: Outgoing, hop: HopId, at: Time, trails: &mut Trails, sources: &[Source]) {
         let (frame, delay) = (copy.frame, at - copy.frame.released);
-        if self.is_outdone_by(delay, frame.seq) {
-            self.keep(Worst { frame: copy.whole(Step::Accept), hop }, trails);
+        let released = || sources[frame.flow.index()].released;
+        if self.is_outdone_by(delay, frame) {
+            self.keep(Worst { frame: copy.whole(Step::Accept), seq: full_seq(released(), frame.seq), hop }, trails);
         } else {
             trails.release(copy.trail);
         }
@@ -74,7 +80,7 @@ impl Tally {
         self.latest_seq = frame.seq;
         if delay > self.deadline {
             self.late += 1;
-            self.miss(frame.seq);
+            self.miss(frame.seq, released());
         }
     }
 
@@ -84,15 +90,16 @@ impl Tally {
         state(self) == state(earlier)
     }
 
-    /// Whether a frame with this delay and number would be the new worst.
+    /// Whether a frame with this delay would be the new worst.
     #[inline(always)]
-    pub(crate) fn is_outdone_by(&self, delay: Time, seq: u32) -> bool {
-        delay >= self.delays.max() && (delay > self.delays.max() || seq < self.worst_seq)
+    pub(crate) fn is_outdone_by(&self, delay: Time, frame: &Frame) -> bool {
+        let is_earlier = || (frame.released, frame.seq) < (self.worst_released, self.worst_seq);
+        delay >= self.delays.max() && (delay > self.delays.max() || is_earlier())
     }
 
     #[cold]
     fn keep(&mut self, worst: Worst, trails: &mut Trails) {
-        self.worst_seq = worst.frame.seq;
+        (self.worst_released, self.worst_seq) = (worst.frame.released, worst.frame.seq);
         trails.release(self.worst.replace(worst).map_or(Trail::EMPTY, |beaten| beaten.frame.trail));
     }
 
@@ -104,17 +111,18 @@ impl Tally {
         }
     }
 
-    pub(crate) fn miss(&mut self, seq: u32) {
+    /// Notes that a frame was late or lost, when its flow has `released` so many.
+    pub(crate) fn miss(&mut self, seq: u32, released: u64) {
         if let Some(runs) = &mut self.misses {
-            runs.add(seq, self.latest_seq.saturating_sub(REORDERING));
+            runs.add(full_seq(released, seq), full_seq(released, self.latest_seq).saturating_sub(REORDERING));
         }
     }
 
     /// For sampled values, the most samples in a row that were late or lost, counting those numbered in `overdue`.
-    pub fn longest_miss(&self, overdue: &[u32]) -> Option<u64> {
+    pub fn longest_miss(&self, overdue: &[u64]) -> Option<u64> {
         let mut runs = self.misses.clone()?;
         overdue.iter().for_each(|&seq| runs.add(seq, 0));
-        Some(runs.longest.into())
+        Some(runs.longest)
     }
 }
 
@@ -122,13 +130,13 @@ impl Tally {
 #[derive(Clone, Debug, Default)]
 struct Runs {
     /// From first to last.
-    open: BTreeMap<u32, u32>,
-    longest: u32,
+    open: BTreeMap<u64, u64>,
+    longest: u64,
 }
 
 impl Runs {
-    fn add(&mut self, number: u32, forget_before: u32) {
-        let last = self.open.remove(&number.wrapping_add(1)).unwrap_or(number);
+    fn add(&mut self, number: u64, forget_before: u64) {
+        let last = self.open.remove(&(number + 1)).unwrap_or(number);
         let joined = self.open.range(..number).next_back().filter(|&(_, &end)| end + 1 == number);
         let first = joined.map_or(number, |(&first, _)| first);
         self.open.insert(first, last);

@@ -22,6 +22,8 @@ mod trail;
 mod watched;
 pub mod wireless;
 mod world;
+#[cfg(test)]
+mod wrap_tests;
 
 pub use bus::{Bus, Command};
 pub use delays::Delays;

@@ -24,8 +24,10 @@ pub enum Loss {
     Overflow,
     /// A link or device was down.
     Fault,
-    /// It arrived with wrong bits.
+    /// Bit errors hit it, or a wired bus's loss probability did.
     Corrupted,
+    /// Another signal overlapped it at its receiver, in a collision domain too long for its sender to notice.
+    Collision,
     /// It was given up after too many attempts.
     Attempts,
     /// Its sender took it back.
@@ -34,6 +36,8 @@ pub enum Loss {
     ChannelBusy,
     /// A radio signal was too weak at the receiver.
     WeakSignal,
+    /// A radio signal was strong enough, but the channel's loss probability took it.
+    Random,
     /// Other radio signals overlapped it.
     Interference,
 }
@@ -45,10 +49,12 @@ impl Loss {
             Loss::Overflow => "overflow",
             Loss::Fault => "fault",
             Loss::Corrupted => "corrupted",
+            Loss::Collision => "collision",
             Loss::Attempts => "too many attempts",
             Loss::Discarded => "discarded",
             Loss::ChannelBusy => "channel busy",
             Loss::WeakSignal => "weak signal",
+            Loss::Random => "random loss",
             Loss::Interference => "interference",
         }
     }

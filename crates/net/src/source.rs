@@ -27,9 +27,9 @@ impl Release {
 #[repr(C, align(64))]
 pub(crate) struct Source {
     /// Frames so far.
-    pub released: u32,
+    pub released: u64,
     /// Events so far.
-    pub events: u32,
+    pub events: u64,
     /// When the sender's reminder is set for.
     pub reminder: Time,
     due: Time,
@@ -58,10 +58,20 @@ pub(crate) struct Source {
     periods: u64,
     further_ahead: BinaryHeap<Reverse<Release>>,
     event_at: Time,
-    burst_left: u64,
+    /// The frames of a burst that are still to come.
+    pub burst_left: u64,
     burst_free_at: Time,
     listed_done: usize,
     random: Option<Box<(Random, Time)>>,
+}
+
+/// The number of a frame from the low 32 bits that it carries, when its flow has `released` so many.
+///
+/// Frames are small for speed. Like a sequence number on a wire, theirs stands for the latest frame that it fits.
+#[inline(always)]
+pub(crate) fn full_seq(released: u64, seq: u32) -> u64 {
+    let frames_back = (released as u32).wrapping_sub(seq);
+    released.saturating_sub(frames_back.into())
 }
 
 impl Source {
@@ -90,7 +100,8 @@ impl Source {
             periods: 0,
             further_ahead: BinaryHeap::new(),
             event_at: Time::NEVER,
-            burst_left: 0,
+            // A babbling node's one burst has no end.
+            burst_left: if flow.babble { u64::MAX / 2 } else { 0 },
             burst_free_at: Time::ZERO,
             listed_done: 0,
             random: timing.random.map(|_| Box::new((stream("gaps"), timing.offset))),
@@ -103,10 +114,10 @@ impl Source {
 
     /// Counts a frame, which may be the first of an event, and gives its number.
     #[inline(always)]
-    pub fn number(&mut self, event: bool) -> u32 {
-        self.events = self.events.wrapping_add(event.into());
-        self.released = self.released.wrapping_add(1);
-        self.released.wrapping_sub(1)
+    pub fn number(&mut self, event: bool) -> u64 {
+        self.events += u64::from(event);
+        self.released += 1;
+        self.released - 1
     }
 
     /// The hops on which a frame that is released `now` leaves its sender.

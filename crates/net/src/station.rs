@@ -162,8 +162,9 @@ impl Station {
         if self.can_fail && plan[self.id].outages.during(at - plan[self.id].receive_delay, at) {
             return net.lose(frame, self.id, Loss::Fault);
         }
+        let seq = net.full_seq(&frame);
         let doubled = plan[stop].arrivals.len() > 1;
-        if doubled && net.books.twins.end(stop, frame.seq, End::Arrived) == Some(End::Arrived) {
+        if doubled && net.books.twins.end(stop, seq, End::Arrived) == Some(End::Arrived) {
             return net.discard(&frame);
         }
         let triggers = plan[stop].row.is_some_and(|row| !plan[row].triggers.is_empty());
@@ -174,10 +175,10 @@ impl Station {
         self.send_on(net, &mut frame.clone(), plan[stop].next);
         let Some(row) = plan[stop].row else { return net.discard(&frame) };
         if triggers {
-            self.set_off(net, frame, row);
+            self.set_off(net, frame, seq, row);
         }
         if net.books.attended[self.id.index()] {
-            let Frame { flow, seq, released, .. } = frame;
+            let Frame { flow, released, .. } = frame;
             let carried = net.payload(&frame).map(|payload| (payload.origin, payload.post.values.clone()));
             let (origin, values) = carried.unwrap_or_default();
             net.out.emit(Station::DELIVERED, Arc::new(Delivery { flow, to: self.id, seq, released, origin, values }));
@@ -186,26 +187,21 @@ impl Station {
     }
 
     /// Sets off the flows that wait for a frame, if it is the first copy of its event to get through.
-    fn set_off(&mut self, net: &mut Net, frame: Frame, row: RowId) {
-        let mut first = frame;
-        match net
-            .books
-            .awaited
-            .get(&row)
-            .copied()
-            .filter(|lost| lost.event_at <= frame.event_at && frame.event_at != Time::NEVER)
-        {
-            Some(lost) if lost.event_at == frame.event_at && frame.copy > 0 && lost.released <= frame.released => {
-                first = lost
-            }
-            Some(superseded) => net.break_chain(row, superseded.seq, Loss::Fault),
+    fn set_off(&mut self, net: &mut Net, frame: Frame, seq: u64, row: RowId) {
+        let (mut first, mut first_seq) = (frame, seq);
+        let awaited = net.books.awaited.get(&row).copied().filter(|lost| lost.frame.event_at <= frame.event_at);
+        let is_repeat_of =
+            |lost: &Frame| lost.event_at == frame.event_at && frame.copy > 0 && lost.released <= frame.released;
+        match awaited.filter(|_| frame.event_at != Time::NEVER) {
+            Some(lost) if is_repeat_of(&lost.frame) => (first, first_seq) = (lost.frame, lost.seq),
+            Some(superseded) => net.break_chain(row, superseded.seq, superseded.reason),
             None if frame.copy > 0 => return,
             None => {}
         }
-        if net.books.awaited.get(&row).is_some_and(|lost| lost.event_at <= frame.event_at) {
+        if awaited.is_some() {
             net.books.awaited.remove(&row);
         }
-        for flow in fate::triggered(net.plan, row, first.seq).filter(|_| first.copy == 0) {
+        for flow in fate::triggered(net.plan, row, first_seq).filter(|_| first.copy == 0) {
             let mut cause = Frame { flow, released: first.released, laden: false, ..net.copy(&frame, frame.place) };
             net.spend(&mut cause, Stage::Repeat, first.released, frame.released);
             cause.step = Step::React;
@@ -243,7 +239,7 @@ fn load(net: &mut Net, frame: &mut Frame, payload: Payload) {
 
 #[inline(always)]
 fn new_frame(source: &mut Source, flow: FlowId, Release { at, event_at, copy, shortfall }: Release) -> Frame {
-    let seq = source.number(copy == 0);
+    let seq = source.number(copy == 0) as u32;
     let (priority, copy, shortfall) = (source.priority, copy as u8, shortfall as u16);
     let (place, trail, step) = (Place::NOWHERE, Trail::EMPTY, Step::Send);
     Frame { released: at, event_at, flow, seq, place, bytes: 0, shortfall, copy, priority, trail, step, laden: false }

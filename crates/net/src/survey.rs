@@ -7,6 +7,7 @@ use wiretime_scenario::Plan;
 use wiretime_scenario::plan::{DeviceId, FlowId, Id, RowId};
 
 use crate::fate::{self, Dependent, Twins};
+use crate::source::full_seq;
 use crate::{Bus, Frame, Loss, Message, Segment, Simulation, Station, Switch, watched};
 
 /// What one port has sent.
@@ -50,7 +51,7 @@ pub struct Unsettled {
     /// How many are past their deadline.
     pub overdue: u64,
     /// The numbers of those, as far as they have been released.
-    pub overdue_seqs: Vec<u32>,
+    pub overdue_seqs: Vec<u64>,
 }
 
 /// The state of a network at one time. It is counted from the frames themselves, not from the tallies.
@@ -65,6 +66,8 @@ pub struct Survey {
     pub rows: Vec<Unsettled>,
     plan: Arc<Plan>,
     twins: Twins,
+    /// By flow, its frames so far.
+    released: Vec<u64>,
 }
 
 impl Survey {
@@ -92,6 +95,7 @@ impl Survey {
             rows: vec![Unsettled::default(); world.plan.rows.len()],
             plan: world.plan.clone(),
             twins: world.books.twins.clone(),
+            released: world.books.sources.iter().map(|source| source.released).collect(),
         };
         for (_, model) in simulation.models() {
             if let Some(station) = watched::device::<Station>(model) {
@@ -110,21 +114,22 @@ impl Survey {
             }
         }
         for (&row, lost) in &world.books.awaited {
-            survey.hold_chain(row, lost);
+            survey.hold_chain(row, &lost.frame, lost.seq);
         }
         survey
     }
 
     /// Counts a copy as in flight to the receivers that depend on it.
     pub(crate) fn hold(&mut self, frame: &Frame) {
+        let seq = full_seq(self.released[frame.flow.index()], frame.seq);
         // They are those that would miss it if it were lost now, for whatever reason.
-        for dependent in fate::dependents(&self.plan, &mut self.twins, frame, (self.now, Loss::Discarded)) {
+        for dependent in fate::dependents(&self.plan, &mut self.twins, frame, seq, (self.now, Loss::Discarded)) {
             match dependent {
                 Dependent::Reception(row, _) => {
                     if self.count(row, frame) {
-                        self.rows[row.index()].overdue_seqs.push(frame.seq);
+                        self.rows[row.index()].overdue_seqs.push(seq);
                     }
-                    self.hold_chain(row, frame);
+                    self.hold_chain(row, frame, seq);
                 }
                 Dependent::Release(flow) => self.hold_unreleased(flow, frame),
             }
@@ -132,11 +137,9 @@ impl Survey {
     }
 
     /// Counts what a frame would set off at a row.
-    fn hold_chain(&mut self, row: RowId, frame: &Frame) {
+    fn hold_chain(&mut self, row: RowId, frame: &Frame, seq: u64) {
         let plan = self.plan.clone();
-        fate::triggered(&plan, row, frame.seq)
-            .filter(|_| frame.copy == 0)
-            .for_each(|it| self.hold_unreleased(it, frame));
+        fate::triggered(&plan, row, seq).filter(|_| frame.copy == 0).for_each(|it| self.hold_unreleased(it, frame));
     }
 
     /// The frame has no number yet, so it is taken to set off all that it can.

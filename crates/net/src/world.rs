@@ -9,9 +9,9 @@ use wiretime_scenario::plan::{DeviceId, FlowId, HopId, Id, Place, RowId};
 
 use crate::ends::Ends;
 use crate::ethernet::Uplinks;
-use crate::fate::{self, Dependent, Twins};
+use crate::fate::{self, Dependent, LostTrigger, Twins};
 use crate::frame::{Outgoing, Payload, Step};
-use crate::source::Source;
+use crate::source::{Source, full_seq};
 use crate::trail::{Noted, Trails};
 use crate::wireless::Battery;
 use crate::{Detail, Frame, Log, Loss, Message, Post, Record, Stage, Tally};
@@ -31,9 +31,9 @@ pub(crate) struct Books {
     pub twins: Twins,
     pub tallies: Vec<Tally>,
     pub sources: Vec<Source>,
-    /// By row of a flow that triggers others, the lost first frame of an event that a repeat may yet bring.
-    pub awaited: BTreeMap<RowId, Frame>,
-    /// By flow and number, what a frame carries and how many receivers have yet to get or lose it.
+    /// By row of a flow that triggers others.
+    pub awaited: BTreeMap<RowId, LostTrigger>,
+    /// By flow and [`Frame::seq`], what a frame carries and how many receivers have yet to get or lose it.
     pub cargo: BTreeMap<(FlowId, u32), (Payload, usize)>,
     /// By device, whether an application takes its deliveries.
     pub attended: Vec<bool>,
@@ -100,7 +100,7 @@ impl World {
 
     /// How many frames a flow has released, or would have if their triggers had not been lost.
     pub fn sent(&self, flow: FlowId) -> u64 {
-        u64::from(self.books.sources[flow.index()].released)
+        self.books.sources[flow.index()].released
     }
 
     /// A node's battery, if it has one.
@@ -115,7 +115,7 @@ impl World {
 
     /// How many events a flow has had.
     pub fn events(&self, flow: FlowId) -> u64 {
-        u64::from(self.books.sources[flow.index()].events)
+        self.books.sources[flow.index()].events
     }
 
     /// The most waits that were ever on record at once. It depends on the frames in flight, not on the time run.
@@ -148,6 +148,12 @@ impl<'a> Net<'a> {
     #[inline(always)]
     pub fn log(&mut self, record: impl FnOnce() -> Record) {
         self.books.log.add(Detail::All, record);
+    }
+
+    /// A frame's number in its flow, in full.
+    #[inline(always)]
+    pub fn full_seq(&self, frame: &Frame) -> u64 {
+        full_seq(self.books.sources[frame.flow.index()].released, frame.seq)
     }
 
     /// A further copy of a frame, which is to be sent at `place`.
@@ -207,7 +213,7 @@ impl<'a> Net<'a> {
     #[inline(always)]
     pub fn count(&mut self, copy: Outgoing, hop: HopId, row: RowId, at: Time) {
         let frame = copy.frame;
-        self.books.tallies[row.index()].receive(copy, hop, at, &mut self.books.trails);
+        self.books.tallies[row.index()].receive(copy, hop, at, &mut self.books.trails, &self.books.sources);
         if frame.laden {
             self.unload(frame.flow, frame.seq);
         }
@@ -216,20 +222,19 @@ impl<'a> Net<'a> {
     /// Ends a copy as lost at `device`, and charges it to the receivers that no other copy can reach.
     #[cold]
     pub fn lose(&mut self, frame: Frame, device: DeviceId, reason: Loss) {
-        let at = self.now;
+        let (at, seq) = (self.now, self.full_seq(&frame));
         self.log(|| Record::Lost { frame, device, reason, at });
-        for dependent in fate::dependents(self.plan, &mut self.books.twins, &frame, (at, reason)) {
+        for dependent in fate::dependents(self.plan, &mut self.books.twins, &frame, seq, (at, reason)) {
             match dependent {
                 Dependent::Reception(row, reason) => {
                     self.books.log.add(Detail::Deliveries, || Record::Missing { frame, row, at });
-                    let tally = &mut self.books.tallies[row.index()];
-                    tally.lose(reason);
-                    tally.miss(frame.seq);
+                    self.count_loss(row, frame.seq, reason);
                     self.unload(frame.flow, frame.seq);
                     if frame.copy == 0 && !self.plan[row].triggers.is_empty() {
                         let repeated = self.plan[frame.flow].timing.has_copies();
-                        let given_up = if repeated { self.books.awaited.insert(row, frame) } else { Some(frame) };
-                        given_up.into_iter().for_each(|event| self.break_chain(row, event.seq, reason));
+                        let lost = LostTrigger { frame, seq, reason };
+                        let given_up = if repeated { self.books.awaited.insert(row, lost) } else { Some(lost) };
+                        given_up.into_iter().for_each(|event| self.break_chain(row, event.seq, event.reason));
                     }
                 }
                 Dependent::Release(flow) => self.forestall(flow, reason),
@@ -238,8 +243,15 @@ impl<'a> Net<'a> {
         self.discard(&frame);
     }
 
+    fn count_loss(&mut self, row: RowId, seq: u32, reason: Loss) {
+        let released = self.books.sources[self.plan[row].flow.index()].released;
+        let tally = &mut self.books.tallies[row.index()];
+        tally.lose(reason);
+        tally.miss(seq, released);
+    }
+
     /// Loses what the frame numbered `seq` would have set off at a row.
-    pub fn break_chain(&mut self, row: RowId, seq: u32, reason: Loss) {
+    pub fn break_chain(&mut self, row: RowId, seq: u64, reason: Loss) {
         fate::triggered(self.plan, row, seq).for_each(|flow| self.forestall(flow, reason));
     }
 
@@ -247,8 +259,7 @@ impl<'a> Net<'a> {
     fn forestall(&mut self, flow: FlowId, reason: Loss) {
         let seq = self.books.sources[flow.index()].number(true);
         for row in self.plan[flow].rows.iter() {
-            self.books.tallies[row.index()].lose(reason);
-            self.books.tallies[row.index()].miss(seq);
+            self.count_loss(row, seq as u32, reason);
             self.break_chain(row, seq, reason);
         }
     }

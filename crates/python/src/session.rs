@@ -19,7 +19,7 @@ const GLANCE: Duration = Duration::from_millis(20);
 const BRIEF: Duration = Duration::from_millis(2);
 
 /// The fields of `wiretime.Message`.
-type Message = (String, String, u32, f64, f64, Vec<f64>, u64);
+type Message = (String, String, u64, f64, f64, Vec<f64>, u64);
 
 #[pyclass(module = "wiretime._native")]
 pub struct Session {

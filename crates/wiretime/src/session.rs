@@ -8,7 +8,7 @@ use wiretime_scenario::bus::Access;
 use wiretime_scenario::limits;
 use wiretime_scenario::plan::{DeviceId, Id, Role, numbered};
 
-use crate::{Error, Plan, Refusal, Simulation, Time, net};
+use crate::{Document, Error, Plan, Refusal, Simulation, Time, net};
 
 /// Inputs after which the checkpoint is renewed.
 const JOURNAL_LIMIT: usize = 1024;
@@ -64,20 +64,28 @@ impl Session {
     /// The frames that wait at one node. Past that the oldest go, and the next one read says how many.
     pub const INBOX_LIMIT: usize = 10_000;
 
-    /// Starts a plan in which every node listens, and whose flows go on for 30 days whatever its duration.
-    pub fn new(plan: Plan, replication: u64) -> Result<Session, Error> {
+    /// Starts the [endless plan](Session::endless_plan) of a scenario, in which every node listens.
+    pub fn new(document: &Document, replication: u64) -> Result<Session, Error> {
+        let plan = Session::endless_plan(document)?;
         let nodes = numbered(&plan.devices).filter(|(_, device)| device.role == Role::Node);
         let nodes: Vec<DeviceId> = nodes.map(|(id, _)| id).collect();
-        Session::from_network(Session::endless(plan), replication, &nodes)
+        Session::from_network(Network::new(plan), replication, &nodes)
     }
 
-    /// The network of a plan whose flows go on for 30 days, as a host's run may outlast the scenario's.
-    pub fn endless(plan: Plan) -> Network {
-        Network::new(Arc::new(Plan { duration: limits::TIME, ..plan }))
+    /// A plan that lasts 30 days, as a host's run may outlast the scenario's. It has the faults, spanning trees and
+    /// storms that come after the scenario's duration too.
+    pub fn endless_plan(document: &Document) -> Result<Arc<Plan>, Refusal> {
+        let plan = Plan::with_all_faults(&document.scenario()?).map_err(|problem| document.refuse(problem))?;
+        Ok(Arc::new(Plan { duration: limits::TIME, unreached: Vec::new(), ..plan }))
     }
 
     /// Starts a network in which these nodes, each listed once, listen. It ends at its plan's duration.
     pub fn from_network(mut network: Network, replication: u64, listeners: &[DeviceId]) -> Result<Session, Error> {
+        let Plan { faults_before, duration, .. } = **network.plan();
+        if faults_before < duration {
+            let cause = format!("the plan lasts {duration}, but leaves out the faults from {faults_before} on");
+            return Err(Refusal::new(cause).help("make it with Session::endless_plan".to_string()).into());
+        }
         listeners.iter().for_each(|&node| network.expose(node));
         let simulation = Simulation::from_network(network, replication)?;
         Ok(Session {

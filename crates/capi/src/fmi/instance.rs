@@ -3,7 +3,7 @@
 use std::path::Path;
 use std::sync::Arc;
 
-use wiretime::net::Post;
+use wiretime::net::{Network, Post};
 use wiretime::scenario::plan::{DeviceId, Id, RowId};
 use wiretime::{Session, Time};
 use wiretime_fmu::{Contents, Meaning};
@@ -57,7 +57,7 @@ fn start(contents: &Contents, replication: u64) -> Outcome<Session> {
     let mut listeners: Vec<DeviceId> = rows.map(|row| plan[row].to).collect();
     listeners.sort_unstable();
     listeners.dedup();
-    Ok(Session::from_network(Session::endless(plan.clone()), replication, &listeners)?)
+    Ok(Session::from_network(Network::new(plan.clone()), replication, &listeners)?)
 }
 
 impl State {
@@ -122,6 +122,8 @@ impl Instance {
     pub fn get(&self, meaning: Meaning) -> f64 {
         let (State { session, values, .. }, plan) = (&self.state, &self.contents.plan);
         let reading = |row: RowId| values.latest.get(plan[row].to, plan[row].flow);
+        let received = |row: RowId| reading(row).map_or(0, |reading| reading.count);
+        let lost = |row: RowId| session.simulation().engine().world().tally(row).lost;
         match meaning {
             Meaning::Time => session.now().as_secs_f64(),
             Meaning::Replication => values.replication,
@@ -131,8 +133,10 @@ impl Instance {
             Meaning::Output(row, index) => {
                 reading(row).and_then(|it| it.received.delivery.values.get(index).copied()).unwrap_or(0.0)
             }
-            Meaning::Received(row) => counter(reading(row).map_or(0, |reading| reading.count)).into(),
-            Meaning::Lost(row) => counter(session.simulation().engine().world().tally(row).lost).into(),
+            Meaning::Received(row) => counter(received(row)).into(),
+            Meaning::Lost(row) => counter(lost(row)).into(),
+            Meaning::ReceivedTotal(row) => received(row) as f64,
+            Meaning::LostTotal(row) => lost(row) as f64,
             Meaning::Delay(row) => reading(row).map_or(0.0, Reading::delay),
         }
     }

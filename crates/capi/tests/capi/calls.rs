@@ -69,6 +69,16 @@ fn a_frame_has_its_own_values_length_and_identifier() {
 }
 
 #[test]
+fn a_fault_after_the_scenarios_duration_happens() {
+    let scenario = c"link.ab.between = ['a', 'b']\nfault.cut = { link = 'ab', at = '2s' }
+        flow.tick = { from = 'a', to = 'b', size = '64B', period = '1s', offset = '0.5s' }";
+    ok(unsafe { wt_parse(40, scenario.as_ptr()) });
+    ok(wt_start(40));
+    ok(wt_advance(40, 5.0));
+    assert_eq!(read(40, c"b").len(), 2);
+}
+
+#[test]
 fn asking_changes_nothing_and_time_never_goes_back() {
     start(2, c"csma-amp", SLOW);
     assert_eq!(next_event(2), f64::INFINITY);

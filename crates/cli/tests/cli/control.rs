@@ -176,8 +176,8 @@ fn a_time_triggered_actuator_makes_the_latency_constant() {
 
 #[test]
 fn references_go_on_when_a_host_outlasts_the_duration() {
-    let plan = wiretime::Example::named("wireless-servo").unwrap().document().unwrap().plan().unwrap();
-    let mut session = wiretime::Session::new(plan, 0).unwrap();
+    let document = wiretime::Example::named("wireless-servo").unwrap().document().unwrap();
+    let mut session = wiretime::Session::new(&document, 0).unwrap();
     session.advance(wiretime::Time::ms(2400) + wiretime::Time::ms(1)).unwrap();
     // The square wave has just gone from 0 to 1.
     assert!((session.simulation().results().control.loops[0].final_error - 1.0).abs() < 1e-3);

@@ -138,7 +138,7 @@ pub(super) struct Departure {
 pub(super) struct Departures {
     recent: Vec<Departure>,
     started: u32,
-    forgotten: u32,
+    forgotten: u64,
 }
 
 impl Departures {
@@ -147,10 +147,16 @@ impl Departures {
         self.recent.push(departure);
     }
 
-    /// How many there have been. It wraps, and only differences matter.
+    /// How many there have been.
+    #[inline]
+    pub fn total(&self) -> u64 {
+        self.forgotten + self.recent.len() as u64
+    }
+
+    /// The same as a mark. It wraps, and only differences matter.
     #[inline]
     pub fn count(&self) -> u32 {
-        self.forgotten.wrapping_add(self.recent.len() as u32)
+        self.total() as u32
     }
 
     /// Calls `start` for each that began before `now`, once.
@@ -168,7 +174,7 @@ impl Departures {
     /// Forgets them all, as they have ended and nothing waits, and takes a new one.
     #[inline(always)]
     pub fn start_over(&mut self, first: Departure, started: bool) {
-        (self.forgotten, self.started) = (self.count(), started.into());
+        (self.forgotten, self.started) = (self.total(), started.into());
         self.recent.clear();
         self.recent.push(first);
     }
@@ -176,14 +182,14 @@ impl Departures {
     #[cold]
     fn forget(&mut self, count: u32) {
         self.recent.drain(..count as usize);
-        (self.started, self.forgotten) = (self.started - count, self.forgotten.wrapping_add(count));
+        (self.started, self.forgotten) = (self.started - count, self.forgotten + u64::from(count));
     }
 
     /// The mark of a frame that comes at `now`, after [`catch_up`](Self::catch_up), when the server is `busy` or not.
     #[inline(always)]
     pub fn mark(&self, now: Time, busy: bool) -> u32 {
         let just_starting = self.recent.get(self.started as usize).is_some_and(|next| next.start == now);
-        self.forgotten.wrapping_add(self.started).wrapping_sub((busy && !just_starting).into())
+        (self.forgotten as u32).wrapping_add(self.started).wrapping_sub((busy && !just_starting).into())
     }
 
     /// How many have gone since `mark`, and the flows of the last of them.

@@ -117,7 +117,7 @@ impl Segment {
             if frame.place == Place::NOWHERE {
                 continue;
             }
-            let garbled = self.signals.is_garbled(number, station).then_some(Loss::Corrupted);
+            let garbled = self.signals.is_garbled(number, station).then_some(Loss::Collision);
             match garbled.or_else(|| self.noise[station].damage(net, port, &frame, from, now)) {
                 Some(reason) => net.lose(frame, self.id, reason),
                 None => {

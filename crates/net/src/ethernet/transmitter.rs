@@ -30,7 +30,7 @@ pub(super) struct Transmitter {
     /// and has no bytes here from then on.
     lone: Departure,
     /// How many frames never entered them.
-    lone_frames: u32,
+    lone_frames: u64,
     /// A size that fits the empty buffer without raising its peak. Zero unless the port is `plain`.
     proven_bytes: u16,
     /// A bit for each priority that nothing can overtake, if the port is `plain`.
@@ -337,7 +337,7 @@ impl Transmitter {
         let waiting = booked().map(|departure| departure.bytes).chain(self.held().map(|frame| frame.bytes));
         let mut load = PortLoad {
             busy: self.busy_until(now),
-            frames: u64::from(self.departures.count()) + u64::from(self.lone_frames) - booked().count() as u64,
+            frames: self.departures.total() + self.lone_frames - booked().count() as u64,
             backlog: waiting.map(|bytes| self.wire.times(bytes).1).sum(),
             ..PortLoad::default()
         };

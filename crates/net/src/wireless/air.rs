@@ -24,8 +24,10 @@ pub fn decoding_probability(signal_to_noise: f64, bits: u64, repairable: f64) ->
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Reception {
     Decoded,
-    /// Below the threshold, or lost in noise alone.
+    /// Below the threshold, or lost in noise more than in other signals.
     Faint,
+    /// Above the threshold, but taken by the loss probability.
+    Erased,
     Collided,
 }
 
@@ -38,6 +40,8 @@ pub(super) struct Signal {
     bits: u64,
     /// At each station. It is infinite at the sender, which therefore senses it and can receive nothing else.
     levels: Vec<f64>,
+    /// In order, the stations that would have sensed it, but for the loss probability.
+    erased: Vec<usize>,
     listeners: Vec<Listener>,
     /// Whether a collision in which it took part has been counted.
     counted: bool,
@@ -129,9 +133,14 @@ impl Air {
 
     /// Makes a signal of `bits`, with its levels as they are at its start.
     pub fn signal(&mut self, sender: usize, bits: u64, span: std::ops::Range<Time>, random: &mut Random) -> Signal {
-        let Signal { mut levels, listeners, .. } = self.spare.pop().unwrap_or_default();
-        self.field.levels(sender, span.start, random, &mut levels);
-        Signal { sender, acknowledges: None, end: span.end, bits, levels, listeners, counted: false }
+        let Signal { mut levels, mut erased, listeners, .. } = self.spare.pop().unwrap_or_default();
+        self.field.levels(sender, span.start, &mut levels);
+        for station in self.field.draw_losses(sender, random) {
+            if std::mem::take(&mut levels[station]) >= self.threshold {
+                erased.push(station);
+            }
+        }
+        Signal { sender, acknowledges: None, end: span.end, bits, levels, erased, listeners, counted: false }
     }
 
     pub fn is_sensed(&self, signal: &Signal, station: usize) -> bool {
@@ -185,9 +194,10 @@ impl Air {
             let chance = || decoding_probability(level / (listener.interference + NOISE), signal.bits, self.repairable);
             match listener {
                 _ if listener.station == signal.sender => Reception::Decoded,
+                _ if signal.erased.binary_search(&listener.station).is_ok() => Reception::Erased,
                 _ if level < self.threshold => Reception::Faint,
                 Listener { drowned: false, .. } if random.chance(chance()) => Reception::Decoded,
-                _ if listener.interference > 0.0 => Reception::Collided,
+                _ if listener.interference > NOISE => Reception::Collided,
                 _ => Reception::Faint,
             }
         }));
@@ -201,6 +211,7 @@ impl Air {
         }
         let is_new = collided && !signal.counted;
         signal.levels.clear();
+        signal.erased.clear();
         signal.listeners.clear();
         self.spare.push(signal);
         is_new

@@ -30,6 +30,7 @@ impl Reception {
         match self {
             Reception::Decoded => None,
             Reception::Faint => Some(Loss::WeakSignal),
+            Reception::Erased => Some(Loss::Random),
             Reception::Collided => Some(Loss::Interference),
         }
     }

@@ -77,7 +77,7 @@ impl Field {
     }
 
     /// Fills `levels` with a signal's at each station. It is infinite at the sender.
-    pub(super) fn levels(&self, sender: usize, time: Time, random: &mut Random, levels: &mut Vec<f64>) {
+    pub(super) fn levels(&self, sender: usize, time: Time, levels: &mut Vec<f64>) {
         let (power, from) = (self.antennas[sender].power, self.antennas[sender].position(time));
         let path =
             |receiver: usize| Path { power, sender, from, receiver, to: self.antennas[receiver].position(time), time };
@@ -97,10 +97,14 @@ impl Field {
             }
             None => levels.extend(all.clone().map(|receiver| power / attenuation(receiver))),
         }
-        if self.loss_probability > 0.0 {
-            all.filter(|&it| it != sender && random.chance(self.loss_probability)).for_each(|it| levels[it] = 0.0);
-        }
         levels[sender] = f64::INFINITY;
+    }
+
+    /// In order, the stations that the loss probability keeps a signal from.
+    pub(super) fn draw_losses(&self, sender: usize, random: &mut Random) -> impl Iterator<Item = usize> {
+        let is_lossy = self.loss_probability > 0.0 && self.path_loss.is_none();
+        let stations = 0..if is_lossy { self.antennas.len() } else { 0 };
+        stations.filter(move |&station| station != sender && random.chance(self.loss_probability))
     }
 }
 
@@ -114,7 +118,7 @@ fn a_move_in_one_copy_of_a_run_is_not_felt_in_another() {
     let wiretime_scenario::bus::Access::Radio(radio) = &plan.buses[0].access else { panic!("no radio") };
     let attenuation = |field: &Field, sender: usize| {
         let mut levels = Vec::new();
-        field.levels(sender, Time::ZERO, &mut Random::new(1, 0, ""), &mut levels);
+        field.levels(sender, Time::ZERO, &mut levels);
         (field.antennas[sender].power / levels[1 - sender]).round()
     };
     let resting = Field::new(radio, 0.0);

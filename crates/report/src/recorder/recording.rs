@@ -95,7 +95,8 @@ impl Recorder {
 
 impl Row {
     fn history(&self, result: &FlowResult) -> History<'_> {
-        let is_worst = |seq: u32| result.worst.as_ref().is_some_and(|worst| (worst.replication, worst.seq) == (0, seq));
+        let is_worst =
+            |seq: u32| result.worst.as_ref().is_some_and(|worst| (worst.replication, worst.seq) == (0, seq.into()));
         let ahead = self.slowest.as_ref().filter(|(seq, _)| is_worst(*seq)).map_or(&[][..], |(_, ahead)| ahead);
         History { delays: self.delays.envelope(), losses: self.losses.highs().steps, ahead }
     }

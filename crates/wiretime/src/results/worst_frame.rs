@@ -13,7 +13,7 @@ pub struct WorstFrame {
     #[serde(rename = "released_s", serialize_with = "seconds")]
     pub released: Time,
     /// Its number in the flow.
-    pub seq: u32,
+    pub seq: u64,
     /// The run that it was in, from 0.
     pub replication: u64,
     /// In order. They add up to its delay exactly.
@@ -58,5 +58,5 @@ pub(super) fn worst_frame(world: &World, worst: &Worst, replication: u64) -> Wor
         }
     };
     let stages = wiretime_net::explain(world, worst).into_iter().map(stage).collect();
-    WorstFrame { released: worst.frame.released, seq: worst.frame.seq, replication, stages }
+    WorstFrame { released: worst.frame.released, seq: worst.seq, replication, stages }
 }

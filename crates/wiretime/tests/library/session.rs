@@ -10,7 +10,7 @@ const CAN: &str = "[bus.net]\nprotocol = 'can'\nrate = '100kbit/s'\nnodes = ['a'
     tick = { from = 'c', to = 'a', size = '100bit', id = 5, period = '10ms', offset = '5ms' }";
 
 fn start(text: &str) -> Session {
-    Session::new(Document::parse("test", text).unwrap().plan().unwrap(), 0).unwrap()
+    Session::new(&Document::parse("test", text).unwrap(), 0).unwrap()
 }
 
 fn send(session: &mut Session, flow: &str, ms: u64, value: f64) {
@@ -128,7 +128,7 @@ fn a_hosts_rounding_errors_are_forgiven() {
 fn going_back_in_the_instant_of_each_delivery_changes_no_result_on_any_network() {
     let key = |it: wiretime::Received| (it.at, it.delivery.to, it.delivery.flow, it.delivery.seq);
     for example in wiretime::EXAMPLES {
-        let start = || Session::new(example.document().unwrap().plan().unwrap(), 0).unwrap();
+        let start = || Session::new(&example.document().unwrap(), 0).unwrap();
         let (mut early, mut late) = (start(), start());
         let flow = late.simulation().plan().rows.first().map(|row| row.flow);
         let Some(flow) = flow else { continue };

@@ -95,8 +95,9 @@ static double wiretime_next_event(double address) {
     return t;
 }
 
-static void wiretime_receive(double address, int from, double *y, size_t n, int *count, double *delay) {
-    WT_CALL("receive", (double, int, double *, size_t, int *, double *), (address, from, y, n, count, delay));
+static void wiretime_receive(double address, int from, double *y, size_t n, int *count, double *total, double *delay) {
+    WT_CALL("receive", (double, int, double *, size_t, int *, double *, double *),
+            (address, from, y, n, count, total, delay));
 }
 
 #endif

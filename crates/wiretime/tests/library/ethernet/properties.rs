@@ -137,6 +137,8 @@ fn every_frame_and_every_picosecond_is_accounted_for_at_any_time() {
             simulation.run_until(Time::us(time)).unwrap();
             for row in simulation.results().flows {
                 assert_eq!(row.sent, row.received + row.lost + row.in_flight, "{row:?}\n{text}");
+                let has_outage = text.contains("until =");
+                assert!(has_outage || !row.losses.contains_key("fault"), "{row:?}\n{text}");
                 let stages: Time = row.worst.iter().flat_map(|worst| &worst.stages).map(|stage| stage.duration).sum();
                 assert_eq!(stages, row.delays.max(), "{row:?}\n{text}");
             }
