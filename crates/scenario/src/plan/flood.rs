@@ -1,127 +1,75 @@
-//! VLAN membership, and the ports to which multicast frames are flooded.
+//! The ports to which switches and hubs send a multicast frame besides those on the way to its receivers.
 
-use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::collections::{BTreeSet, HashMap};
 
-use super::cabling::Directory;
+use super::filters::{Filters, Reach};
 use super::spanning::Forest;
-use super::{DeviceId, Flood, FloodId, HopId, Id, Ids, Place, Plan, PortId, Role, numbered};
-use crate::{KeyPath, Problem, Scenario};
+use super::vlans::Vlans;
+use super::{DeviceId, Flood, FloodId, HopId, Id, Ids, Place, Plan, PortId};
 
-/// The nodes and switches in each VLAN but 0, which holds them all.
-#[derive(Default)]
-pub(super) struct Vlans(BTreeMap<u16, BTreeSet<DeviceId>>);
-
-pub(super) fn check_vlan(vlan: u16, path: impl FnOnce() -> KeyPath) -> Result<u16, Problem> {
-    if vlan > 4094 { Err(path().problem("VLANs run from 0 to 4094")) } else { Ok(vlan) }
-}
-
-impl Vlans {
-    /// Those that the scenario lists, and those of each flow's sender and receivers.
-    pub fn new(scenario: &Scenario, directory: &Directory, plan: &Plan) -> Result<Vlans, Problem> {
-        let mut vlans = Vlans::default();
-        let nodes = scenario.node.iter().map(|(name, node)| ("node", name, node.vlans.as_deref().unwrap_or_default()));
-        for (kind, name, listed) in
-            nodes.chain(scenario.switch.iter().map(|(name, it)| ("switch", name, &it.vlans[..])))
-        {
-            for &vlan in listed {
-                let vlan = check_vlan(vlan, || [kind, name, "vlans"].into())?;
-                vlans.0.entry(vlan).or_default().insert(directory.0[name.as_str()]);
-            }
+/// Points each of `hops` that brings a multicast frame to a switch or hub at all the ports by which it leaves there.
+pub(super) fn add_floods(plan: &mut Plan, forest: &Forest, vlans: &Vlans, filters: &Filters, hops: Ids<HopId>) {
+    let (mut ports_by_vlan, mut floods_by_kind) = (HashMap::new(), HashMap::new());
+    for hop in hops.iter() {
+        let (flow, port) = (plan[hop].flow, plan[hop].port);
+        let (device, reach) = (plan.beyond(port), filters.reach(flow));
+        if !plan[flow].multicast || !sends_unwanted_copies(plan, device, reach) {
+            continue;
         }
-        for flow in &plan.flows {
-            for device in flow.receivers().iter().map(|row| plan[row].to).chain([flow.from]) {
-                vlans.admit(scenario, plan, device, flow)?;
-            }
-        }
-        Ok(vlans)
-    }
-
-    /// Puts a node in a flow's VLAN, unless its own list leaves that out.
-    pub fn admit(
-        &mut self,
-        scenario: &Scenario,
-        plan: &Plan,
-        device: DeviceId,
-        flow: &super::Flow,
-    ) -> Result<(), Problem> {
-        let (name, vlan) = (&plan[device].name, flow.vlan);
-        if vlan == 0 {
-            return Ok(());
-        }
-        if scenario.node.get(name).and_then(|node| node.vlans.as_ref()).is_some_and(|listed| !listed.contains(&vlan)) {
-            let message = format!("`{name}` is not in VLAN {vlan}, which carries `{}`", flow.name);
-            return Err(Problem::new(["node", name, "vlans"], message).help(format!("add {vlan} to its vlans")));
-        }
-        self.0.entry(vlan).or_default().insert(device);
-        Ok(())
-    }
-
-    pub fn holds(&self, vlan: u16, device: DeviceId) -> bool {
-        vlan == 0 || self.0.get(&vlan).is_some_and(|members| members.contains(&device))
-    }
-
-    /// Points each of `hops` that brings a multicast frame to a flooding device at that device's ports in the VLAN.
-    pub fn flood(&self, plan: &mut Plan, forest: &Forest, hops: Ids<HopId>) {
-        let mut floods: HashMap<u16, BTreeMap<DeviceId, FloodId>> = HashMap::new();
-        for hop in hops.iter() {
-            let (flow, device) = (&plan[plan[hop].flow], plan.beyond(plan[hop].port));
-            if flow.multicast && plan[device].floods && plan[device].role.is_bridged() {
-                let vlan = flow.vlan;
-                let by_device =
-                    floods.entry(vlan).or_insert_with(|| add_floods(self.ports_in(vlan, plan, forest), plan));
-                plan[hop].flood = by_device.get(&device).copied();
-            }
-        }
-    }
-
-    /// The ports of switches and collision domains that lead to a member. RedBoxes are in every VLAN.
-    fn ports_in(&self, vlan: u16, plan: &Plan, forest: &Forest) -> BTreeSet<PortId> {
-        let bridged = |port: &PortId| plan[plan[*port].device].role.is_bridged();
-        if vlan == 0 {
-            return (0..plan.ports.len())
-                .map(PortId::new)
-                .filter(|it| bridged(it) && !forest.blocks(plan, *it))
-                .collect();
-        }
-        let redboxes = numbered(&plan.devices).filter(|(_, device)| device.role == Role::RedBox).map(|(id, _)| id);
-        let (mut ports, mut with_members) = (BTreeSet::new(), BTreeSet::new());
-        for member in self.0[&vlan].iter().copied().chain(redboxes) {
-            if plan[member].role.is_bridged() {
-                with_members.insert(member);
-            } else {
-                ports.extend(plan[member].ports.iter().map(|port| plan[port].peer).filter(bridged));
-            }
-        }
-        with_members.extend(ports.iter().map(|&port| plan[port].device));
-        // A link of the tree is in the VLAN if there are members on both of its sides.
-        let mut below: BTreeMap<DeviceId, usize> = BTreeMap::new();
-        for member in with_members {
-            for device in std::iter::successors(Some(member), |it| forest.up[it.index()].map(|up| plan.beyond(up))) {
-                *below.entry(device).or_default() += 1;
-            }
-        }
-        for (device, &count) in &below {
-            if let Some(up) = forest.up[device.index()].filter(|_| count < below[&forest.root[device.index()]]) {
-                ports.extend([up, plan[up].peer]);
-            }
-        }
-        ports
+        let vlan = vlans.with_same_ports(plan[flow].vlan);
+        let mut flooder = Flooder {
+            vlan_ports: ports_by_vlan.entry(vlan).or_insert_with(|| vlans.ports_in(vlan, plan, forest)),
+            filters,
+            reach,
+            floods: floods_by_kind.entry((vlan, reach)).or_default(),
+        };
+        plan[hop].flood = flooder.spread_from(plan, port);
     }
 }
 
-fn add_floods(mut ports: BTreeSet<PortId>, plan: &mut Plan) -> BTreeMap<DeviceId, FloodId> {
-    ports.retain(|&port| plan[plan[port].device].floods);
-    let mut floods = BTreeMap::new();
-    for &port in &ports {
-        floods.entry(plan[port].device).or_insert_with(|| {
-            plan.floods.push(Flood::default());
+fn sends_unwanted_copies(plan: &Plan, device: DeviceId, reach: Reach) -> bool {
+    plan[device].role.is_bridged() && (plan[device].floods || reach != Reach::OwnReceivers)
+}
+
+/// Makes the floods of the frames that have one VLAN and one reach.
+struct Flooder<'a> {
+    vlan_ports: &'a BTreeSet<PortId>,
+    filters: &'a Filters<'a>,
+    reach: Reach,
+    /// Those made so far.
+    floods: &'a mut HashMap<DeviceId, FloodId>,
+}
+
+impl Flooder<'_> {
+    /// The flood at the far end of `port`, with every flood that it leads to.
+    fn spread_from(&mut self, plan: &mut Plan, port: PortId) -> Option<FloodId> {
+        let mut unlinked = plan.floods.len();
+        let first = self.flood_beyond(plan, port);
+        while unlinked < plan.floods.len() {
+            for position in 0..plan.floods[unlinked].0.len() {
+                let onward = self.flood_beyond(plan, plan.floods[unlinked].0[position].0);
+                plan.floods[unlinked].0[position].1 = onward.map_or(Place::NOWHERE, Place::from);
+            }
+            unlinked += 1;
+        }
+        first
+    }
+
+    /// The flood at the far end of `port`, unless the device there discards the copy. A new one leads nowhere yet.
+    fn flood_beyond(&mut self, plan: &mut Plan, port: PortId) -> Option<FloodId> {
+        let (device, ingress) = (plan.beyond(port), plan[port].peer);
+        if !sends_unwanted_copies(plan, device, self.reach) {
+            return None;
+        }
+        let flood = *self.floods.entry(device).or_insert_with(|| {
+            let own = plan[device].ports;
+            let in_vlan = self.vlan_ports.range(own.nth(0)..own.nth(own.len())).copied();
+            let egress = in_vlan.filter(|&port| self.filters.lets_out(plan, self.reach, port));
+            let flood = Flood(egress.map(|port| (port, Place::NOWHERE)).collect());
+            plan.floods.push(flood);
             FloodId::new(plan.floods.len() - 1)
         });
+        let goes_on = plan[device].floods || plan[flood].0.iter().any(|&(egress, _)| egress != ingress);
+        goes_on.then_some(flood)
     }
-    for port in ports {
-        let onward = floods.get(&plan.beyond(port)).map_or(Place::NOWHERE, |&flood| flood.into());
-        let flood = floods[&plan[port].device];
-        plan[flood].0.push((port, onward));
-    }
-    floods
 }

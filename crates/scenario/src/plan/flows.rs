@@ -4,8 +4,8 @@ use std::borrow::Cow;
 use std::collections::{BTreeMap, HashSet};
 
 use super::cabling::Directory;
-use super::flood::check_vlan;
 use super::timing::{self, Timing};
+use super::vlans::check_vlan;
 use super::{
     DeviceId, FlowId, GAP_BYTES, Hop, Id, Ids, PREAMBLE_BYTES, Place, Plan, REDUNDANCY_BYTES, Role, RowId, StopId,
 };
@@ -283,6 +283,8 @@ fn add(table: &tables::Flow, path: &KeyPath, directory: &Directory, plan: &mut P
         _ => return Err(path.problem("a flow has only one of size, payload and sizes")),
     };
     let kind = table.kind.unwrap_or_default();
+    let mac = table.mac.as_deref().map(|text| mac(text, path)).transpose()?;
+    let has_group_address = mac.is_some_and(|[first, ..]| first & 1 == 1);
     let flow = Flow {
         name: path.0[1].clone(),
         kind,
@@ -292,7 +294,7 @@ fn add(table: &tables::Flow, path: &KeyPath, directory: &Directory, plan: &mut P
         subscribed: !table.to.is_empty(),
         roots: Vec::new(),
         via: table.via.as_ref().map(|names| names.iter().map(network).collect()).transpose()?,
-        multicast: matches!(kind, Kind::Sv | Kind::Goose | Kind::Ptp) || table.to.len() != 1,
+        multicast: matches!(kind, Kind::Sv | Kind::Goose | Kind::Ptp) || table.to.len() != 1 || has_group_address,
         content,
         tagged: table.vlan.is_some() || table.priority.is_some(),
         priority: table.priority.unwrap_or(0),
@@ -301,7 +303,7 @@ fn add(table: &tables::Flow, path: &KeyPath, directory: &Directory, plan: &mut P
         deadline: table.deadline.map(|deadline| deadline.time),
         survive: table.survive,
         appid: table.appid,
-        mac: table.mac.as_deref().map(|text| mac(text, path)).transpose()?,
+        mac,
     };
     plan.flows.push(flow);
     Ok(())

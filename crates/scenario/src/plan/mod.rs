@@ -6,6 +6,7 @@
 mod cabling;
 mod chains;
 mod faults;
+mod filters;
 mod flood;
 mod flows;
 mod gate;
@@ -19,6 +20,7 @@ mod shaping;
 mod spanning;
 mod spelling;
 mod timing;
+mod vlans;
 
 use std::ops::{Index, IndexMut};
 
@@ -33,7 +35,7 @@ pub use timing::{RandomGap, Timing, Trigger};
 
 use crate::bus::{self, BusPlan};
 use crate::control::{self, ControlPlan};
-use crate::tables::Profile;
+use crate::tables::{Profile, VlanMembership};
 use crate::{Problem, Scenario, Time, unused, work};
 
 /// An index into one of the plan's tables.
@@ -155,6 +157,8 @@ pub struct Plan {
     pub profile: Profile,
     /// The size of a least urgent frame, of traffic that no flow lists, that may begin at any Ethernet port. 0 for none.
     pub best_effort_bytes: u16,
+    /// Which ports carry a VLAN, where no list says.
+    pub vlan_membership: VlanMembership,
     /// Switches, media and nodes.
     pub devices: Vec<Device>,
     /// The ports of all devices.
@@ -204,6 +208,7 @@ impl Plan {
             notes: scenario.notes.clone(),
             profile: scenario.ethernet.profile.unwrap_or_default(),
             best_effort_bytes: flows::best_effort_bytes(scenario)?,
+            vlan_membership: scenario.ethernet.vlan_membership.unwrap_or_default(),
             ..Plan::default()
         };
         if plan.duration == Time::ZERO {
@@ -215,7 +220,7 @@ impl Plan {
         shaping::apply(scenario, &mut plan)?;
         faults::apply(scenario, &directory, &mut plan)?;
         flows::resolve(scenario, &directory, &mut plan)?;
-        route::route_all(scenario, flood::Vlans::new(scenario, &directory, &plan)?, &mut plan)?;
+        route::route_all(scenario, vlans::Vlans::new(scenario, &directory, &plan)?, &mut plan)?;
         flows::check_routes(&mut plan)?;
         bus::resolve(scenario, &mut plan)?;
         let frames = timing::check_releases(&plan)?;

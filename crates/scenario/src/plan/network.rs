@@ -88,7 +88,7 @@ pub struct Device {
     pub receive_delay: Time,
     /// From when a station has a frame until it is in the outgoing queue.
     pub send_delay: Time,
-    /// Whether it floods multicast frames.
+    /// Whether it is set to flood multicast frames, as a hub always does. If not, it filters by address and VLAN.
     pub floods: bool,
     /// Whether a station passes flows between its networks.
     pub forwards: bool,

@@ -45,6 +45,11 @@ impl Networks {
         self.of_port[port.index()].expect("every port of a station is on a network")
     }
 
+    /// Whether two ports of a station are on one network, or are its redundant pair. It passes nothing between those.
+    pub fn on_one_side(&self, plan: &Plan, port: PortId, other: PortId) -> bool {
+        self.of(port) == self.of(other) || plan[plan[port].device].twin(port) == Some(other)
+    }
+
     fn mark_ring(&mut self, plan: &Plan, first: PortId) -> Result<(), Problem> {
         let mut port = first;
         while self.of_port[port.index()].is_none() {

@@ -45,7 +45,7 @@ pub struct Stop {
     pub next: Ids<HopId>,
 }
 
-/// The ports of one switch or collision domain that are in one VLAN, in order, and where each leads.
+/// The ports of one switch or collision domain that are in one VLAN and pass its filter, in order, and where each leads.
 #[derive(Clone, Debug, Default)]
 pub struct Flood(pub Vec<(PortId, Place)>);
 

@@ -2,12 +2,14 @@
 
 use std::collections::HashMap;
 
-use super::flood::Vlans;
+use super::filters::{Filters, Reach};
+use super::flood::add_floods;
 use super::networks::{Network, Networks};
 use super::spanning::Forest;
 use super::spelling::check_spelling;
+use super::vlans::Vlans;
 use super::{Before, DeviceId, Flow, FlowId, Hop, HopId, Id, Ids, Plan, PortId, REDUNDANCY_BYTES, Role, Stop, StopId};
-use crate::{KeyPath, Problem, Scenario, limits};
+use crate::{KeyPath, Problem, Scenario, Time, limits};
 
 pub(super) fn route_all(scenario: &Scenario, mut vlans: Vlans, plan: &mut Plan) -> Result<(), Problem> {
     let forests = Forest::over_time(scenario, plan);
@@ -19,24 +21,51 @@ pub(super) fn route_all(scenario: &Scenario, mut vlans: Vlans, plan: &mut Plan) 
     let (trees, mut counted_ahead) = (forests.len() * plan.flows.len(), false);
     for (epoch, (start, forest)) in forests.iter().enumerate() {
         plan.epochs.push(*start);
-        let first_hop = plan.hops.len();
+        let (first_hop, filters) = (plan.hops.len(), filters_under(plan, &networks, forest)?);
+        if epoch == 0 {
+            filters.note_shared_addresses(plan);
+        }
         for flow in (0..plan.flows.len()).map(FlowId::new) {
-            let tree = Tree::of(plan, &networks, forest, &vlans, &plan[flow])?;
+            let tree = Tree::of(plan, &networks, forest, &vlans, &filters, flow)?;
             for stop in &tree.stops {
                 vlans.admit(scenario, plan, stop.device, &plan[flow])?;
             }
             tree.add_to(plan, flow);
-            let (mut hops, done) = (check_hops(plan.hops.len())?, epoch * plan.flows.len() + flow.index() + 1);
+            let (hops, done) = (check_hops(plan.hops.len())?, epoch * plan.flows.len() + flow.index() + 1);
             // Routes that head past the limit are counted before they take its memory.
             if !counted_ahead && hops > limits::HOPS / 8 && hops.saturating_mul(trees) / done > limits::HOPS {
                 counted_ahead = true;
-                let all = forests.iter().flat_map(|(_, forest)| plan.flows.iter().map(move |flow| (forest, flow)));
-                for (forest, flow) in all.skip(done) {
-                    hops = check_hops(hops + Tree::of(plan, &networks, forest, &vlans, flow)?.hops.len())?;
-                }
+                check_hops_to_come(plan, &networks, &forests[epoch..], &vlans, flow)?;
             }
         }
-        vlans.flood(plan, forest, Ids::new(first_hop..plan.hops.len()));
+        add_floods(plan, forest, &vlans, &filters, Ids::new(first_hop..plan.hops.len()));
+    }
+    Ok(())
+}
+
+fn filters_under<'a>(plan: &Plan, networks: &Networks, forest: &'a Forest) -> Result<Filters<'a>, Problem> {
+    let has_gateways = plan.devices.iter().any(|device| device.role == Role::Node && device.forwards);
+    let gateway_ports = |flow: &Flow| match has_gateways {
+        true => Router::new(plan, networks, forest, flow).gateway_ports(),
+        false => Ok(Vec::new()),
+    };
+    Filters::new(plan, networks, forest, gateway_ports)
+}
+
+/// Counts the hops of the flows after `last_routed` under the first of `forests`, and of all flows under the others.
+fn check_hops_to_come(
+    plan: &Plan,
+    networks: &Networks,
+    forests: &[(Time, Forest)],
+    vlans: &Vlans,
+    last_routed: FlowId,
+) -> Result<(), Problem> {
+    let (mut hops, mut first_flow) = (plan.hops.len(), last_routed.index() + 1);
+    for (_, forest) in forests {
+        let filters = filters_under(plan, networks, forest)?;
+        for flow in (std::mem::take(&mut first_flow)..plan.flows.len()).map(FlowId::new) {
+            hops = check_hops(hops + Tree::of(plan, networks, forest, vlans, &filters, flow)?.hops.len())?;
+        }
     }
     Ok(())
 }
@@ -55,10 +84,17 @@ struct Tree {
 }
 
 impl Tree {
-    fn of(plan: &Plan, networks: &Networks, forest: &Forest, vlans: &Vlans, flow: &Flow) -> Result<Tree, Problem> {
-        let mut router = Router::new(plan, networks, forest, flow);
+    fn of(
+        plan: &Plan,
+        networks: &Networks,
+        forest: &Forest,
+        vlans: &Vlans,
+        filters: &Filters,
+        flow: FlowId,
+    ) -> Result<Tree, Problem> {
+        let mut router = Router::new(plan, networks, forest, &plan[flow]);
         router.reach_receivers()?;
-        router.add_unwanted_copies(vlans)?;
+        router.add_unwanted_copies(vlans, filters, filters.reach(flow))?;
         Ok(router.tree)
     }
 
@@ -167,11 +203,8 @@ impl<'a> Router<'a> {
     /// The ports by which a relay may send this flow: never back to where it came from.
     fn exits(&self, relay: usize) -> impl Iterator<Item = PortId> {
         let Relay { device, entry, .. } = self.relays[relay];
-        let device = &self.plan[device];
-        let back = move |port| {
-            entry.is_some_and(|(_, it)| self.networks.of(it) == self.networks.of(port) || device.twin(it) == Some(port))
-        };
-        device.ports.iter().filter(move |&port| !back(port) && self.flow.may_use(self.bus_of(port)))
+        let back = move |port| entry.is_some_and(|(_, it)| self.networks.on_one_side(self.plan, it, port));
+        self.plan[device].ports.iter().filter(move |&port| !back(port) && self.flow.may_use(self.bus_of(port)))
     }
 
     fn bus_of(&self, port: PortId) -> Option<DeviceId> {
@@ -189,6 +222,16 @@ impl<'a> Router<'a> {
             self.tree.stops[stop.index()].row = Some(row);
         }
         Ok(())
+    }
+
+    /// The ports by which gateways take the flow in, with their twins.
+    fn gateway_ports(mut self) -> Result<Vec<PortId>, Problem> {
+        self.reach_receivers()?;
+        let (plan, tree) = (self.plan, &self.tree);
+        let gateways =
+            tree.stops.iter().filter(|stop| plan[stop.device].role == Role::Node && plan[stop.device].forwards);
+        let ports = gateways.flat_map(|stop| &stop.arrivals).map(|hop| plan[tree.hops[hop.index()].1].peer);
+        Ok(ports.flat_map(|port| plan[plan[port].device].twin(port).into_iter().chain([port])).collect())
     }
 
     /// The stop of a message that nobody receives. The hop that hands it to the bus is its last.
@@ -279,25 +322,27 @@ impl<'a> Router<'a> {
     }
 
     /// Adds the hops that a multicast frame makes between stations although no receiver waits there.
-    fn add_unwanted_copies(&mut self, vlans: &Vlans) -> Result<(), Problem> {
+    fn add_unwanted_copies(&mut self, vlans: &Vlans, filters: &Filters, reach: Reach) -> Result<(), Problem> {
         let plan = self.plan;
+        let lets_out = |port| filters.lets_out(plan, reach, port);
         for relay in (0..self.relays.len()).filter(|_| self.flow.multicast) {
             let Relay { device, entry, stop } = self.relays[relay];
-            if let (None, Some((previous, _)), true) = (stop, entry, plan[device].floods)
+            if let (None, Some((previous, _))) = (stop, entry)
                 && let Some(from) = self.relays[previous].stop
+                && (plan[device].floods || self.exits(relay).any(lets_out))
             {
                 let mut copies = self.copies(previous, device)?;
-                copies.retain(|ports| self.is_flooded(from, ports));
+                copies.retain(|ports| self.is_flooded(from, ports, lets_out));
                 self.relays[relay].stop = (!copies.is_empty()).then(|| self.tree.add_stop(device, from, &copies));
             }
             let Some(stop) = self.relays[relay].stop else { continue };
-            let everywhere = plan[device].floods || relay == 0 && !self.flow.subscribed;
             for exit in self.exits(relay).collect::<Vec<_>>() {
+                let regardless = lets_out(exit) || relay == 0 && !self.flow.subscribed;
                 let used = |port| self.tree.found.contains_key(&(Before::Stop(stop), port));
                 let next = plan.beyond(exit);
                 let in_vlan = relay == 0 || plan[next].role != Role::Node || vlans.holds(self.flow.vlan, next);
                 let twin = plan[device].twin(exit);
-                if twin.is_some_and(|twin| everywhere || used(twin) || used(exit)) || everywhere && in_vlan {
+                if twin.is_some_and(|twin| regardless || used(twin) || used(exit)) || regardless && in_vlan {
                     // On a ring the frame goes all the way round, and the station that put it there removes it.
                     let ports = if plan[device].ring_twin(exit).is_some() {
                         self.round_the_ring(exit, device)
@@ -312,12 +357,11 @@ impl<'a> Router<'a> {
     }
 
     /// Whether a copy goes through `ports` anyway.
-    fn is_flooded(&self, from: StopId, ports: &[PortId]) -> bool {
+    fn is_flooded(&self, from: StopId, ports: &[PortId], lets_out: impl Fn(PortId) -> bool) -> bool {
         let mut before = Some(Before::Stop(from));
         ports.iter().all(|&port| {
             before = before.and_then(|before| self.tree.found.get(&(before, port))).map(|&hop| Before::Hop(hop));
-            let device = &self.plan[self.plan[port].device];
-            before.is_some() || device.role.is_bridged() && device.floods
+            before.is_some() || self.plan[self.plan[port].device].role.is_bridged() && lets_out(port)
         })
     }
 }

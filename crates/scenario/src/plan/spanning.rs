@@ -1,7 +1,7 @@
 //! The spanning tree of every LAN.
 
 use std::cmp::Reverse;
-use std::collections::BinaryHeap;
+use std::collections::{BTreeMap, BTreeSet, BinaryHeap};
 
 use super::{DeviceId, Id, Plan, PortId, Role, numbered};
 use crate::{Scenario, Time};
@@ -93,5 +93,36 @@ impl Forest {
             if climbing { ports.push(up) } else { descent.push(plan[up].peer) }
         }
         ports.extend(descent.into_iter().rev());
+    }
+}
+
+/// Some switches and hubs, as the number of them at or below each device of a forest.
+pub(super) struct Members(BTreeMap<DeviceId, usize>);
+
+impl Members {
+    pub fn new(plan: &Plan, forest: &Forest, members: BTreeSet<DeviceId>) -> Members {
+        let mut below: BTreeMap<DeviceId, usize> = BTreeMap::new();
+        for member in members {
+            for device in std::iter::successors(Some(member), |it| forest.up[it.index()].map(|up| plan.beyond(up))) {
+                *below.entry(device).or_default() += 1;
+            }
+        }
+        Members(below)
+    }
+
+    /// Whether a port of a switch or hub, whose link is not blocked, leads to any of them.
+    pub fn any_beyond(&self, plan: &Plan, forest: &Forest, port: PortId) -> bool {
+        let (device, below) = (plan[port].device, |device| self.0.get(&device).copied().unwrap_or(0));
+        if forest.up[device.index()] == Some(port) {
+            below(device) < below(forest.root[device.index()])
+        } else {
+            below(plan.beyond(port)) > 0
+        }
+    }
+
+    /// Both ports of each link of the tree that has some of them on either side.
+    pub fn ports_between(&self, plan: &Plan, forest: &Forest) -> impl Iterator<Item = PortId> {
+        let uplinks = self.0.keys().filter_map(|device| forest.up[device.index()]);
+        uplinks.filter(|&up| self.any_beyond(plan, forest, up)).flat_map(|up| [up, plan[up].peer])
     }
 }

@@ -26,8 +26,20 @@ keyword! {
         /// To every port in the frame's VLAN, as an unconfigured switch does.
         #[default]
         Flood = "flood",
-        /// Only towards the frame's receivers.
+        /// Only towards the receivers of the frame's address in its VLAN.
         Filter = "filter",
+    }
+}
+
+keyword! {
+    /// Which ports carry a VLAN. A node with a `vlans` list of its own has just those.
+    #[derive(Default)]
+    pub enum VlanMembership {
+        /// Those that lead to its senders and receivers, or to a device that lists it.
+        #[default]
+        Needed = "needed",
+        /// Every port.
+        All = "all",
     }
 }
 
@@ -71,6 +83,8 @@ pub struct Ethernet {
     pub recovery: Option<Span>,
     /// Bounds and witnesses let a least urgent frame of this size begin at any port. Default: 0B, or 1522B with traffic from a file.
     pub best_effort: Option<Size>,
+    /// Default: needed, or all with traffic from a file.
+    pub vlan_membership: Option<VlanMembership>,
 }
 
 /// An Ethernet switch.

@@ -114,7 +114,7 @@ pub struct Flow {
     pub vlan: Option<u16>,
     /// The SV or GOOSE APPID, for captures.
     pub appid: Option<u16>,
-    /// The destination address, for captures, as in "01-0C-CD-04-00-01".
+    /// The destination address, as in "01-0C-CD-04-00-01". Switches filter by it. Default: one of its own.
     pub mac: Option<String>,
     /// The longest delay that is in time: a time, or a class from TT6 to TT3 for the network's share of it.
     pub deadline: Option<Deadline>,

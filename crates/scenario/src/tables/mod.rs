@@ -125,7 +125,7 @@ pub struct Node {
     pub send_delay: Option<Span>,
     /// From a frame's last bit until it counts as received. Default: 0s.
     pub receive_delay: Option<Span>,
-    /// The VLANs that its port is in. Default: those of the flows that it sends or receives.
+    /// The VLANs that its port is in. Default: as `vlan_membership` in [ethernet] says.
     pub vlans: Option<Vec<u16>>,
     /// Whether it passes flows from one of its networks to another, taking its receive and send delay to do so.
     #[serde(default)]

@@ -1,6 +1,7 @@
 //! Ethernet against hand sums, queueing theory and an independent simulator.
 
 mod faults;
+mod filters;
 mod half_duplex;
 mod properties;
 mod redundancy;
