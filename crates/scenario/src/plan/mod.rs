@@ -159,6 +159,8 @@ pub struct Plan {
     pub best_effort_bytes: u16,
     /// Which ports carry a VLAN, where no list says.
     pub vlan_membership: VlanMembership,
+    /// Whether any node lists the VLANs of its port.
+    pub has_vlan_lists: bool,
     /// Switches, media and nodes.
     pub devices: Vec<Device>,
     /// The ports of all devices.
@@ -209,6 +211,7 @@ impl Plan {
             profile: scenario.ethernet.profile.unwrap_or_default(),
             best_effort_bytes: flows::best_effort_bytes(scenario)?,
             vlan_membership: scenario.ethernet.vlan_membership.unwrap_or_default(),
+            has_vlan_lists: scenario.node.values().any(|node| node.vlans.is_some()),
             ..Plan::default()
         };
         if plan.duration == Time::ZERO {

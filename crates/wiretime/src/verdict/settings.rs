@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 
 use wiretime_scenario::plan::{Device, Port, PortId, Role, numbered};
+use wiretime_scenario::tables::VlanMembership;
 
 use super::{Finding, Kind, Level};
 use crate::Plan;
@@ -50,8 +51,13 @@ pub(super) fn of_switches(plan: &Plan) -> Vec<Finding> {
     groups.into_iter().map(finding).collect()
 }
 
-fn vlan_membership(_plan: &Plan) -> Option<&'static str> {
-    Some("each port carries only the VLANs that are needed behind it, or listed for it")
+/// `None` if every port carries every VLAN, which no membership can make worse.
+fn vlan_membership(plan: &Plan) -> Option<&'static str> {
+    match plan.vlan_membership {
+        VlanMembership::Needed => Some("each port carries only the VLANs that are needed behind it, or listed for it"),
+        VlanMembership::All if plan.has_vlan_lists => Some("the port of a node with `vlans` carries only those"),
+        VlanMembership::All => None,
+    }
 }
 
 fn forwarding(plan: &Plan, switch: &Device) -> String {

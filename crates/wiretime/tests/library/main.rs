@@ -3,8 +3,8 @@
 mod bounds;
 mod captures;
 mod ethernet;
-mod no_receiver;
 mod long_sessions;
 mod loss_causes;
+mod no_receiver;
 mod session;
 mod value_age;

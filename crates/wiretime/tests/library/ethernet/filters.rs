@@ -213,3 +213,16 @@ fn ptp_loads_the_links_as_if_nothing_filtered() {
         assert_eq!(loads(&filtered), loads(&design.document(ptp)), "{}", filtered.to_toml());
     }
 }
+
+#[test]
+fn a_verdict_names_the_vlan_membership_that_it_rests_on() {
+    let settings = |tables: &str| {
+        let flow = "flow.x = { from = 'a', to = 'b', size = '100B', period = '1ms', vlan = 5, deadline = '1ms' }";
+        let bounds = wiretime::bound(&Document::parse("test", &format!("{STAR}\n{flow}\n{tables}")).unwrap()).unwrap();
+        bounds.findings.into_iter().map(|finding| finding.text).collect::<String>()
+    };
+    let all = "ethernet.vlan_membership = 'all'";
+    assert!(settings("").contains("only the VLANs that are needed"));
+    assert!(!settings(all).contains("carries only"));
+    assert!(settings(&format!("{all}\nnode.c.vlans = [6]")).contains("a node with `vlans` carries only those"));
+}
