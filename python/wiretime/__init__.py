@@ -11,13 +11,14 @@ Quantities in a scenario are text with a unit. Times in results, and in a simula
 
 from ._errors import Error, Refused
 from ._native import VERSION as __version__
-from ._results import Bounds, Failures, Results, Sweep
+from ._results import Bounds, Check, Failures, Results, Sweep
 from ._scenario import Scenario, examples, import_file, load
 from ._simulation import Message, Simulation
-from ._studies import bound, failures, run, sweep
+from ._studies import bound, check, failures, run, sweep
 
 __all__ = [
     "Bounds",
+    "Check",
     "Error",
     "Failures",
     "Message",
@@ -28,6 +29,7 @@ __all__ = [
     "Sweep",
     "__version__",
     "bound",
+    "check",
     "examples",
     "failures",
     "import_file",

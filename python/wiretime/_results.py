@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, Literal
 
 from . import _native
 from ._errors import Error
-from ._scenario import Path
+from ._scenario import Path, Scenario
 
 if TYPE_CHECKING:
     from numpy import void
@@ -23,9 +23,15 @@ class Findings:
         self._findings = findings
 
     @property
-    def verdict(self) -> Literal["pass", "fail", "none"]:
-        """The answer."""
+    def verdict(self) -> Literal["pass", "fail", "open", "none"]:
+        """The answer. Only `pass` says that the requirements were shown to hold."""
         return self._findings.verdict()
+
+    @property
+    def findings(self) -> list[dict[str, str]]:
+        """Why, the most serious first. Each has a `level`, `kind`, `subject` and `text`."""
+        findings: list[dict[str, str]] = json.loads(self._findings.findings())
+        return findings
 
     def to_json(self) -> str:
         """Everything, as `--json` writes it."""
@@ -169,6 +175,26 @@ class Bounds(Findings):
     def tasks(self) -> DataFrame:
         """A row for each task."""
         return self._table("tasks")
+
+
+class Check(Findings):
+    """The whole study of a scenario."""
+
+    @cached_property
+    def flows(self) -> DataFrame:
+        """A row for each flow and receiver, with its margin under the worst failure that it must survive."""
+        return self._table("flows")
+
+    @cached_property
+    def tasks(self) -> DataFrame:
+        """A row for each task."""
+        return self._table("tasks")
+
+    @property
+    def witness(self) -> Scenario | None:
+        """A scenario with other offsets whose run misses a deadline, if one was needed and found."""
+        document = self._findings.witness()
+        return None if document is None else Scenario._of(document)
 
 
 class Failures(Findings):

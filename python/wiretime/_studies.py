@@ -1,4 +1,4 @@
-"""Runs, bounds, failures and sweeps. Each takes a `Scenario`, which it leaves unchanged, or what `load` takes."""
+"""The studies. Each takes a `Scenario`, which it leaves unchanged, or what `load` takes."""
 
 from __future__ import annotations
 
@@ -11,7 +11,7 @@ from contextlib import contextmanager, nullcontext
 from typing import TYPE_CHECKING
 
 from . import _dask, _native
-from ._results import Bounds, Failures, Results, Sweep
+from ._results import Bounds, Check, Failures, Results, Sweep
 from ._scenario import Path, Scenario, all_changes, as_json, prepared
 
 if TYPE_CHECKING:
@@ -38,6 +38,20 @@ def _watching(progress: Progress) -> Iterator[Callable[[float], object]]:
     finally:
         if shown:
             print(" " * len(shown), end="\r", file=sys.stderr, flush=True)
+
+
+def check(
+    scenario: Scenario | Path,
+    *,
+    set: Changes = None,
+    duration: str | None = None,
+    seed: int | None = None,
+    replications: int = 1,
+    progress: Progress = True,
+) -> Check:
+    """The whole study: static checks, a run, bounds, single failures, and witnesses where a bound misses."""
+    with _watching(progress) as watch:
+        return Check(_native.check(prepared(scenario, set, duration, seed), replications, watch))
 
 
 def run(

@@ -46,7 +46,7 @@ mod _native {
         results::Findings,
         scenario::{Document, examples},
         session::Session,
-        studies::{bound, failures, run, sweep},
+        studies::{bound, check, failures, run, sweep},
     };
 
     #[pymodule_export]

@@ -4,7 +4,7 @@ use std::sync::{Arc, OnceLock};
 
 use pyo3::prelude::*;
 use wiretime::sweep::{Sweep, SweepResults};
-use wiretime::{Bounds, Document, Failures, Results, tidy};
+use wiretime::{Bounds, Check, Document, Error, Failures, Finding, Plan, Results, RunOptions, Verdict, tidy};
 use wiretime_cli::text::{self, ViewArgs};
 use wiretime_report::{Recorder, Report};
 
@@ -12,12 +12,33 @@ use crate::{job, refuse};
 
 /// Results, and what they are results of.
 pub enum Study {
+    Check(Box<Check>),
     Run(Document, Results),
     /// A run that Python took part in, which cannot be repeated from its scenario.
     Stepped(Results),
     Bounds(Document, Bounds),
     Failures(Document, Failures),
     Sweep(Sweep, SweepResults),
+}
+
+impl Study {
+    fn conclusion(&self) -> (Verdict, &[Finding]) {
+        match self {
+            Study::Check(check) => (check.verdict, &check.findings),
+            Study::Run(_, results) | Study::Stepped(results) => (results.verdict, &results.findings),
+            Study::Bounds(_, bounds) => (bounds.verdict, &bounds.findings),
+            Study::Failures(_, failures) => (failures.verdict, &failures.findings),
+            Study::Sweep(_, results) => (results.verdict, &results.findings),
+        }
+    }
+}
+
+/// Repeats a scenario's first run, for the charts of a report.
+fn record(document: &Document, options: &RunOptions) -> Result<(Arc<Plan>, Recorder), Error> {
+    let plan = Arc::new(document.plan()?);
+    let mut recorder = Recorder::new(&plan);
+    wiretime::run(&plan, options, &mut [&mut recorder])?;
+    Ok((plan, recorder))
 }
 
 #[pyclass(frozen, module = "wiretime._native")]
@@ -35,13 +56,18 @@ impl From<Study> for Findings {
 #[pymethods]
 impl Findings {
     fn verdict(&self) -> &'static str {
-        match &*self.study {
-            Study::Run(_, results) | Study::Stepped(results) => results.verdict,
-            Study::Bounds(_, bounds) => bounds.verdict.into(),
-            Study::Failures(_, failures) => failures.verdict,
-            Study::Sweep(_, results) => results.verdict,
-        }
-        .word()
+        self.study.conclusion().0.word()
+    }
+
+    /// As JSON.
+    fn findings(&self) -> String {
+        serde_json::to_string(self.study.conclusion().1).expect("plain data")
+    }
+
+    /// The scenario of a check's witness, if it has one.
+    fn witness(&self) -> Option<crate::scenario::Document> {
+        let Study::Check(check) = &*self.study else { return None };
+        Some(crate::scenario::Document(check.witness.as_ref()?.scenario.clone()))
     }
 
     fn trouble(&self) -> Option<String> {
@@ -52,6 +78,7 @@ impl Findings {
         self.json.get_or_init(|| {
             let mut json = Vec::new();
             let written = match &*self.study {
+                Study::Check(check) => wiretime::write_json(&mut json, check),
                 Study::Run(_, results) | Study::Stepped(results) => wiretime::write_json(&mut json, results),
                 Study::Bounds(_, bounds) => wiretime::write_json(&mut json, bounds),
                 Study::Failures(_, failures) => wiretime::write_json(&mut json, failures),
@@ -65,6 +92,7 @@ impl Findings {
     fn text(&self) -> String {
         let view = &ViewArgs::default();
         match &*self.study {
+            Study::Check(check) => text::check(check, None, view),
             Study::Run(_, results) | Study::Stepped(results) => text::run(results, view),
             Study::Bounds(_, bounds) => text::bounds::bound(bounds, String::new(), view),
             Study::Failures(_, failures) => text::failures(failures, view),
@@ -89,10 +117,12 @@ impl Findings {
         let study = self.study.clone();
         let html = job::watch(py, 1, None, move |options| {
             job::on_threads(None, || match &*study {
+                Study::Check(check) => {
+                    let (plan, recorder) = record(&check.scenario, options)?;
+                    Ok(Report::new(&check.scenario, &plan).check(check, &recorder).html())
+                }
                 Study::Run(document, results) => {
-                    let plan = Arc::new(document.plan()?);
-                    let mut recorder = Recorder::new(&plan);
-                    wiretime::run(&plan, options, &mut [&mut recorder])?;
+                    let (plan, recorder) = record(document, options)?;
                     Ok(Report::new(document, &plan).run(results, &recorder).html())
                 }
                 Study::Bounds(document, bounds) => Ok(Report::new(document, &document.plan()?).bounds(bounds).html()),

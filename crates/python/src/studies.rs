@@ -1,4 +1,4 @@
-//! Runs, bounds, failures and sweeps.
+//! Checks, runs, bounds, failures and sweeps.
 
 use std::path::PathBuf;
 use std::sync::Arc;
@@ -37,6 +37,15 @@ pub fn run<'py>(
     })?;
     let array = |bytes: Option<Vec<u8>>| bytes.map(|bytes| PyByteArray::new(py, &bytes));
     Ok((study.into(), (array(arrays.receptions), array(arrays.signals), names)))
+}
+
+#[pyfunction]
+pub fn check(document: &Document, replications: u64, progress: &Bound<PyAny>) -> PyResult<Findings> {
+    let document = document.0.clone();
+    job::watch(progress.py(), replications, Some(progress), move |options| {
+        let check = job::on_threads(None, || wiretime::check(&document, options))?;
+        Ok(Study::Check(Box::new(check)).into())
+    })
 }
 
 #[pyfunction]

@@ -122,11 +122,12 @@ function loopTable(loops) {
 }
 
 /** One for each task, with what the run and the analysis found. */
-function taskRows({ run, bounds, tasks = [] }) {
+function taskRows({ run, bounds, check, tasks = [] }) {
   return tasks.map((task, position) => {
     const [seen, bound] = [run?.tasks[position], bounds?.tasks[position]];
     const { name, deadline_s: deadline } = seen ?? bound;
-    return { ...task, name, on: seen?.node ?? bound.on, deadline, seen, bound, max: seen?.response_s?.max };
+    const checked = check?.tasks[position];
+    return { ...task, name, on: seen?.node ?? bound.on, deadline, seen, bound, checked, max: seen?.response_s?.max };
   });
 }
 
@@ -165,11 +166,10 @@ function taskCard(report, rows) {
         run && faultColumn("Missed", (row) => row.seen.missed),
         run && loadColumn("Load", (row) => row.seen.utilisation),
         run && numberColumn("Observed max", (row) => row.max, time),
-        bounds && boundColumn((row) => row.bound),
+        bounds && boundColumn,
         numberColumn("Deadline", (row) => row.deadline, time),
         { title: "", kind: "number", cell: deadlineMeter },
-        run && verdictColumn("Run", (row) => row.verdict),
-        bounds && verdictColumn("Worst case", (row) => row.guarantee),
+        ...verdictColumns(report),
       ],
       rows,
       { chosen, noun: "task" },

@@ -41,7 +41,7 @@ function failuresSection({ failures, network }) {
       null,
       topology(network, paint, lit),
       legend(
-        swatch("level-5", "a deadline or limit is missed without it", "line"),
+        swatch("level-5", "a deadline or limit does not hold without it", "line"),
         swatch("level-3", "other flows break", "line"),
         swatch("level-2", "nothing breaks", "line"),
         swatch("halo", "chosen"),
@@ -62,8 +62,7 @@ function failuresSection({ failures, network }) {
           cases.some((each) => inARow(each) != null) && numberColumn("Samples in a row", inARow),
           numberColumn("Least margin of the rest", (each) => each.least_margin_s, time),
           numberColumn("Bound margin", boundMarginUnder, time),
-          verdictColumn("Run", (each) => each.verdict),
-          verdictColumn("Worst case", (each) => each.worst_case?.verdict ?? "none"),
+          verdictColumn("Verdict", (each) => each.verdict),
         ],
         cases,
         { chosen, noun: "failure" },

@@ -1,12 +1,13 @@
 // The table of flows, and all that is known of the chosen one.
 
 /** One for each flow and receiver, with what the run and the analysis found. The most urgent come first. */
-function flowRows({ run, bounds, flows = [] }) {
+function flowRows({ run, bounds, check, flows = [] }) {
   return flows.map((flow) => {
     const [seen, bound] = [run?.flows[flow.position], bounds?.flows[flow.position]];
     const { name, from, to, deadline_s: deadline } = seen ?? bound;
     const spare = (delay) => (deadline == null || delay == null ? null : deadline - delay);
     const max = seen?.delay_s?.max;
+    const checked = check?.flows[flow.position];
     return {
       ...flow,
       name,
@@ -15,30 +16,39 @@ function flowRows({ run, bounds, flows = [] }) {
       deadline,
       seen,
       bound,
+      checked,
       max,
       margin: spare(max),
-      boundMargin: spare(bound?.bound_s),
+      boundMargin: spare((checked ?? bound)?.bound_s),
       label: arrow(name, to),
     };
   });
 }
 
-function deadlineMeter({ deadline, max, bound, verdict, guarantee }) {
+function deadlineMeter({ deadline, max, bound, checked, verdict, guarantee }) {
   if (deadline == null) return null;
-  const limit = bound && (bound.bound_s ?? Infinity) / deadline;
+  const limit = bound && ((checked ?? bound).bound_s ?? Infinity) / deadline;
   if (verdict == null) return meter(limit, guarantee === "fail" ? "fail" : "bound");
   return meter(max == null ? null : max / deadline, verdict === "fail" ? "fail" : "sending", limit);
 }
 
-const boundColumn = (bound) => ({
-  ...numberColumn("Bound", (row) => bound(row).bound_s ?? Infinity),
-  cell: (row) =>
-    bound(row).bound_s == null
-      ? h("span", { class: "absent", title: prose(bound(row).reason) }, "none")
-      : time(bound(row).bound_s),
-});
+/** Under a check, the bound is that of the worst failure that the flow must survive. */
+const boundColumn = {
+  ...numberColumn("Bound", (row) => (row.checked ?? row.bound).bound_s ?? Infinity),
+  cell: ({ bound, checked = bound }) =>
+    checked.bound_s == null
+      ? h("span", { class: "absent", title: bound.reason && prose(bound.reason) }, "none")
+      : time(checked.bound_s),
+};
 
-function flowsSection({ run, bounds, failures }, rows, chosen) {
+/** A check has one verdict for a flow or task. Otherwise the run and the bounds each have their own. */
+const verdictColumns = ({ run, bounds, check }) =>
+  check
+    ? [verdictColumn("Verdict", (row) => row.checked.verdict)]
+    : [run && verdictColumn("Run", (row) => row.verdict), bounds && verdictColumn("Worst case", (row) => row.guarantee)];
+
+function flowsSection(report, rows, chosen) {
+  const { run, bounds, failures, check } = report;
   const unsubscribed = run?.unsubscribed ?? [];
   const loadOnly =
     unsubscribed.length > 0 &&
@@ -59,13 +69,13 @@ function flowsSection({ run, bounds, failures }, rows, chosen) {
     run && faultColumn("Lost", (row) => row.seen.lost),
     run && numberColumn("Observed max", (row) => row.max, time),
     rows.some((row) => row.bound?.witness_s != null) && numberColumn("Witness", (row) => row.bound.witness_s, time),
-    bounds && boundColumn((row) => row.bound),
+    bounds && boundColumn,
+    check?.failures_tried > 0 && textColumn("Worst failure", (row) => row.checked.worst_failure ?? DASH),
     judged && numberColumn("Deadline", (row) => row.deadline, time),
     judged && run && marginColumn("Margin", (row) => row.margin),
     judged && bounds && marginColumn(run ? "Bound margin" : "Margin", (row) => row.boundMargin),
     judged && { title: "", kind: "number", cell: deadlineMeter },
-    judged && run && verdictColumn("Run", (row) => row.verdict),
-    judged && bounds && verdictColumn("Worst case", (row) => row.guarantee),
+    ...(judged ? verdictColumns(report) : []),
   ];
   return section(
     "flows",
@@ -136,7 +146,12 @@ function chosenFlowSection(report, chosen) {
           row.seen ? delayCharts(report, row) : boundStory(report, row.bound),
         ),
         row.seen?.worst && card("The worst frame's journey", journey(report, row)),
-        row.seen && row.bound && card("The worst that can happen", boundStory(report, row.bound)),
+        row.seen &&
+          row.bound &&
+          card(
+            `The worst that can happen${row.checked?.worst_failure ? " with nothing failed" : ""}`,
+            boundStory(report, row.bound),
+          ),
       ]),
     )
   );

@@ -65,6 +65,7 @@ const [rows, tasks] = [flowRows(report), taskRows(report)];
 const chosen = choice(rows[0]);
 const sections = [
   verdictSection(report, rows, tasks),
+  report.check?.witness && witnessSection(report),
   report.sweep && sweepSections(report.sweep),
   report.failures ? failuresSection(report) : !report.sweep && networkSection(report, chosen),
   report.run?.loops && controlSection(report, tasks),
@@ -73,7 +74,7 @@ const sections = [
   !report.run?.loops && controlSection(report, tasks),
   schedulesSection(report),
   loadSection(report),
-  scenarioSection(report.inputs),
+  scenarioSection(report.inputs, (report.findings ?? []).filter(isSetting)),
 ]
   .flat()
   .filter(Boolean);

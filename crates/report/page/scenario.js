@@ -2,8 +2,13 @@
 
 const SHOWN_CHARACTERS = 200_000;
 
-function scenarioCard({ name, file, text, settings, duration_s, seed }, version) {
+/** @type {(file: string, text: string) => HTMLElement} */
+function saveButton(file, text) {
   const save = () => h("a", { href: URL.createObjectURL(new Blob([text])), download: file }).click();
+  return h("span", { class: "screen" }, button(`Save ${file}`, save));
+}
+
+function scenarioCard({ name, file, text, settings, duration_s, seed }, version) {
   return card(
     null,
     h(
@@ -14,7 +19,7 @@ function scenarioCard({ name, file, text, settings, duration_s, seed }, version)
         seed && [fact("Duration", time(duration_s)), fact("Seed", seed)],
         fact("Version", `wiretime ${version}`),
       ),
-      h("span", { class: "screen" }, button(`Save ${file}`, save)),
+      saveButton(file, text),
     ),
     settings.length > 0 &&
       h(
@@ -33,7 +38,7 @@ function scenarioCard({ name, file, text, settings, duration_s, seed }, version)
   );
 }
 
-function scenarioSection({ scenarios, assumptions, notes, version, command }) {
+function scenarioSection({ scenarios, assumptions, notes, version, command }, switchSettings) {
   const list = (title, items) =>
     items.length > 0 &&
     card(
@@ -47,6 +52,10 @@ function scenarioSection({ scenarios, assumptions, notes, version, command }) {
   return section(
     "scenario",
     "Scenario",
+    list(
+      "Switch settings that the verdict rests on",
+      switchSettings.map(({ text }) => prose(text)),
+    ),
     list("Assumptions", assumptions),
     list("Notes", notes),
     card(

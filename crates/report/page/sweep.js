@@ -3,6 +3,7 @@
 const CASE_ENDS = [
   ["pass", "passed"],
   ["fail", "failed"],
+  ["open", "left open"],
   ["none", "had no deadline to meet"],
   ["error", "could not run"],
 ];
@@ -28,8 +29,8 @@ function sweepFinding({ verdict, partial, tally, replications, guaranteed, limit
   const ends = CASE_ENDS.filter(([end]) => tally[end]).map(([end, text]) => `${whole(tally[end])} ${text}`);
   return finding(
     verdict,
-    verdictWord(verdict),
-    limits.length ? `Limit of ${keys.at(-1)}.` : "Sweep.",
+    strong(limits.length ? `Limit of ${keys.at(-1)}.` : "Sweep."),
+    " ",
     partial && "Partial: stopped early, so cases are missing. ",
     limits.length > 1 &&
       `Found in ${whole(limits.filter(({ limit }) => limit != null).length)} of ${whole(limits.length)} searches. `,

@@ -1,119 +1,69 @@
-// The top of the page: the verdict, what it rests on, and the figures that matter most.
+// The top of the page: the verdict, its findings, and the figures that matter most. Nothing is decided here.
 
-/** `verdict` is pass, fail, none, or doubt for something that is neither but must not be missed. */
-const finding = (verdict, word, lead, ...text) =>
-  h("div", { class: `finding ${verdict}` }, badge(verdict, word), h("p", {}, h("strong", {}, lead), " ", text));
-const verdictWord = (verdict) => (verdict === "none" ? "no verdict" : verdict);
+const FEW_FINDINGS = 6;
+
+/** @type {(level: string, ...text: unknown[]) => HTMLElement} */
+const finding = (level, ...text) =>
+  h("div", { class: `finding ${level}` }, badge(level, level === "none" ? "no verdict" : level), h("p", {}, text));
 const capitalised = (text) => text[0].toUpperCase() + text.slice(1);
 const scope = (run) => `${run.replications > 1 ? `${whole(run.replications)} runs of ` : ""}${time(run.duration_s)}`;
+const strong = (text) => h("strong", {}, text);
+const isSetting = ({ kind }) => kind === "switch_setting";
 
-function runFinding({ run }, rows, tasks, lead) {
-  const judged = rows.filter((row) => row.deadline != null);
-  const total = (key) => sum(judged, (row) => row.seen[key]);
-  const failing = (list) => list.filter((each) => each.verdict === "fail");
-  const diverged = (run.plants ?? []).filter((plant) => plant.diverged_at_s != null);
-  const [deadlocked, late] = ["deadlocked", "missed"].map((fault) => tasks.filter((task) => task.seen[fault]));
-  const named = (list) =>
-    names(
-      list.map((each) => each.name),
-      4,
-    );
-  return finding(
-    run.verdict,
-    verdictWord(run.verdict),
-    lead,
-    [
-      run.partial && `Partial: stopped early, after ${scope(run)}.`,
-      run.reason && `${capitalised(run.reason)}.`,
-      failing(rows).length &&
-        `${whole(failing(rows).length)} of ${count(judged.length, "path")} failed in ${scope(run)}: ` +
-          `${count(total("late"), "frame")} late, ${whole(total("lost"))} lost, ${whole(total("overdue"))} in flight past the deadline.`,
-      deadlocked.length && `Tasks in a deadlock: ${named(deadlocked)}.`,
-      late.length && `Tasks that missed deadlines: ${named(late)}.`,
-      failing(run.loops ?? []).length && `Loops that failed: ${named(failing(run.loops))}.`,
-      diverged.length && `Plants that diverged: ${named(diverged)}.`,
-      run.verdict === "pass" &&
-        `Every deadline${run.loops ? " and limit" : ""} was met in ${scope(run)}` +
-          `${total("received") ? `, over ${count(total("received"), "reception")}` : ""}. That speaks of ${run.replications > 1 ? "these runs" : "this run"} only.`,
-    ]
-      .filter(Boolean)
-      .join(" "),
-  );
+/** For each study, what was tried, and what a pass of it says. */
+const STUDIES = {
+  check: ({ run, check }) => [
+    "Check.",
+    `Static checks, a run of ${scope(run)}, and bounds${check.failures_tried ? `, also under ${count(check.failures_tried, "single failure")}` : ""}.`,
+    `Every deadline is guaranteed, whatever the offsets.${run.loops ? " The limits of loops held in the run." : ""}`,
+  ],
+  run: ({ run }) => [
+    run.bounds ? "Simulation and worst case." : "Simulation.",
+    run.partial ? `Partial: stopped early, after ${scope(run)}.` : `Simulated: ${scope(run)}.`,
+    run.bounds
+      ? "Every deadline is guaranteed, whatever the offsets."
+      : `Every deadline${run.loops ? " and limit" : ""} was met. That speaks of ${run.replications > 1 ? "these runs" : "this run"} only.`,
+  ],
+  bound: () => ["Worst case.", "Bounds hold whatever the offsets.", "Every deadline is guaranteed."],
+  failures: ({ failures: { cases, at_s }, run }) => [
+    "Single failures.",
+    `${whole(cases.filter(isHarmful).length)} of ${whole(cases.length)} broke a flow${run.tasks ? ", loop or task" : ""}, each lasting from ${time(at_s)} to ${time(run.duration_s)}.`,
+    "Every deadline is guaranteed under each of them.",
+  ],
+};
+
+function headline(report) {
+  const [lead, tried, meaning] = STUDIES[report.study](report);
+  const remarks = { pass: meaning, none: `${capitalised(report.run?.reason ?? "no flow or task has a deadline")}.` };
+  return finding(report.verdict, strong(lead), " ", tried, " ", remarks[report.verdict]);
 }
 
-/** What a run's verdict does not cover. */
-function caveats({ run }, rows) {
-  const isUntested = ({ deadline, seen }) => deadline != null && seen.received + seen.lost + seen.overdue === 0;
-  const untested = run.partial ? [] : distinct(rows.filter(isUntested).map((row) => row.name));
-  const overloaded = run.links.filter((link) => link.offered_load > 1).map((link) => arrow(link.from, link.to));
-  const caveat = (word, lead, list) => list.length > 0 && finding("doubt", word, lead, `${names(list, 5)}.`);
+/** The most serious findings, with the rest folded away. */
+function findingList(all) {
+  const findings = all.filter((each) => !isSetting(each));
+  const view = ({ level, text }) => finding(level, prose(text));
+  const rest = findings.slice(FEW_FINDINGS);
   return [
-    caveat("not tested", "The run ends before", run.unreached.map(prose)),
-    caveat("not tested", "No frame arrived or was due for", untested),
-    caveat("overloaded", "A longer run may be worse on", overloaded),
+    findings.slice(0, FEW_FINDINGS).map(view),
+    rest.length > 0 &&
+      h(
+        "details",
+        {},
+        h("summary", {}, count(rest.length, "more finding")),
+        h("div", { class: "stack" }, rest.slice(0, 500).map(view)),
+        rest.length > 500 && note("These are the first 500. --json has them all."),
+      ),
   ];
 }
 
-function boundFinding({ run, bounds, no_bounds, failures }, rows, tasks) {
-  const lead = failures ? "Worst case with nothing failed." : "Worst case.";
-  if (!bounds) return no_bounds && finding("doubt", "no bound", lead, `${capitalised(no_bounds)}.`);
-  const judged = [...rows, ...tasks].filter((each) => each.guarantee !== "none");
-  const failing = judged.filter((each) => each.guarantee === "fail");
-  const unbounded = failing.filter((each) => each.bound.bound_s == null);
-  const past = failing.filter((each) => each.bound.bound_s != null);
-  const named = (list) => names(distinct(list.map((each) => each.name)), 3);
-  if (bounds.verdict === "none") return !run && finding("none", "no verdict", lead, "No flow or task has a deadline.");
-  if (bounds.verdict === "pass") {
-    return finding(
-      "pass",
-      "pass",
-      lead,
-      `Whatever the offsets, no ${tasks.length ? "frame or job" : "frame"} can miss its deadline.`,
-      run?.loops && " The limits of control loops are not part of this.",
-    );
-  }
-  return finding(
-    run?.verdict === "pass" ? "doubt" : "fail",
-    "fail",
-    lead,
-    run?.verdict === "pass" && h("strong", {}, "The run passed, but the bound does not. "),
-    `${whole(failing.length)} of ${count(judged.length, "deadline")} cannot be guaranteed.`,
-    past.length > 0 && ` The bound is past the deadline for ${named(past)}.`,
-    unbounded.length > 0 &&
-      ` There is no bound for ${named(unbounded)}${unbounded.length > 1 ? "; for the first," : ":"} ${prose(unbounded[0].bound.reason)}.`,
-  );
-}
-
-function failuresFinding({ failures: { verdict, partial, cases, at_s }, run }) {
-  const harmful = cases.filter(isHarmful);
-  return finding(
-    verdict,
-    verdictWord(verdict),
-    "Single failures.",
-    partial && "Partial: stopped before every failure was tried. ",
-    `${whole(harmful.length)} of ${whole(cases.length)} broke a flow${run.tasks ? ", loop or task" : ""}, each lasting from ${time(at_s)} to ${time(run.duration_s)}.`,
-    harmful.length > 0 &&
-      ` The worst is ${harmful[0].kind} ${harmful[0].name}, which breaks ${count(harmful[0].broken_flows, "flow")}.`,
-    verdict === "pass" && " That speaks of these runs only.",
-  );
-}
-
-/** The bounds under the failures that the runs survived. */
-function failureBoundsFinding({ failures: { verdict, cases } }) {
-  const survived = cases.filter((each) => each.verdict !== "fail" && each.worst_case);
-  const failing = survived.filter((each) => each.worst_case.verdict === "fail");
-  const [lead, all] = ["Worst case under a failure.", `${count(survived.length, "failure")} that the runs survived`];
-  if (!survived.length) return null;
-  if (!failing.length) return finding("pass", "pass", lead, `Every deadline is guaranteed under the ${all}.`);
-  const worst = least(failing, (each) => boundMarginUnder(each) ?? -Infinity) ?? failing[0];
-  return finding(
-    verdict === "pass" ? "doubt" : "fail",
-    "fail",
-    lead,
-    verdict === "pass" && h("strong", {}, "The runs passed, but the bounds do not. "),
-    `Under ${whole(failing.length)} of the ${all}, a deadline cannot be guaranteed.`,
-    ` The worst is ${worst.worst_case.name}, without ${worst.kind} ${worst.name}.`,
-  );
+/** A plain run's report has the bounds too, with the verdict that `wiretime bound` gives them. */
+function worstCaseBeside({ study, run, bounds, no_bounds }) {
+  if (study !== "run" || run.bounds) return null;
+  const lead = strong("Worst case, which is no part of the verdict above.");
+  if (!bounds) return finding("note", lead, ` ${capitalised(no_bounds)}.`);
+  if (bounds.verdict === "none") return null;
+  const [first] = bounds.findings.filter(({ level }) => level !== "note");
+  return finding(bounds.verdict, lead, " ", first ? prose(first.text) : "Every deadline is guaranteed.");
 }
 
 function keyFigures({ run, network }, rows, tasks) {
@@ -173,7 +123,7 @@ function keyFigures({ run, network }, rows, tasks) {
 }
 
 function verdictSection(report, rows, tasks) {
-  const { inputs, run, failures, sweep } = report;
+  const { inputs, failures, sweep } = report;
   const assumptions = inputs.assumptions.length;
   return h(
     "header",
@@ -182,14 +132,9 @@ function verdictSection(report, rows, tasks) {
     h(
       "div",
       { class: "card findings" },
-      sweep
-        ? sweepFinding(sweep)
-        : [
-            failures && [failuresFinding(report), failureBoundsFinding(report)],
-            run && runFinding(report, rows, tasks, failures ? "Simulation with nothing failed." : "Simulation."),
-            run && caveats(report, rows),
-            boundFinding(report, rows, tasks),
-          ],
+      sweep ? sweepFinding(sweep) : headline(report),
+      findingList((sweep ?? report).findings),
+      worstCaseBeside(report),
       assumptions > 0 &&
         h(
           "p",

@@ -17,7 +17,7 @@ const STYLES: &str = joined!("../vendor/uplot/uPlot.min.css", "theme.css", "page
 const SCRIPTS: &str = joined!(
     "dom.js", "format.js", "table.js", "chart.js", "timeline.js", "layout.js", "lans.js", "topology.js",
     "verdict.js", "network.js", "flows.js", "delays.js", "journey.js", "control.js", "schedules.js",
-    "failures.js", "sweep.js", "scenario.js", "main.js"
+    "failures.js", "witness.js", "sweep.js", "scenario.js", "main.js"
 );
 
 pub(crate) fn html(title: &str, verdict: Verdict, data: &impl Serialize) -> String {

@@ -2,7 +2,7 @@
 
 use serde::Serialize;
 use wiretime::bounds::Bounds;
-use wiretime::check::{CheckedFlow, CheckedLoop, CheckedTask};
+use wiretime::check::{CheckedFlow, CheckedTask};
 use wiretime::results::FlowResult;
 use wiretime::{Check, Document, Failures, Finding, Plan, Results, Verdict};
 
@@ -48,7 +48,6 @@ struct Checked<'a> {
     failures_tried: usize,
     flows: &'a [CheckedFlow],
     tasks: &'a [CheckedTask],
-    loops: &'a [CheckedLoop],
     witness: Option<Witness<'a>>,
 }
 
@@ -67,8 +66,8 @@ impl<'a> Checked<'a> {
             failure: found.failure.as_deref(),
             scenario: found.scenario.to_toml(),
         });
-        let Check { flows, tasks, loops, .. } = check;
-        Checked { failures_tried: check.failures_tried, flows, tasks, loops, witness }
+        let Check { flows, tasks, .. } = check;
+        Checked { failures_tried: check.failures_tried, flows, tasks, witness }
     }
 }
 

@@ -3,7 +3,7 @@
 //! ```
 //! use wiretime::{Example, RunOptions, Verdict};
 //!
-//! let check = wiretime::check(&Example::named("can")?.document()?, &RunOptions::default())?;
+//! let check = wiretime::check(&Example::named("substation")?.document()?, &RunOptions::default())?;
 //! assert_eq!(check.verdict, Verdict::Pass);
 //! # Ok::<(), wiretime::Error>(())
 //! ```

@@ -39,7 +39,7 @@ fn within_deadline(worst: &WorstCase, receiver: Option<&str>, level: Level) -> R
             let mut text = format!("the bound{at} is {}, past the deadline of {}", time(bound), time(deadline));
             if level == Level::Open {
                 text += &format!(
-                    ", but no run was found that misses it; gain {} on its longest wait",
+                    ", but no run was found that misses it; {} less on its way would settle it",
                     time(bound - deadline)
                 );
             }
@@ -58,13 +58,11 @@ fn within_deadline(worst: &WorstCase, receiver: Option<&str>, level: Level) -> R
 fn remedy(kind: NoBound) -> &'static str {
     match kind {
         NoBound::Fault => "a second way, with PRP or HSR, would give one",
-        NoBound::Chance => {
-            "only a network without chance gives one, and `wiretime run --replications 100` shows the odds"
-        }
+        NoBound::Chance => "chance allows no guarantee, but `wiretime run --replications 100` shows the odds",
         NoBound::NoLeastGap => "say how closely the events can follow each other",
         NoBound::Overload => "take traffic away, raise the rate, or give rare events a longer min_gap",
         NoBound::Overflow => "a larger buffer or smaller bursts would give one",
         NoBound::Runaway => "less load, or fewer priorities on the ring, may give one",
-        NoBound::NotAnalysed => "only `wiretime run` can speak of it",
+        NoBound::NotAnalysed => "`wiretime run` judges it for the scenario's own offsets",
     }
 }
