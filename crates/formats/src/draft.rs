@@ -1,14 +1,14 @@
 //! Writes a commented scenario. Text from the imported file stays text, in keys, strings and comments alike.
 
+use std::collections::{HashMap, HashSet};
 use std::fmt::Display;
 
-use indexmap::IndexMap;
+use indexmap::{IndexMap, IndexSet};
 use toml_writer::{ToTomlKey, ToTomlValue, TomlStringBuilder};
-
-use crate::text::counted;
+use wiretime_scenario::tables::Assumed;
 
 /// The kind and name of a table, and a key in it. `[ethernet]` has no name.
-pub type Place = [String; 3];
+type Place = [String; 3];
 
 /// An imported scenario.
 #[derive(Clone, Debug, Default)]
@@ -20,6 +20,10 @@ pub struct Draft {
     deadlines: IndexMap<String, String>,
     /// The key that was written last.
     place: Place,
+    /// The kind and name of each table.
+    written_tables: HashSet<[String; 2]>,
+    /// The names of the tables that have a key, by their kind and the key.
+    written_keys: HashMap<[String; 2], Vec<String>>,
     assumptions: IndexMap<String, Vec<Place>>,
     notes: Vec<String>,
 }
@@ -29,8 +33,11 @@ impl Draft {
     pub fn to_toml(&self) -> String {
         let mut text =
             String::from("# Imported by wiretime. Check each line marked \"assumed\": the file does not say.\n");
+        text += "# When you change one here, delete its entry in `assumptions`.\n";
         text += &format!("title = {}\nduration = {}", quoted(&self.title), quoted(&self.duration));
-        for (key, items) in [("assumptions", &self.assumptions(|_| true)), ("notes", &self.notes)] {
+        let (listed, keys): (Vec<String>, String) =
+            self.assumptions.iter().map(|(sentence, places)| self.assumption(sentence, places)).unzip();
+        for (key, items) in [("assumptions", &listed), ("notes", &self.notes)] {
             if !items.is_empty() {
                 let lines: String = items.iter().map(|item| format!("  {},\n", quoted(item))).collect();
                 text += &format!("\n\n{key} = [\n{lines}]");
@@ -41,24 +48,37 @@ impl Draft {
             text += "\n\n[deadlines]  # of streams with no subscriber: each counts once its `to` names one";
             text.extend(self.deadlines.values().map(String::as_str));
         }
-        text + "\n"
+        if !keys.is_empty() {
+            text += "\n\n[assumed]  # the keys that each assumption is about, so that --set can take it off the list";
+        }
+        text + &keys + "\n"
     }
 
-    /// The entries of the `assumptions` list, counting only the keys that still `stand`.
-    pub fn assumptions(&self, stand: impl Fn(&Place) -> bool) -> Vec<String> {
-        let entry = |(assumption, places): (&String, &Vec<Place>)| {
-            let places: Vec<_> = places.iter().filter(|place| stand(place)).collect();
-            Some(match places.first()?[0].as_str() {
-                "flow" => format!("{assumption} ({})", counted(places.len(), "flow")),
-                _ => assumption.clone(),
-            })
+    /// An assumption's entry in `assumptions`, and its line in `[assumed]`.
+    fn assumption(&self, sentence: &str, places: &[Place]) -> (String, String) {
+        let distinct = |part: usize| -> Vec<String> {
+            places.iter().map(|place| place[part].clone()).collect::<IndexSet<_>>().into_iter().collect()
         };
-        self.assumptions.iter().filter_map(entry).collect()
+        let (table, names, keys) = (places[0][0].clone(), distinct(1), distinct(2));
+        let count = names.len();
+        let is_of_all = table == "ethernet" || self.written_keys.get(&[table.clone(), keys[0].clone()]) == Some(&names);
+        let keys = keys.into_iter().filter(|key| !key.is_empty()).collect();
+        let assumed = Assumed { table, keys, names: (!is_of_all).then_some(names), except: Vec::new() };
+        let names = assumed.names.as_ref().map_or(String::new(), |names| format!(", names = {}", listed(names)));
+        let (table, keys) = (quoted(&assumed.table), listed(&assumed.keys));
+        let line = format!("\n{} = {{ table = {table}, keys = {keys}{names} }}", quoted(sentence));
+        (assumed.listed(sentence, count), line)
+    }
+
+    /// Whether `[kind.name]` has been written.
+    pub(crate) fn has_table(&self, kind: &str, name: &str) -> bool {
+        self.written_tables.contains(&[kind, name].map(str::to_owned))
     }
 
     /// Starts the table `[kind.name]`, or `[kind]` if `name` is empty.
     pub(crate) fn table(&mut self, kind: &str, name: &str) -> &mut Draft {
         self.place = [kind.to_owned(), name.to_owned(), String::new()];
+        self.written_tables.insert([kind, name].map(str::to_owned));
         self.tables += &match name {
             "" => format!("\n\n[{kind}]"),
             _ => format!("\n\n[{kind}.{}]", name.to_toml_key()),
@@ -69,7 +89,9 @@ impl Draft {
     /// Adds a key whose value is already TOML.
     pub(crate) fn value(&mut self, key: &str, value: impl Display) -> &mut Draft {
         key.clone_into(&mut self.place[2]);
+        let [kind, name, key] = self.place.clone();
         self.tables += &format!("\n{key} = {value}");
+        self.written_keys.entry([kind, key]).or_default().push(name);
         self
     }
 
@@ -80,8 +102,7 @@ impl Draft {
 
     /// Adds a key whose value is a list of strings.
     pub(crate) fn list(&mut self, key: &str, items: impl IntoIterator<Item = impl AsRef<str>>) -> &mut Draft {
-        let items: Vec<String> = items.into_iter().map(|item| quoted(item.as_ref())).collect();
-        self.value(key, format_args!("[{}]", items.join(", ")))
+        self.value(key, listed(items))
     }
 
     /// Comments on the line just written.
@@ -97,8 +118,20 @@ impl Draft {
         self.remark(format_args!("assumed: {assumption}"))
     }
 
-    /// Assumes a deadline for the flow being written, which holds only once the flow has a receiver.
-    pub(crate) fn assumed_deadline_if_subscribed(&mut self, deadline: &str, assumption: &str) {
+    /// Lists an assumption that rests on the table being written having no `key`.
+    pub(crate) fn assumed_without(&mut self, key: &str, assumption: &str) -> &mut Draft {
+        key.clone_into(&mut self.place[2]);
+        self.tables += &format!("\n# no {key}");
+        self.assumed(assumption)
+    }
+
+    /// Assumes a deadline for the flow being written. Unless the flow `is_judged`, one of its own would be a
+    /// requirement that nothing can meet, so it goes in `[deadlines]` and holds once the flow has a receiver.
+    pub(crate) fn assumed_deadline(&mut self, deadline: &str, is_judged: bool, assumption: &str) {
+        if is_judged {
+            self.text("deadline", deadline).assumed(assumption);
+            return;
+        }
         // The keys of `[deadlines]` are patterns, and `?` is the narrowest that matches a star.
         let pattern = self.place[1].replace('*', "?");
         let line = format!("\n{} = {}  # assumed: {assumption}", pattern.to_toml_key(), quoted(deadline));
@@ -135,6 +168,11 @@ impl Draft {
 
 fn quoted(text: &str) -> String {
     TomlStringBuilder::new(text).as_basic().to_toml_value()
+}
+
+fn listed(items: impl IntoIterator<Item = impl AsRef<str>>) -> String {
+    let items: Vec<String> = items.into_iter().map(|item| quoted(item.as_ref())).collect();
+    format!("[{}]", items.join(", "))
 }
 
 /// Hands out names that differ from each other.

@@ -8,8 +8,11 @@ pub mod capture;
 mod dbc;
 mod draft;
 mod error;
+mod merge;
+mod own_network;
 mod scl;
 mod station_defaults;
+mod tables;
 mod text;
 mod topology;
 mod traffic;
@@ -19,7 +22,7 @@ use std::fs::File;
 use std::io::Read;
 use std::path::Path;
 
-pub use draft::{Draft, Place};
+pub use draft::Draft;
 pub use error::ImportError;
 pub use topology::Topology;
 pub use traffic::{Choices, allow_reimport, include_files};
@@ -79,7 +82,7 @@ impl Format {
 pub struct ImportOptions {
     /// The Ethernet network to lay out. Without one, the file's own cabling is used, or else a star.
     pub topology: Option<Topology>,
-    /// Writes the flows and no network, for a scenario that has its own.
+    /// Writes no switches, links or bus, for a scenario that has its own.
     pub traffic_only: bool,
     /// Lists the time and size of every frame of a capture, instead of describing its streams.
     pub replay: bool,
@@ -90,7 +93,7 @@ pub fn import(path: &Path, format: Format, options: &ImportOptions) -> Result<St
     Ok(draft(path, format, options)?.to_toml())
 }
 
-/// Like [`import`], but also tells which keys are assumed.
+/// Like [`import`], but the scenario is not yet text.
 pub fn draft(path: &Path, format: Format, options: &ImportOptions) -> Result<Draft, ImportError> {
     let file = File::open(path)?;
     format.check_size(file.metadata()?.len())?;

@@ -5,14 +5,9 @@ use std::time::Duration;
 use crate::draft::Draft;
 use crate::text::{decimal, time};
 
-/// Writes the deadline of an SV or GOOSE flow. One of its own would be a requirement that no receiver can meet.
+/// Writes the deadline of an SV or GOOSE flow.
 pub(crate) fn deadline(subscribed: bool, draft: &mut Draft) {
-    let (deadline, assumption) = ("600us", "the deadline is 600 us, the network's 20 % share of class TT6");
-    if subscribed {
-        draft.text("deadline", deadline).assumed(assumption);
-    } else {
-        draft.assumed_deadline_if_subscribed(deadline, assumption);
-    }
+    draft.assumed_deadline("600us", subscribed, "the deadline is 600 us, the network's 20 % share of class TT6");
 }
 
 /// The mean gap between the events of a GOOSE, unless more are seen.
@@ -41,6 +36,6 @@ pub(crate) fn doubling_repeats(first: f64, heartbeat: f64, draft: &mut Draft) {
 
 /// Writes the storm that sets off every GOOSE flow.
 pub(crate) fn storm(draft: &mut Draft) {
-    draft.table("storm", "bus-fault").list("flows", ["*"]).list("at", ["0s"]);
-    draft.assumed("a bus fault sets off every GOOSE at once, in phase with the merging units");
+    let assumption = "a bus fault sets off every GOOSE at once, at 0 s";
+    draft.table("storm", "bus-fault").list("flows", ["*"]).assumed(assumption).list("at", ["0s"]).assumed(assumption);
 }

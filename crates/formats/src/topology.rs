@@ -7,6 +7,7 @@ use crate::text::counted;
 
 const MOST_PORTS: usize = 24;
 const DEVICES_IN_A_BAY: usize = 8;
+const HSR_LATENCY: &str = "an HSR node stores each frame, and passes it on after 8 us";
 
 /// A way to cable a station.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -58,9 +59,7 @@ impl Layout<'_> {
         };
         let shape = &match topology {
             Topology::Star => format!("the network is a star, with {switches}"),
-            Topology::Ring => {
-                format!("the network is a ring, with {switches}, whose spanning tree never recovers from a failure")
-            }
+            Topology::Ring => format!("the network is a ring, with {switches}"),
             Topology::Prp => format!("the network is two stars under PRP, each with {switches}"),
             Topology::Hsr => "the network is one HSR ring through every device, bay after bay".to_owned(),
         };
@@ -107,7 +106,7 @@ impl Layout<'_> {
         draft.table("switch", &switches[0]).list("ports", ports).assumed(shape);
         switch_settings(draft);
         for (switch, (_, devices)) in switches[1..].iter().zip(&self.bays) {
-            draft.table("switch", switch).list("ports", devices);
+            draft.table("switch", switch).list("ports", devices).assumed(shape);
             switch_settings(draft);
         }
         if topology == Topology::Ring && switches.len() > 1 {
@@ -119,25 +118,42 @@ impl Layout<'_> {
         for device in self.devices() {
             draft.table("node", device).text("redundancy", scheme);
             if scheme == "hsr" {
-                draft.text("latency", "8us").assumed("an HSR node stores each frame, and passes it on after 8 us");
+                draft.text("latency", "8us").assumed(HSR_LATENCY);
             }
         }
     }
 }
 
-fn ring(members: &[String], mut assumption: Option<&str>, draft: &mut Draft) {
+fn ring(members: &[String], assumption: Option<&str>, draft: &mut Draft) {
     for (index, member) in members.iter().enumerate() {
         let next = &members[(index + 1) % members.len()];
-        draft
-            .table("link", &format!("ring{}", index + 1))
-            .list("between", [member, next])
-            .assumed_if(assumption.take());
+        draft.table("link", &format!("ring{}", index + 1)).list("between", [member, next]).assumed_if(assumption);
     }
 }
 
-/// Writes the length of every cable, in the `[ethernet]` table.
-pub(crate) fn cable_length(draft: &mut Draft) {
-    draft.text("length", "100m").assumed("cables are 100 m long");
+/// Writes the rate of the links where the file gives none, in the `[ethernet]` table.
+pub(crate) fn assumed_rate(megabits: &str, draft: &mut Draft) {
+    draft.text("rate", format_args!("{megabits}Mbit/s"));
+    draft.assumed(&format!("links run at {megabits} Mbit/s, unless a [link] says otherwise"));
+}
+
+/// Writes the rest of the `[ethernet]` table, of which no file says anything. `layout` is the one that will follow.
+pub(crate) fn ethernet_settings(layout: Option<Topology>, draft: &mut Draft) {
+    draft.text("length", "100m").assumed("cables are 100 m long, unless a [link] says otherwise");
+    draft.text("best_effort", "1522B");
+    draft.assumed("in the worst case, a full frame of best-effort traffic such as MMS has just begun at each port");
+    draft.text("vlan_membership", "all").assumed("every port carries every VLAN, unless its node lists `vlans`");
+    if layout == Some(Topology::Ring) {
+        draft.assumed_without("recovery", "the spanning tree never recovers from a failure");
+    }
+}
+
+/// Writes that a device uses PRP or HSR, as its file says.
+pub(crate) fn stated_redundancy(device: &str, scheme: &str, draft: &mut Draft) {
+    draft.table("node", device).text("redundancy", scheme);
+    if scheme == "hsr" {
+        draft.assumed_without("latency", HSR_LATENCY);
+    }
 }
 
 /// Writes the settings of a switch.

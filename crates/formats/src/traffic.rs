@@ -4,15 +4,13 @@ use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use indexmap::IndexSet;
 use toml::{Table, Value};
 use wiretime_scenario::tables::{Replay, Traffic};
-use wiretime_scenario::{Document, KeyPath, Problem, Refusal, Reimport, Setting, displaces, matches};
+use wiretime_scenario::{Document, KeyPath, Problem, Refusal, Reimport, Setting};
 
-use crate::{Draft, Format, ImportOptions, Place, Topology};
-
-/// A scenario with one of these tables has a network of its own.
-const NETWORK: [&str; 6] = ["switch", "link", "hub", "coax", "redbox", "bus"];
+use crate::merge::{merged, override_flow};
+use crate::tables::{append, strings, tables};
+use crate::{Draft, Format, ImportOptions, Topology, own_network};
 
 /// What settings say of how to import, in place of the scenario's own `traffic` table.
 #[derive(Clone, Copy, Debug, Default)]
@@ -68,14 +66,18 @@ fn include_traffic(document: &mut Document, folder: &Path, changes: &Choices) ->
     let topology = topology.map(|name| name.parse()).transpose();
     let topology = topology.map_err(|cause: String| document.refuse(key.key("topology").problem(cause)))?;
     let (topology, replay) = (changes.topology.or(topology), changes.replay.or(replay));
-    let is_own = |kind: &&str| tables(document.table(), kind).any(|(name, _)| !name.contains(['*', '?']));
-    let traffic_only = topology.is_none() && NETWORK.iter().any(is_own);
-    let path = located(folder, &file);
-    let options = ImportOptions { topology, traffic_only, replay: replay.unwrap_or(false) };
-    let (draft, imported) = import(&path, &options, &key, document)?;
     let mut own = document.table().clone();
     own.remove("traffic");
-    *document.table_mut() = merged(&draft, imported, own).map_err(|problem| document.refuse(problem))?;
+    let traffic_only = topology.is_none() && own_network::is_given(&own);
+    let path = located(folder, &file);
+    let options = ImportOptions { topology, traffic_only, replay: replay.unwrap_or(false) };
+    let mut draft = import(&path, &options, &key, document)?;
+    own_network::assume_of_switches(&own, &mut draft);
+    let mut imported = as_table(&draft, &path)?;
+    if traffic_only {
+        own_network::fit(&mut imported, &own);
+    }
+    *document.table_mut() = merged(imported, own).map_err(|problem| document.refuse(problem))?;
     Ok(path)
 }
 
@@ -93,7 +95,7 @@ fn include_replays(document: &mut Document, folder: &Path) -> Result<Vec<PathBuf
         };
         if !captures.contains_key(&path) {
             let options = ImportOptions { topology: None, traffic_only: true, replay: true };
-            captures.insert(path.clone(), import(&path, &options, &key, document)?.1);
+            captures.insert(path.clone(), as_table(&import(&path, &options, &key, document)?, &path)?);
             files.push(path.clone());
         }
         let capture = &captures[&path];
@@ -141,153 +143,16 @@ fn located(folder: &Path, file: &Path) -> PathBuf {
     folder.join(file.to_string_lossy().trim().replace('\\', "/"))
 }
 
-fn import(path: &Path, options: &ImportOptions, key: &KeyPath, document: &Document) -> Result<(Draft, Table), Refusal> {
+fn import(path: &Path, options: &ImportOptions, key: &KeyPath, document: &Document) -> Result<Draft, Refusal> {
     let refuse = |message: String| document.refuse(key.problem(message));
     let format = Format::of(path)
         .ok_or_else(|| refuse(format!("{} is not an SCL file, a DBC file or a capture", path.display())))?;
     if !path.is_file() {
         return Err(refuse(format!("there is no file {}", path.display())));
     }
-    let draft = crate::draft(path, format, options).map_err(|error| error.refusal(path))?;
-    let table =
-        Document::parse(&path.display().to_string(), &draft.to_toml()).map(|mut it| std::mem::take(it.table_mut()))?;
-    Ok((draft, table))
+    crate::draft(path, format, options).map_err(|error| error.refusal(path))
 }
 
-/// The imported scenario with the `own` keys of the user's laid over it.
-fn merged(draft: &Draft, mut scenario: Table, mut own: Table) -> Result<Table, Problem> {
-    let of_devices = take_device_patterns(&mut own);
-    let mut given: HashMap<[String; 2], Vec<String>> = HashMap::new();
-    let mut give = |kind: &str, name: &str, keys: &Table| {
-        given.entry([kind, name].map(str::to_owned)).or_default().extend(keys.keys().cloned());
-    };
-    let imported: Vec<String> = tables(&scenario, "flow").map(|(name, _)| name.clone()).collect();
-    let patterns: Vec<String> =
-        own.get("deadlines").and_then(Value::as_table).into_iter().flat_map(Table::keys).cloned().collect();
-    scenario.remove("assumptions");
-    for name in imported.iter().filter(|name| patterns.iter().any(|pattern| matches(pattern, name))) {
-        if let Some(flow) = scenario["flow"][name].as_table_mut() {
-            flow.remove("deadline");
-        }
-        forget_deadline_line(&mut scenario, name);
-    }
-    for (kind, value) in own {
-        match (scenario.get_mut(&kind), value) {
-            (Some(Value::Array(notes)), Value::Array(own)) => notes.extend(own),
-            (Some(Value::Table(defaults)), Value::Table(own)) if kind == "ethernet" => {
-                give(&kind, "", &own);
-                defaults.extend(own);
-            }
-            (Some(Value::Table(named)), Value::Table(own)) => {
-                for (name, value) in own {
-                    let targets =
-                        if kind == "flow" { flows_named(&name, &value, named, &imported)? } else { vec![name] };
-                    for target in targets {
-                        match (named.get_mut(&target), &value) {
-                            (Some(Value::Table(table)), Value::Table(own)) => {
-                                give(&kind, &target, own);
-                                if kind == "flow" { override_flow(table, own) } else { table.extend(own.clone()) }
-                            }
-                            _ => drop(named.insert(target, value.clone())),
-                        }
-                    }
-                }
-            }
-            (_, value) => drop(scenario.insert(kind, value)),
-        }
-    }
-    let gives_deadline = |name: &&String| {
-        given.get(&["flow".to_owned(), (*name).clone()]).is_some_and(|keys| keys.iter().any(|key| key == "deadline"))
-    };
-    for name in imported.iter().filter(gives_deadline).filter(|name| !patterns.contains(name)) {
-        forget_deadline_line(&mut scenario, name);
-    }
-    let by_pattern =
-        |[_, name, key]: &Place| key == "deadline" && patterns.iter().any(|pattern| matches(pattern, name));
-    let replaced = |[kind, name, key]: &Place| {
-        given.get(&[kind.clone(), name.clone()]).is_some_and(|keys| keys.iter().any(|new| displaces(new, key)))
-            || of_devices.iter().any(|it| it.key.0[0] == *kind && matches(&it.key.0[1], name) && it.key.0[2] == *key)
-    };
-    let assumptions = draft.assumptions(|place| !replaced(place) && !by_pattern(place));
-    append(&mut scenario, "assumptions", assumptions.into_iter().map(Value::from));
-    fill_bus(&mut scenario);
-    of_devices.iter().try_for_each(|setting| setting.apply(&mut scenario))?;
-    Ok(scenario)
-}
-
-/// Removes the line of `[deadlines]` that an import wrote for a stream with no subscriber.
-fn forget_deadline_line(scenario: &mut Table, flow: &str) {
-    if let Some(Value::Table(deadlines)) = scenario.get_mut("deadlines") {
-        deadlines.remove(&flow.replace('*', "?"));
-    }
-}
-
-/// Takes out tables such as `[node."*"]`, as settings. The tables after one are repeated there, so that they win.
-fn take_device_patterns(own: &mut Table) -> Vec<Setting> {
-    let (mut settings, is_pattern) = (Vec::new(), |name: &str| name.contains(['*', '?']));
-    for kind in ["node", "switch", "link"] {
-        let later = tables(own, kind).skip_while(|(name, _)| !is_pattern(name));
-        for (name, table) in later.filter(|(name, _)| !name.contains('{')) {
-            let setting =
-                |(key, value): (&String, &Value)| Setting { key: [kind, name, key].into(), value: value.clone() };
-            settings.extend(table.iter().map(setting));
-        }
-        if let Some(Value::Table(named)) = own.get_mut(kind) {
-            named.retain(|name, value| !is_pattern(name) || name.contains('{') || !value.is_table());
-        }
-    }
-    settings
-}
-
-/// The flows that the user's table `[flow.pattern]` changes, or its own name if it adds one.
-fn flows_named(pattern: &str, own: &Value, flows: &Table, imported: &[String]) -> Result<Vec<String>, Problem> {
-    if flows.contains_key(pattern) || own.get("from").is_some() && !pattern.contains('*') {
-        return Ok(vec![pattern.to_owned()]);
-    }
-    let found: Vec<String> = imported.iter().filter(|name| matches(pattern, name)).cloned().collect();
-    if found.is_empty() {
-        let problem = Problem::new(["flow", pattern], "this matches no flow of the traffic file");
-        return Err(problem
-            .help("a flow of your own needs `from`")
-            .suggest(pattern, imported.iter().map(String::as_str)));
-    }
-    Ok(found)
-}
-
-fn override_flow(flow: &mut Table, own: &Table) {
-    flow.retain(|key, _| !own.keys().any(|new| displaces(new, key)));
-    flow.extend(own.clone());
-}
-
-/// Gives a scenario's only bus, if it lists no nodes, those of the flows.
-fn fill_bus(scenario: &mut Table) {
-    let ends = tables(scenario, "flow").flat_map(|(_, flow)| strings(flow.get("from")).chain(strings(flow.get("to"))));
-    let nodes: Vec<Value> = ends.collect::<IndexSet<_>>().into_iter().map(Value::from).collect();
-    if let Some(Value::Table(buses)) = scenario.get_mut("bus")
-        && buses.len() == 1
-        && let Some((_, Value::Table(bus))) = buses.iter_mut().next()
-    {
-        bus.entry("nodes").or_insert(nodes.into());
-    }
-}
-
-/// The tables `[kind.NAME]`.
-fn tables<'a>(root: &'a Table, kind: &str) -> impl Iterator<Item = (&'a String, &'a Table)> + use<'a> {
-    root.get(kind)
-        .and_then(Value::as_table)
-        .into_iter()
-        .flatten()
-        .filter_map(|(name, table)| Some((name, table.as_table()?)))
-}
-
-/// A string, or those in a list.
-fn strings(value: Option<&Value>) -> impl Iterator<Item = &str> {
-    value.into_iter().chain(value.and_then(Value::as_array).into_iter().flatten()).filter_map(Value::as_str)
-}
-
-fn append(root: &mut Table, key: &str, items: impl Iterator<Item = Value>) {
-    if let Value::Array(list) = root.entry(key).or_insert(Value::Array(Vec::new())) {
-        let new: Vec<Value> = items.filter(|item| !list.contains(item)).collect();
-        list.extend(new);
-    }
+fn as_table(draft: &Draft, path: &Path) -> Result<Table, Refusal> {
+    Document::parse(&path.display().to_string(), &draft.to_toml()).map(|mut it| std::mem::take(it.table_mut()))
 }

@@ -10,6 +10,7 @@ use serde_path_to_error::Segment;
 use toml::de::{DeString, DeTable, DeValue};
 use toml::{Spanned, Table, Value};
 
+use crate::assumptions::{self, Revision};
 use crate::setting::explain_missing_key;
 use crate::{KeyPath, Plan, Problem, Refusal, Reimport, Scenario, Setting, census, limits, matches, reimport, repeat};
 
@@ -125,13 +126,26 @@ impl Document {
             |problem: Problem| Refusal::new(problem.message).at(format!("--set {setting}"), None).help(problem.help);
         if setting.is_of_traffic() {
             self.table = reimport::with(self.reimport.as_ref(), &self.settings, setting)?.table;
-        } else if !repeat::comes_after(setting, &self.table) {
-            setting.apply(&mut self.table).map_err(refuse)?;
+        } else {
+            self.change(setting).map_err(refuse)?;
+        }
+        self.settings.push(setting.clone());
+        Ok(())
+    }
+
+    fn change(&mut self, setting: &Setting) -> Result<(), Problem> {
+        let revision = Revision::new(std::slice::from_ref(setting), &self.table);
+        if !repeat::comes_after(setting, &self.table) {
+            setting.apply(&mut self.table)?;
         } else if let Value::Table(changes) = self.table.entry(repeat::SET).or_insert_with(|| Table::new().into()) {
             changes.remove(&setting.dotted_key());
             changes.insert(setting.dotted_key(), setting.value.clone());
         }
-        self.settings.push(setting.clone());
+        revision.apply(&mut self.table);
+        // A key outside the tables, such as `seed`, says nothing of the network.
+        if setting.key.0.len() > 1 {
+            assumptions::mention(setting, &mut self.table);
+        }
         Ok(())
     }
 
@@ -142,21 +156,14 @@ impl Document {
             return Err(Refusal::new("the scenario is empty").at(&self.origin, None).help(help));
         }
         let read = serde_path_to_error::deserialize(self.expanded()?);
-        let mut scenario: Scenario =
-            read.map_err(|error| match error.inner().message().starts_with("missing field") {
-                true => self.refuse(explain_missing_key(
-                    unreadable(&error),
-                    &self.expanded().unwrap_or_default(),
-                    &self.settings,
-                )),
-                false => self.refuse(unreadable(&error)),
-            })?;
-        let of_the_network = self.settings.iter().filter(|setting| setting.key.0.len() > 1 && !setting.is_of_traffic());
-        let changes: Vec<String> = of_the_network.map(Setting::to_string).collect();
-        if !scenario.assumptions.is_empty() && !changes.is_empty() {
-            scenario.assumptions.insert(0, format!("these settings overrule what follows: {}", changes.join(", ")));
-        }
-        Ok(scenario)
+        read.map_err(|error| match error.inner().message().starts_with("missing field") {
+            true => self.refuse(explain_missing_key(
+                unreadable(&error),
+                &self.expanded().unwrap_or_default(),
+                &self.settings,
+            )),
+            false => self.refuse(unreadable(&error)),
+        })
     }
 
     /// Checks the scenario as a whole and works out its routes.

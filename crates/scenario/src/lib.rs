@@ -9,6 +9,7 @@ mod values;
 #[macro_use]
 pub mod units;
 
+mod assumptions;
 pub mod bus;
 mod census;
 pub mod control;
@@ -25,6 +26,7 @@ mod unused;
 pub mod wording;
 mod work;
 
+pub use assumptions::Revision;
 pub use document::Document;
 pub use plan::Plan;
 pub use problem::{KeyPath, Problem, nearest};

@@ -25,9 +25,7 @@ pub(super) fn scenario(survey: &Survey, name: &str, options: &ImportOptions) -> 
     if survey.streams.iter().any(|stream| receiver(stream).is_none()) {
         draft.note(NO_SUBSCRIBERS);
     }
-    if !options.traffic_only {
-        network(survey, options.topology.unwrap_or(Topology::Star), &mut draft);
-    }
+    network(survey, options, &mut draft);
     if !options.replay && survey.streams.iter().any(|stream| matches!(stream.kind, Kind::Goose(_))) {
         station_defaults::storm(&mut draft);
     }
@@ -60,16 +58,20 @@ fn receiver(stream: &Stream) -> Option<String> {
     (!to.is_group() && to != stream.header.source).then(|| to.to_string())
 }
 
-fn network(survey: &Survey, shape: Topology, draft: &mut Draft) {
+fn network(survey: &Survey, options: &ImportOptions, draft: &mut Draft) {
+    let layout = (!options.traffic_only).then(|| options.topology.unwrap_or(Topology::Star));
     let ethernet = survey.streams.iter().filter(|stream| !is_can(stream));
     let nodes: IndexSet<String> =
         ethernet.flat_map(|stream| [Some(stream.header.source.to_string()), receiver(stream)]).flatten().collect();
     if !nodes.is_empty() {
-        draft.table("ethernet", "").text("rate", "100Mbit/s").assumed("links run at 100 Mbit/s");
-        topology::cable_length(draft);
-        Layout { bays: Vec::new(), central: nodes.iter().map(String::as_str).collect() }.write(shape, draft);
+        draft.table("ethernet", "").assumed("the capture saw every stream: no VLAN or filter kept one from its port");
+        topology::assumed_rate("100", draft);
+        topology::ethernet_settings(layout, draft);
+        if let Some(shape) = layout {
+            Layout { bays: Vec::new(), central: nodes.iter().map(String::as_str).collect() }.write(shape, draft);
+        }
     }
-    if survey.streams.iter().any(is_can) {
+    if !options.traffic_only && survey.streams.iter().any(is_can) {
         let switches_rate = survey.streams.iter().any(|stream| stream.can.bit_rate_switch);
         can_defaults::Bus { rate: None, data_rate: None, switches_rate }.write([CAN_SENDER, "recorder"], draft);
     }
@@ -99,9 +101,10 @@ fn identity(stream: &Stream, replay: bool, draft: &mut Draft) {
     match stream.header.tag {
         Some(tag @ Tag { vlan: 0xFFF, .. }) => draft.value("priority", tag.priority).remark("VLAN 4095 is reserved"),
         Some(tag) => draft.value("priority", tag.priority).value("vlan", tag.vlan),
-        None => {
-            draft.assumed_if(appid.map(|_| "SV or GOOSE recorded with no tag was sent with none, so at priority 0"))
+        None if appid.is_some() => {
+            draft.assumed_without("priority", "SV or GOOSE recorded with no tag was sent with none, so at priority 0")
         }
+        None => draft,
     };
     if let Some(appid) = appid {
         draft.value("appid", format_args!("0x{appid:04X}"));

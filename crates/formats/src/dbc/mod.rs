@@ -47,8 +47,12 @@ pub(crate) fn import(bytes: &[u8], name: &str, options: &ImportOptions) -> Resul
         }
         can_defaults::frame(frame, &mut draft);
         draft.assumed_if(assumption);
+        if frame.bit_rate_switch && database.attribute("CANFD_BRS", Some(message.raw_id)).is_none() {
+            draft.assumed_without("bit_rate_switch", "a CAN FD message with no CANFD_BRS switches to the data rate");
+        }
         let frames_each = if message.bytes > frame.payload.into() { 1 + message.bytes.div_ceil(7) } else { 1 };
-        longest_period = longest_period.max(timing::write(&database, message, frames_each, &mut draft)?);
+        let is_judged = !receivers.is_empty() || !options.traffic_only;
+        longest_period = longest_period.max(timing::write(&database, message, frames_each, is_judged, &mut draft)?);
     }
     if !unheard.is_empty() {
         let (count, listed) = (counted(unheard.len(), "message"), some_of(&unheard));

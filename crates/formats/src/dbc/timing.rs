@@ -29,10 +29,12 @@ impl SendType {
 }
 
 /// Writes the timing and deadline of a message that takes `frames_each` frames. Returns its period in milliseconds.
+/// It `is_judged` if it is sure to have a receiver or to be sent on a bus.
 pub(super) fn write(
     database: &Database,
     message: &Message,
     frames_each: u32,
+    is_judged: bool,
     draft: &mut Draft,
 ) -> Result<f64, ImportError> {
     let attribute = |name| database.attribute(name, Some(message.raw_id));
@@ -58,10 +60,13 @@ pub(super) fn write(
         draft.value("extra_gap", format_args!("{{ uniform = [\"{0}\", \"{0}\"] }}", each(event_gap)));
         draft.assumed("a cyclic message that is also sent on events has one more frame every 100 ms");
     }
+    if attribute("GenMsgNrOfRepetition").is_some_and(|repeats| repeats.text != "0") {
+        draft.assumed_without("repeats", "a message with a GenMsgNrOfRepetition is sent without its repeats");
+    }
     // Only the phase is kept, so that a late start leaves no message out of a short run.
     let offset = time("GenMsgStartDelayTime")?.map(|delay| delay % period);
     draft.text("offset", each(offset.unwrap_or(0.0)));
     draft.assumed_if(offset.is_none().then_some("messages with no start delay all start together"));
-    draft.text("deadline", each(period)).assumed("a message's deadline is its period");
+    draft.assumed_deadline(&each(period), is_judged, "a message's deadline is its period as imported");
     Ok(period)
 }

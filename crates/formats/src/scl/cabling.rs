@@ -78,7 +78,7 @@ impl<'a> Cabling<'a> {
             draft.table("link", name).list("between", ends);
         }
         for (device, scheme) in redundant {
-            draft.table("node", device).text("redundancy", scheme);
+            topology::stated_redundancy(device, scheme, draft);
         }
     }
 

@@ -29,7 +29,7 @@ pub(crate) fn import(bytes: &[u8], name: &str, options: &ImportOptions) -> Resul
     subscribers::find(&mut station, &mut draft);
     draft.lead_with(|draft| flows::note_oddities(&station, draft));
     let write = |mut draft: Draft, schemes: &HashMap<&str, &'static str>| -> Result<(Draft, bool), ImportError> {
-        let cabled = !options.traffic_only && network::write(&station, options.topology, schemes, &mut draft)?;
+        let cabled = network::write(&station, options, schemes, &mut draft)?;
         flows::write(&station, &mut draft)?;
         Ok((draft.finish(name, "1s"), cabled))
     };

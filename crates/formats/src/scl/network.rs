@@ -7,15 +7,15 @@ use indexmap::{IndexMap, IndexSet};
 use super::cabling::Cabling;
 use super::station::{Station, access_points};
 use super::xml::Element;
-use crate::ImportError;
 use crate::draft::Draft;
 use crate::text::{decimal, number, some_of};
 use crate::topology::{self, Layout, Topology};
+use crate::{ImportError, ImportOptions};
 
 /// `schemes` gives the devices that use PRP or HSR. Returns whether the file's own cables are used.
 pub(super) fn write(
     station: &Station,
-    topology: Option<Topology>,
+    options: &ImportOptions,
     schemes: &HashMap<&str, &'static str>,
     draft: &mut Draft,
 ) -> Result<bool, ImportError> {
@@ -24,42 +24,63 @@ pub(super) fn write(
         active.insert(block.ied);
         active.extend(&block.subscribers);
     }
-    if active.is_empty() {
+    if active.is_empty() && !options.traffic_only {
         return Ok(false);
     }
-    write_rate(station, draft)?;
-    let cabling = Cabling::read(station, &active, draft);
-    if topology.is_none() && !cabling.is_empty() {
-        cabling.write(station, schemes, draft);
-        return Ok(true);
+    let subnetworks = used_subnetworks(station);
+    draft.table("ethernet", "");
+    if subnetworks.len() > 1 && !options.traffic_only {
+        let names = some_of(subnetworks.iter().map(|subnetwork| subnetwork.get("name")));
+        draft.assumed(&format!("the subnetworks {names} are one network"));
     }
-    let all_use = |scheme| active.len() > 1 && active.iter().all(|device| schemes.get(device) == Some(&scheme));
-    let stated = [("prp", Topology::Prp), ("hsr", Topology::Hsr)].into_iter().find(|(scheme, _)| all_use(*scheme));
-    let topology = topology.or(stated.map(|(_, topology)| topology)).unwrap_or(Topology::Star);
-    let ieds = station.root.all("IED").map(|ied| ied.get("name"));
-    layout(station.root, &ieds.chain(active).collect()).write(topology, draft);
-    Ok(false)
+    write_rate(&subnetworks, draft)?;
+    let redundant = || active.iter().filter_map(|device| schemes.get_key_value(device));
+    if options.traffic_only {
+        topology::ethernet_settings(None, draft);
+        redundant().for_each(|(device, scheme)| topology::stated_redundancy(device, scheme, draft));
+        return Ok(false);
+    }
+    let cabling = Cabling::read(station, &active, draft);
+    let is_cabled = options.topology.is_none() && !cabling.is_empty();
+    if is_cabled {
+        topology::ethernet_settings(None, draft);
+        cabling.write(station, schemes, draft);
+    } else {
+        let all_use = |scheme| active.len() > 1 && active.iter().all(|device| schemes.get(device) == Some(&scheme));
+        let stated = [("prp", Topology::Prp), ("hsr", Topology::Hsr)].into_iter().find(|(scheme, _)| all_use(*scheme));
+        let topology = options.topology.or(stated.map(|(_, topology)| topology)).unwrap_or(Topology::Star);
+        topology::ethernet_settings(Some(topology), draft);
+        let ieds = station.root.all("IED").map(|ied| ied.get("name"));
+        layout(station.root, &ieds.chain(active.iter().copied()).collect()).write(topology, draft);
+    }
+    let plain: Vec<_> = redundant().map(|(device, _)| device).filter(|it| !draft.has_table("node", it)).collect();
+    if !plain.is_empty() {
+        draft.note(format_args!("this network leaves out the PRP or HSR of {}", some_of(plain)));
+    }
+    Ok(is_cabled)
 }
 
-fn write_rate(station: &Station, draft: &mut Draft) -> Result<(), ImportError> {
+/// The subnetworks that carry a stream.
+fn used_subnetworks<'a>(station: &Station<'a>) -> Vec<&'a Element<'a>> {
     let used: IndexMap<*const Element, &Element> =
         station.streams().map(|(_, address)| (address.subnetwork as *const _, address.subnetwork)).collect();
+    used.into_values().collect()
+}
+
+fn write_rate(subnetworks: &[&Element], draft: &mut Draft) -> Result<(), ImportError> {
     let mut rates = Vec::new();
-    for subnetwork in used.values() {
+    for subnetwork in subnetworks {
         // This is Mbit/s even where the multiplier is left out.
         let rate = subnetwork.first("BitRate").map(|rate| number(rate.text(), "BitRate", rate.line, 1.0..=400_000.0));
         rates.push(rate.transpose()?.flatten());
     }
-    let lowest = rates.iter().map(|rate| rate.unwrap_or(100.0)).fold(f64::INFINITY, f64::min);
+    let lowest = rates.iter().map(|rate| rate.unwrap_or(100.0)).reduce(f64::min).unwrap_or(100.0);
     let rate = decimal(lowest);
-    draft.table("ethernet", "").text("rate", format_args!("{rate}Mbit/s"));
-    if used.len() > 1 {
-        let names = some_of(used.values().map(|subnetwork| subnetwork.get("name")));
-        draft.assumed(&format!("the subnetworks {names} are one network, at {rate} Mbit/s"));
-    } else if rates.contains(&None) {
-        draft.assumed("links run at 100 Mbit/s");
+    if !rates.is_empty() && rates.iter().all(|rate| *rate == Some(lowest)) {
+        draft.text("rate", format_args!("{rate}Mbit/s"));
+    } else {
+        topology::assumed_rate(&rate, draft);
     }
-    topology::cable_length(draft);
     Ok(())
 }
 

@@ -5,7 +5,7 @@ use wiretime_formats::Format;
 
 use crate::samples::{Imported, imported_samples, try_import};
 
-const BODY: &str = include_str!("body.dbc");
+pub const BODY: &str = include_str!("body.dbc");
 
 fn with(old: &str, new: &str) -> Imported {
     assert!(BODY.contains(old), "{old}");
@@ -141,4 +141,14 @@ fn a_large_file_keeps_its_lines_and_its_comments_whole() {
     let imported = try_import(&text, Format::Dbc).unwrap();
     assert!(imported.flow_count() == 1501 && imported.text.contains("[flow.Last]  # line 8003"));
     assert_eq!(try_import(text + "BO_ x\n", Format::Dbc).err().unwrap().line, Some(8004));
+}
+
+#[test]
+fn repeats_that_are_left_out_and_a_rate_switch_that_is_not_stated_are_assumptions() {
+    let listed = |imported: Imported, words| imported.listed("assumptions", words).len();
+    assert_eq!(listed(with_attributes("BA_ \"GenMsgNrOfRepetition\" BO_ 2566844672 3;"), "repeats (1 flow)"), 1);
+    assert_eq!(listed(with_attributes("BA_ \"GenMsgNrOfRepetition\" BO_ 2566844672 0;"), "repeats"), 0);
+    assert_eq!(listed(with("Speed: 8", "Speed: 20"), "CANFD_BRS"), 1);
+    let stated = BODY.replace("Speed: 8", "Speed: 20") + "BA_ \"CANFD_BRS\" BO_ 288 1;";
+    assert_eq!(listed(try_import(stated, Format::Dbc).unwrap(), "CANFD_BRS"), 0);
 }

@@ -1,5 +1,6 @@
 //! Tests of the importers and encoders.
 
+mod assumptions;
 mod capture;
 mod compare;
 mod dbc;

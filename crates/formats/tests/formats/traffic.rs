@@ -28,7 +28,7 @@ fn flow<'a>(plan: &'a Plan, name: &str) -> &'a Flow {
     plan.flows.iter().find(|flow| flow.name.ends_with(name)).unwrap()
 }
 
-fn assumes(plan: &Plan, words: &str) -> bool {
+pub fn assumes(plan: &Plan, words: &str) -> bool {
     plan.assumptions.iter().any(|assumption| assumption.contains(words))
 }
 
@@ -41,7 +41,7 @@ fn a_scenario_keeps_its_network_and_sets_deadlines_by_pattern() {
         (flow(&plan, "Trip").deadline, flow(&plan, "Samples").deadline),
         (Some(Time::ms(2)), Some(Time::us(600)))
     );
-    assert!(assumes(&plan, "class TT6 (1 flow)") && !assumes(&plan, "switch"), "{:?}", plan.assumptions);
+    assert!(assumes(&plan, "class TT6 (1 flow)") && !assumes(&plan, "star"), "{:?}", plan.assumptions);
 }
 
 #[test]

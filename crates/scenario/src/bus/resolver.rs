@@ -3,7 +3,9 @@
 use std::collections::HashMap;
 
 use super::plan::bit_time;
-use super::{Access, Band, Buffer, Bus, BusPlan, CanFormat, Exact, Memory, Message, Overflow, Protocol, RadioProfile};
+use super::{
+    Access, Band, Buffer, Bus, BusPlan, CanFormat, Exact, Memory, Message, Overflow, Protocol, RadioProfile, Segment,
+};
 use crate::plan::{Content, Crossing, Device, DeviceId, Id, Role, numbered};
 use crate::tables::Flow;
 use crate::units::{Rate, Size};
@@ -71,7 +73,13 @@ pub(crate) fn resolve(scenario: &Scenario, plan: &mut Plan) -> Result<(), Proble
             Access::Switched(memory, buffer) => {
                 resolver.check_memory(*memory, *buffer, &bus.messages, &mut plan.notes)?
             }
-            Access::FlexRay(flexray) => resolver.check_segments(flexray, &bus.messages)?,
+            Access::FlexRay(flexray) => {
+                resolver.check_segments(flexray, &bus.messages)?;
+                // A real static slot takes one frame, which must be ready when the slot begins.
+                if bus.messages.iter().any(|message| message.segment == Segment::Static) {
+                    plan.assumptions.push(format!("a static slot of `{name}` takes several frames, at any time in it"));
+                }
+            }
             Access::Profinet(profinet) => resolver.route(profinet, &bus.messages)?,
             Access::CsmaCd | Access::CsmaAmp | Access::RoundRobin | Access::Radio(_) => {}
         }

@@ -17,7 +17,7 @@ const LET: &str = "let";
 /// The table of changes that are made after repeating.
 pub const SET: &str = "set";
 /// Prose, which may come from an imported file, and in which braces mean nothing.
-const PROSE: [&str; 2] = ["notes", "assumptions"];
+const PROSE: [&str; 3] = ["notes", "assumptions", "assumed"];
 
 /// What a line of `[set]` weighs beyond its value.
 const SETTING_VALUES: usize = 2;

@@ -1,5 +1,6 @@
 //! The tables of a scenario file. Each key is declared once, here, and its doc comment is the schema's description.
 
+mod assumed;
 mod ethernet;
 mod fault;
 mod flow;
@@ -9,6 +10,7 @@ use indexmap::IndexMap;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
+pub use assumed::*;
 pub use ethernet::*;
 pub use fault::*;
 pub use flow::*;
@@ -43,6 +45,8 @@ pub struct Scenario {
     pub traffic: Option<Traffic>,
     /// What was assumed rather than known. Every verdict mentions these.
     pub assumptions: Vec<String>,
+    /// The keys that each assumption is about, by its sentence. A setting of them takes it off the list.
+    pub assumed: Named<Assumed>,
     /// Remarks to show with the results, such as what an import found wrong.
     pub notes: Vec<String>,
     /// How many there are of things. With bay = 3, a table's name or a list's item that holds {bay} is made 3 times.

@@ -1,0 +1,147 @@
+//! Keeps a scenario's `assumptions` true when its keys are given other values.
+
+use toml::{Table, Value};
+
+use crate::tables::Assumed;
+use crate::units::Deadline;
+use crate::wording::{counted, first_of};
+use crate::{Setting, displaces, matches};
+
+const LIST: &str = "assumptions";
+const KEYS: &str = "assumed";
+/// Starts the entry that stands for a rewrite of the assumptions whose keys are unknown.
+const OVERRULED: &str = "these settings overrule what follows: ";
+
+impl Assumed {
+    /// The entry of `assumptions` for `sentence`, if it holds for this many tables.
+    pub fn listed(&self, sentence: &str, tables: usize) -> String {
+        match self.table.as_str() {
+            "flow" => format!("{sentence} ({})", counted(tables, "flow")),
+            _ if self.except.is_empty() => sentence.into(),
+            _ => format!("{sentence} (except {})", first_of(3, &self.except)),
+        }
+    }
+
+    fn names_in(&self, root: &Table) -> Vec<String> {
+        if self.table == "ethernet" {
+            return vec![String::new()];
+        }
+        let has_key = |table: &Value| self.keys.first().is_some_and(|key| table.get(key).is_some());
+        let with_key = || tables(root, &self.table).filter(|(_, table)| has_key(table)).map(|(name, _)| name.clone());
+        self.names.clone().unwrap_or_else(|| with_key().collect())
+    }
+
+    /// The name or pattern of the tables in which a setting gives one of the keys.
+    fn given_by<'a>(&self, setting: &'a Setting) -> Option<&'a str> {
+        let (table, name, key) = match &setting.key.0[..] {
+            [table, pattern] if table == "deadlines" => ("flow", pattern.as_str(), Some("deadline")),
+            [table, rest @ ..] if table == "ethernet" => ("ethernet", "", rest.first().map(String::as_str)),
+            [table, rest @ ..] => {
+                (table.as_str(), rest.first().map_or("*", String::as_str), rest.get(1).map(String::as_str))
+            }
+            [] => return None,
+        };
+        let gives = |own: &String| key.is_none_or(|key| matches(key, own) || displaces(key, own));
+        (matches(table, &self.table) && self.keys.iter().any(gives)).then_some(name)
+    }
+
+    /// What is left of it after the settings, or `None` if they have nothing to do with it.
+    fn after(mut self, settings: &[Setting], root: &Table) -> Option<Assumed> {
+        let given: Vec<_> = settings.iter().filter_map(|it| Some((it, self.given_by(it)?))).collect();
+        let added: Vec<_> = settings.iter().filter_map(|it| new_switch(it, root)).collect();
+        let is_of_all_switches = self.table == "switch" && !self.keys.iter().any(|key| key == "ports");
+        if given.is_empty() && (added.is_empty() || !is_of_all_switches) {
+            return None;
+        }
+        let mut names = self.names_in(root);
+        let mut except: Vec<&str> = added.into_iter().filter(|_| is_of_all_switches).collect();
+        for (setting, pattern) in given {
+            let before = names.len();
+            names.retain(|name| !matches(pattern, name) || keeps_deadline(name, setting, root));
+            if names.len() < before || names.iter().any(|name| may_be_copy(pattern, name)) {
+                except.push(pattern);
+            }
+        }
+        // Flows are counted instead.
+        for name in except.into_iter().filter(|_| self.table != "flow") {
+            if !self.except.iter().any(|known| known == name) {
+                self.except.push(name.into());
+            }
+        }
+        Some(Assumed { names: Some(names), ..self })
+    }
+}
+
+/// What some settings do to a scenario's assumptions. It is worked out before they are applied.
+pub struct Revision(Vec<(String, Assumed)>);
+
+impl Revision {
+    /// What `settings` will do to the assumptions of the scenario `root`.
+    pub fn new(settings: &[Setting], root: &Table) -> Revision {
+        let revised = |(sentence, entry): (&String, &Value)| {
+            let assumed: Assumed = entry.clone().try_into().ok()?;
+            Some((sentence.clone(), assumed.after(settings, root)?))
+        };
+        Revision(tables(root, KEYS).filter_map(revised).collect())
+    }
+
+    /// Drops each assumption that no longer holds anywhere, and rewrites those that hold in part.
+    pub fn apply(self, root: &mut Table) {
+        for (sentence, assumed) in self.0 {
+            let left = assumed.names.as_ref().map_or(0, Vec::len);
+            if let Some(Value::Array(list)) = root.get_mut(LIST)
+                && let Some(position) = list.iter().position(|entry| is_entry_for(&sentence, entry))
+            {
+                match left {
+                    0 => drop(list.remove(position)),
+                    _ => list[position] = assumed.listed(&sentence, left).into(),
+                }
+            }
+            if let Some(Value::Table(entries)) = root.get_mut(KEYS) {
+                match left {
+                    0 => entries.remove(&sentence),
+                    _ => entries.insert(sentence, Value::try_from(assumed).expect("it holds only text")),
+                };
+            }
+        }
+    }
+}
+
+/// Names a setting at the head of the list, if that has assumptions which `[assumed]` does not tie to keys.
+pub(crate) fn mention(setting: &Setting, root: &mut Table) {
+    let is_tied = |entry: &Value| tables(root, KEYS).any(|(sentence, _)| is_entry_for(sentence, entry));
+    let all_tied = root.get(LIST).and_then(Value::as_array).is_none_or(|list| list.iter().all(is_tied));
+    let Some(Value::Array(list)) = root.get_mut(LIST).filter(|_| !all_tied) else { return };
+    match &mut list[0] {
+        Value::String(first) if first.starts_with(OVERRULED) => *first += &format!(", {setting}"),
+        _ => list.insert(0, format!("{OVERRULED}{setting}").into()),
+    }
+}
+
+fn tables<'a>(root: &'a Table, kind: &str) -> impl Iterator<Item = (&'a String, &'a Value)> + use<'a> {
+    root.get(kind).and_then(Value::as_table).into_iter().flatten()
+}
+
+fn is_entry_for(sentence: &str, entry: &Value) -> bool {
+    let rest = entry.as_str().and_then(|entry| entry.strip_prefix(sentence));
+    rest.is_some_and(|rest| rest.is_empty() || rest.starts_with(" ("))
+}
+
+/// The switch that a setting adds, which has the usual defaults and not the assumed values.
+fn new_switch<'a>(setting: &'a Setting, root: &Table) -> Option<&'a str> {
+    let [table, name, ..] = &setting.key.0[..] else { return None };
+    let is_known = || tables(root, table).any(|(known, _)| matches(name, known) || may_be_copy(name, known));
+    (table == "switch" && !is_known()).then_some(name)
+}
+
+/// Whether a pattern may match some of the copies that `[count]` makes of a table such as `bay{n}`.
+fn may_be_copy(pattern: &str, name: &str) -> bool {
+    name.split_once('{').is_some_and(|(start, _)| pattern.starts_with(start) || pattern.contains(['*', '?']))
+}
+
+/// Whether the setting is a line of `[deadlines]`, and the flow keeps a shorter deadline of its own.
+fn keeps_deadline(flow: &str, setting: &Setting, root: &Table) -> bool {
+    let time = |value: &Value| Some(value.as_str()?.parse::<Deadline>().ok()?.time);
+    let own = || time(root.get("flow")?.get(flow)?.get("deadline")?);
+    setting.key.0[0] == "deadlines" && own().is_some_and(|own| time(&setting.value).is_some_and(|new| own < new))
+}
