@@ -17,6 +17,8 @@ BINARY = Path(os.environ.get("WIRETIME", ROOT / "target/release/wiretime")).reso
 PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted(ROOT.glob("docs/*.md"))]
 # Its commands are the benchmarks.
 MANUAL = [page for page in PAGES if page.name != "speed.md"]
+# The exit statuses of pass, fail and open.
+VERDICTS = (0, 1, 3)
 LANGUAGES = {"sh", "text", "toml", "python", "c", "rust", "modelica"}
 # These build the project, as scripts/test and scripts/check_install.py do.
 BUILDS = re.compile(r"(\w+=\w+ )?(cargo|pip) |fuzz/run|bench/run")
@@ -64,7 +66,7 @@ def folder(own_files, tmp_path):
 def run_commands(text, folder):
     for line in text.replace("\\\n", " ").replace("cargo run --release --", "wiretime").splitlines():
         if not BUILDS.match(line):
-            call(line, folder, statuses=(0, 1) if line.startswith("wiretime ") else (0,))
+            call(line, folder, statuses=VERDICTS if line.startswith("wiretime ") else (0,))
         for name in re.findall(r"^.*cargo .*--(?:example|test) (\w+)", line):
             assert [*ROOT.glob(f"crates/*/examples/{name}.rs"), *ROOT.glob(f"crates/*/tests/{name}")], line
 
@@ -79,7 +81,7 @@ def check_transcript(text, folder):
     typed = "".join(f"{line[2:]}\n" for line in lines if line.startswith("> "))
     # The console greets only a terminal.
     shown = [line for line in lines if not line.startswith(("> ", "Paused at 0s."))]
-    assert_shown(shown, call(command[2:], folder, typed, statuses=(0, 1)))
+    assert_shown(shown, call(command[2:], folder, typed, statuses=VERDICTS))
 
 
 def check_scenario(text, folder):
@@ -88,7 +90,7 @@ def check_scenario(text, folder):
     name = named[1] if named else "shown.toml"
     (folder / name).write_text(text, encoding="utf-8")
     is_whole = re.search(r"^(\[flow|traffic)", text, re.M) and re.search(r"^\[(switch|link|bus)", text, re.M)
-    printed = call(["wiretime", "run", name], folder, statuses=(0, 1) if is_whole else (0, 1, 2))
+    printed = call(["wiretime", "run", name], folder, statuses=VERDICTS if is_whole else (*VERDICTS, 2))
     assert not re.search(r"unknown (key|variant)|invalid|expected|missing field", printed), printed
 
 

@@ -1,5 +1,7 @@
 """Simulations that Python takes part in."""
 
+from pathlib import Path
+
 import pytest
 import wiretime
 
@@ -69,3 +71,17 @@ def test_mistakes_are_refused_and_change_nothing(mistake, cause):
     with pytest.raises(wiretime.Refused, match=cause):
         mistake(simulation)
     assert simulation.now == 0.005
+
+
+def test_a_controller_in_python_leaves_the_latency_of_its_loop_open():
+    # From sample to actuator takes 3.5 ms, of which the loop can see only the last 1.5 ms.
+    scenario = Path(__file__).with_name("python-controller.toml")
+    simulation = wiretime.Simulation(scenario, set={"loop.position.max_latency": "2ms"})
+    previous = derivative = 0.0
+    while message := simulation.wait("computer"):
+        position = message.values[0]
+        derivative = (4e-4 * derivative + 0.04 * (previous - position)) / 0.0104
+        previous = position
+        simulation.send("command", [1 - position + derivative], at=simulation.now + 0.0005)
+    results = simulation.results()
+    assert (results.verdict, results.findings[0]["kind"]) == ("open", "unknown_age")

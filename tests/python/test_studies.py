@@ -199,3 +199,17 @@ def test_tasks_that_echo_bursts_into_a_long_delay_are_stopped():
     }
     with pytest.raises(wiretime.Refused, match="frames in cables and delays"):
         wiretime.run(wiretime.Scenario(echo))
+
+
+def test_a_check_gives_its_findings_and_a_witness_that_fails():
+    # The run keeps the two frames apart. At worst the trip of 10 us waits 120.96 us for the other.
+    cable = wiretime.Scenario.parse("""
+        link.cable = { between = ["a", "b"], length = "0m" }
+        flow.trip = { from = "a", to = "b", size = "117B", period = "10ms", deadline = "100us" }
+        flow.load = { from = "a", to = "b", size = "1492B", period = "10ms", offset = "5ms" }
+    """)
+    check = wiretime.check(cable)
+    assert (wiretime.run(cable).verdict, check.verdict, check.findings[0]["kind"]) == ("pass", "fail", "witness")
+    assert check.flows.margin_s[0] == pytest.approx(-30.96e-6)
+    assert wiretime.run(check.witness).verdict == "fail"
+    assert "Verdict: fail." in check.report()

@@ -35,6 +35,8 @@ pub struct LoopStats {
     pub overshoot: Option<f64>,
     /// The settling time.
     pub settling: Settling,
+    /// Whether the run ended so soon after the last step that `settling` leaves that step out.
+    pub is_last_step_cut_short: bool,
     /// The integral of the error's magnitude.
     pub absolute_error: f64,
     /// The integral of the error's square.
@@ -159,6 +161,7 @@ impl Meter {
             untraced: actuations.untraced,
             overshoot: self.step.map(|_| self.overshoot),
             settling,
+            is_last_step_cut_short: settling != self.settling(),
             absolute_error: self.absolute_error,
             squared_error: self.squared_error,
             max_error: self.max_error,

@@ -38,7 +38,7 @@ function scenarioCard({ name, file, text, settings, duration_s, seed }, version)
   );
 }
 
-function scenarioSection({ scenarios, assumptions, notes, version, command }, switchSettings) {
+function scenarioSection({ scenarios, assumptions, notes, version, command }, settings) {
   const list = (title, items) =>
     items.length > 0 &&
     card(
@@ -53,8 +53,8 @@ function scenarioSection({ scenarios, assumptions, notes, version, command }, sw
     "scenario",
     "Scenario",
     list(
-      "Switch settings that the verdict rests on",
-      switchSettings.map(({ text }) => prose(text)),
+      "Settings that the verdict rests on",
+      settings.map(({ text }) => prose(text)),
     ),
     list("Assumptions", assumptions),
     list("Notes", notes),

@@ -8,7 +8,7 @@ const finding = (level, ...text) =>
 const capitalised = (text) => text[0].toUpperCase() + text.slice(1);
 const scope = (run) => `${run.replications > 1 ? `${whole(run.replications)} runs of ` : ""}${time(run.duration_s)}`;
 const strong = (text) => h("strong", {}, text);
-const isSetting = ({ kind }) => kind === "switch_setting";
+const isSetting = ({ kind }) => kind === "setting";
 
 /** For each study, what was tried, and what a pass of it says. */
 const STUDIES = {

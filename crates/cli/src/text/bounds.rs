@@ -30,7 +30,7 @@ pub fn bound(bounds: &Bounds, search: String, view: &ViewArgs) -> String {
         search,
         queues(bounds, view),
         loads(bounds, view),
-        verdict::switch_settings(&bounds.findings, view),
+        verdict::settings(&bounds.findings, view),
         list("Assumptions", &bounds.assumptions, view.limit(12)),
         list("Notes", &bounds.notes, view.limit(8)),
     ])

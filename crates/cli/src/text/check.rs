@@ -24,7 +24,7 @@ pub fn check(check: &Check, witness_file: Option<&Path>, view: &ViewArgs) -> Str
         tasks(check, view),
         flows(check, &rows, view),
         evidence(check, &rows, witness_file, view),
-        verdict::switch_settings(&check.findings, view),
+        verdict::settings(&check.findings, view),
         list("Assumptions", &check.assumptions, view.limit(12)),
         list("Notes", &check.notes, view.limit(4)),
     ])

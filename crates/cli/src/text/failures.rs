@@ -15,7 +15,7 @@ pub fn failures(study: &Failures, view: &ViewArgs) -> String {
         table(&harmful, view),
         survived(study, &harmless),
         bounds_table(&bounds, view),
-        verdict::switch_settings(&study.findings, view),
+        verdict::settings(&study.findings, view),
         list("Assumptions", &study.intact.assumptions, view.limit(12)),
     ])
 }

@@ -39,7 +39,7 @@ pub fn run(results: &Results, view: &ViewArgs) -> String {
         network::links(results, view),
         network::media(results, view),
         network::batteries(results, view),
-        verdict::switch_settings(&results.findings, view),
+        verdict::settings(&results.findings, view),
         list("Assumptions", &results.assumptions, view.limit(12)),
         list("Notes", &results.notes, view.limit(8)),
     ])

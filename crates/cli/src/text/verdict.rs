@@ -15,9 +15,9 @@ pub fn headline(verdict: Verdict, title: Option<&str>, assumptions: &[String]) -
     format!("Verdict: {}{title}{assuming}\n", verdict.word().to_uppercase())
 }
 
-/// The most serious findings. Switch settings have a section of their own.
+/// The most serious findings. Settings have a section of their own.
 pub fn findings(findings: &[Finding], view: &ViewArgs) -> String {
-    let findings: Vec<&Finding> = findings.iter().filter(|finding| finding.kind != Kind::SwitchSetting).collect();
+    let findings: Vec<&Finding> = findings.iter().filter(|finding| finding.kind != Kind::Setting).collect();
     let (shown, rest) = findings.split_at(findings.len().min(view.limit(4)));
     let mut text: String = shown.iter().map(|it| format!("  {}  {}\n", it.level.word(), plain(&it.text))).collect();
     let tally = [Level::Fail, Level::Open, Level::Note].into_iter().filter_map(|level| {
@@ -30,10 +30,10 @@ pub fn findings(findings: &[Finding], view: &ViewArgs) -> String {
     text
 }
 
-pub fn switch_settings(findings: &[Finding], view: &ViewArgs) -> String {
-    let settings = findings.iter().filter(|finding| finding.kind == Kind::SwitchSetting);
+pub fn settings(findings: &[Finding], view: &ViewArgs) -> String {
+    let settings = findings.iter().filter(|finding| finding.kind == Kind::Setting);
     let settings: Vec<String> = settings.map(|finding| finding.text.clone()).collect();
-    list("Switch settings that the verdict rests on", &settings, view.limit(4))
+    list("Settings that the verdict rests on", &settings, view.limit(4))
 }
 
 /// What a row of a table says of its own verdict.

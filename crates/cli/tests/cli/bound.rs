@@ -37,10 +37,10 @@ fn no_bound_is_null_with_a_reason_and_fails() {
 }
 
 #[test]
-fn a_run_says_when_it_passed_but_the_bound_does_not() {
+fn a_worst_case_that_was_asked_for_decides_the_verdict_of_a_run() {
     let folder = Folder::with(BAY);
     let ended = folder.wiretime(&["run", "s.toml", "--bounds", "--json", "run.json"]);
-    assert!(ended.status == 0 && ended.out.contains("This run passed, but THE WORST CASE DOES NOT"), "{}", ended.out);
+    assert!(ended.status == 1 && ended.out.contains("the bound at `relay` is 145.44 us"), "{}", ended.out);
     let json: serde_json::Value = serde_json::from_str(&folder.read("run.json")).unwrap();
     assert_eq!((&json["flows"][0]["bound_s"], &json["bounds"]["verdict"]), (&145.44e-6.into(), &"fail".into()));
     let plain = folder.wiretime(&["run", "s.toml", "--json", "-"]).json();

@@ -41,7 +41,7 @@ fn stepping_breaking_and_going_back_end_with_the_results_of_a_plain_run() {
 
 #[test]
 fn a_pause_is_partial_and_never_a_pass() {
-    shows(PAIR, "run 5ms\nprint p", "Verdict: NONE\nPARTIAL");
+    shows(PAIR, "run 5ms\nprint p", "Verdict: OPEN\nPARTIAL");
 }
 
 #[test]

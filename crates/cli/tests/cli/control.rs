@@ -119,12 +119,13 @@ fn edf_saves_the_loop_that_fixed_priorities_starve() {
 fn a_job_that_never_finishes_fails_once_its_deadline_has_come() {
     let verdict = |duration: &str| {
         let folder = Folder::with(
-            "processor.cpu = {}\ntask.t = { node = 'cpu', at = ['0s'], deadline = '5ms', compute = '1s' }",
+            "processor.cpu = {}\ntask.t = { node = 'cpu', at = ['0s'], deadline = '5ms', compute = '1ms' }\n\
+             task.hog = { node = 'cpu', at = ['0s'], interrupt = true, compute = '1s' }",
         );
         let ended = folder.wiretime(&["run", "s.toml", "--duration", duration, "--json", "-"]);
         (ended.status, ended.json()["verdict"].clone(), ended.json()["tasks"][0]["response_s"].clone())
     };
-    assert_eq!(verdict("4.999ms"), (0, json!("none"), Value::Null));
+    assert_eq!(verdict("4.999ms"), (3, json!("open"), Value::Null));
     assert_eq!(verdict("5ms"), (1, json!("fail"), Value::Null));
 }
 

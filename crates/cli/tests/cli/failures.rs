@@ -45,7 +45,7 @@ fn the_redundant_stations_survive_every_single_failure() {
 }
 
 #[test]
-fn each_failure_has_its_bound_and_a_lucky_run_says_so() {
+fn each_failure_has_its_bound_which_fails_a_lucky_run() {
     // With its tag and preamble the trip takes 10 us on a link. With its gap the load's frame holds one for 120.96 us.
     let folder = Folder::with(
         r#"
@@ -64,10 +64,14 @@ flow.load = { from = "c", to = "b", size = "1486B", at = ["5ms"], priority = 1 }
         worst,
         &json!({"verdict": "fail", "name": "trip", "to": "b", "bound_s": 148.96e-6, "deadline_s": 100e-6})
     );
-    let ended = folder.wiretime(&["failures", "s.toml"]);
-    assert!(ended.status == 0 && ended.out.contains("These runs passed, but THE WORST CASE DOES NOT"), "{}", ended.out);
+    let ended = folder.wiretime(&["failures", "s.toml", "--set", "flow.trip.deadline=148us"]);
+    assert!(
+        ended.status == 1 && ended.out.contains("Without link ab, trip: the bound at `b` is 148.96 us"),
+        "{}",
+        ended.out
+    );
     let relaxed = folder.wiretime(&["failures", "s.toml", "--set", "flow.trip.deadline=149us"]).out;
-    assert!(relaxed.contains("every deadline is guaranteed under the 3 failures"), "{relaxed}");
+    assert!(relaxed.contains("Every deadline is guaranteed under each of them"), "{relaxed}");
 }
 
 #[test]
@@ -81,8 +85,8 @@ flow.load = { from = "a", to = "b", size = "1492B", at = ["5ms"] }
 flow.log = { from = "c", to = "d", size = "64B", at = ["1ms"] }
 "#,
     );
-    let text = folder.wiretime(&["failures", "s.toml"]).out;
-    assert!(text.contains("Worst case: under 1 of the 1 failure that the runs survived"), "{text}");
+    let spur = case(&folder.wiretime(&["failures", "s.toml", "--json", "-"]).json(), "spur");
+    assert_eq!((&spur["broken"][0]["name"], &spur["verdict"]), (&json!("log"), &json!("fail")));
 }
 
 #[test]

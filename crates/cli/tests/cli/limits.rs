@@ -132,6 +132,6 @@ fn a_deadlock_fails_without_a_deadline() {
     let healthy = "processor.a.locks = ['x', 'y']\ntask.ok = { node = 'a', period = '10ms', compute = '1ms' }\n";
     let folder = Folder::with(format!("{STAR}{healthy}{}{}", task("x", "y"), task("y", "x")));
     let run = folder.wiretime(&["run", "s.toml"]);
-    assert!(run.status == 1 && run.out.contains("DEADLOCK, so these tasks can never go on: x, y."), "{}", run.out);
+    assert!(run.status == 1 && run.out.contains("x, y: these tasks are in a deadlock"), "{}", run.out);
     assert_eq!(folder.wiretime(&["run", "s.toml", "--json", "-"]).json()["tasks"][1]["deadlocked"], true);
 }

@@ -67,7 +67,7 @@ fn pacing_changes_no_byte_of_the_results_and_never_ends_early() {
 
 #[test]
 fn a_program_can_drive_the_clock_in_lock_step() {
-    let folder = Folder::with(PAIR);
+    let folder = Folder::with(PAIR.replace("15us", "20us"));
     let mut peer = Peer::start(&folder, &[]);
     peer.say(json!({"at_s": 0.25}));
     assert_eq!(peer.hear(), json!({"event": "reached", "at_s": 0.25}));
@@ -107,13 +107,13 @@ fn a_program_can_inject_and_hear_while_the_clock_runs() {
 #[test]
 fn ctrl_c_ends_a_paced_or_waiting_run_with_partial_results() {
     for options in [&["--speed", "0.001"][..], &[]] {
-        let folder = Folder::with(PAIR);
+        let folder = Folder::with(PAIR.replace("15us", "20us"));
         let mut peer = Peer::start(&folder, options);
         std::process::Command::new("sh").args(["-c", &format!("kill -INT {}", peer.child.id())]).status().unwrap();
         assert_eq!(peer.hear()["partial"], true);
         assert_eq!(peer.child.wait().unwrap().code(), Some(130));
         let results: Value = serde_json::from_str(&folder.read("r.json")).unwrap();
-        assert_eq!((&results["partial"], &results["verdict"]), (&json!(true), &json!("none")));
+        assert_eq!((&results["partial"], &results["verdict"]), (&json!(true), &json!("open")));
     }
 }
 

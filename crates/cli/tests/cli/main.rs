@@ -2,6 +2,7 @@
 
 mod bound;
 mod buses;
+mod check;
 mod console;
 mod control;
 mod failures;
@@ -18,3 +19,4 @@ mod settings;
 mod support;
 mod sweep;
 mod trace;
+mod verdicts;

@@ -42,9 +42,13 @@ fn the_exit_status_follows_the_verdict_and_a_delay_equal_to_the_deadline_is_in_t
     let just = folder.wiretime(&["run", "s.toml", "--set", "flow.sv*.deadline=35.24us"]);
     assert!(just.status == 0 && just.out.starts_with("Verdict: PASS") && just.out.contains("this run only"));
     let late = folder.wiretime(&["run", "s.toml", "--set", "flow.sv1.deadline=35.239us"]);
-    assert!(late.status == 1 && late.out.starts_with("Verdict: FAIL") && late.out.contains("4 late"), "{}", late.out);
+    assert!(
+        late.status == 1 && late.out.starts_with("Verdict: FAIL") && late.out.contains("4 of 4 frames missed"),
+        "{}",
+        late.out
+    );
     let unheard = folder.wiretime(&["run", "s.toml", "--set", "flow.sv1.to=[]"]);
-    assert!(unheard.status == 0 && unheard.out.contains("no flow has a subscriber"), "{}", unheard.out);
+    assert!(unheard.status == 3 && unheard.out.contains("no receiver at which to judge it"), "{}", unheard.out);
 }
 
 #[test]
@@ -137,7 +141,7 @@ fn ctrl_c_gives_partial_results_and_never_a_pass() {
     assert!(Command::new("sh").args(["-c", &format!("kill -INT {}", child.id())]).status().unwrap().success());
     assert_eq!(child.wait_with_output().unwrap().status.code(), Some(130));
     let results: serde_json::Value = serde_json::from_str(&folder.read("out.json")).unwrap();
-    assert_eq!((&results["partial"], &results["verdict"]), (&json!(true), &json!("none")));
+    assert_eq!((&results["partial"], &results["verdict"]), (&json!(true), &json!("open")));
     assert!(results["flows"][0]["received"].as_u64().unwrap() > 0);
 }
 
@@ -169,7 +173,7 @@ fn every_example_is_listed_and_runs() {
     for name in listing.lines().map(|line| line.split_once(' ').expect("a name and a title").0) {
         folder.write("s.toml", folder.wiretime(&["example", name]).out);
         let ended = folder.wiretime(&["run", "s.toml", "--duration", "20ms"]);
-        assert!(ended.out.starts_with("Verdict: ") && ended.status < 2, "{name}: {}", ended.err);
+        assert!(ended.out.starts_with("Verdict: ") && ended.status != 2, "{name}: {}", ended.err);
     }
     folder.wiretime(&["example", "substaton"]).assert_refused(&["did you mean `substation`?"]);
 }
@@ -193,9 +197,9 @@ fn the_verdict_says_when_the_run_ends_before_a_storm() {
 }
 
 #[test]
-fn a_run_that_ends_before_anything_is_decided_has_no_verdict() {
+fn a_run_that_ends_before_anything_is_decided_is_open() {
     let results = Folder::with(BAY).wiretime(&["run", "s.toml", "--duration", "10us", "--json", "-"]).json();
-    assert_eq!((&results["verdict"], &results["flows"][0]["in_flight"]), (&json!("none"), &json!(1)));
+    assert_eq!((&results["verdict"], &results["flows"][0]["in_flight"]), (&json!("open"), &json!(1)));
 }
 
 #[test]
@@ -218,8 +222,11 @@ fn the_console_saves_the_results_that_it_showed() {
 }
 
 #[test]
-fn a_fault_long_after_the_run_leaves_it_a_pass_and_takes_its_bound() {
+fn a_fault_long_after_the_run_leaves_it_open_and_fails_the_worst_case() {
     let folder = Folder::with(format!("{BAY}[fault.cut]\nlink = 'bay-mu1'\nat = '480h'"));
-    let results = folder.wiretime(&["run", "s.toml", "--bounds", "--json", "-"]).json();
-    assert_eq!((&results["verdict"], &results["bounds"]["verdict"]), (&json!("pass"), &json!("fail")));
+    assert_eq!(folder.wiretime(&["run", "s.toml"]).status, 3);
+    for command in ["bound", "check"] {
+        let ended = folder.wiretime(&[command, "s.toml"]);
+        assert!(ended.status == 1 && ended.out.contains("the way is cut when link `bay-mu1` fails"), "{}", ended.out);
+    }
 }

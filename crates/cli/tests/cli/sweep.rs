@@ -72,7 +72,7 @@ fn a_case_is_the_run_with_its_settings_on_any_number_of_threads() {
 fn a_bad_case_spares_the_others_and_forbids_a_pass() {
     let ended = sweep(&Folder::with(CABLE), "s.toml --vary flow.f1.size=100B,9000B,200B --json -");
     assert_eq!(each(&ended.json(), "cases", "/verdict"), json!(["pass", "none", "pass"]));
-    assert_eq!((ended.status, &ended.json()["verdict"]), (2, &json!("none")));
+    assert_eq!((ended.status, &ended.json()["verdict"]), (2, &json!("open")));
     assert!(ended.err.contains("1 of 3 cases") && ended.err.contains("flow.f1.size=9000B"), "{}", ended.err);
 }
 
@@ -111,7 +111,8 @@ fn a_search_says_what_it_assumes_and_takes_no_verdict_for_no_pass() {
 fn a_loop_that_diverges_is_called_so() {
     // A negative gain feeds back positively.
     let ended = sweep(&Folder::new(), "example:networked-servo --vary controller.pd.kp=1.0,-1.0");
-    let loops: Vec<&str> = ended.out.lines().filter(|line| line.contains("position")).collect();
+    let loops: Vec<&str> =
+        ended.out.lines().skip_while(|&line| line != "Loops").filter(|line| line.contains("position")).collect();
     let words = |line: &str| ["diverged", "never"].map(|word| line.contains(word));
     assert_eq!([words(loops[0]), words(loops[1])], [[false; 2], [true; 2]], "{}", ended.out);
 }

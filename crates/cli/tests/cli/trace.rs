@@ -53,7 +53,7 @@ fn read(text: &str) -> (Vec<Span>, Vec<Value>) {
 
 fn trace(folder: &Folder, arguments: &[&str]) -> (Vec<Span>, Vec<Value>) {
     let ended = folder.wiretime(&[&["run", "--trace", "-"], arguments].concat());
-    assert!(ended.status < 2, "{}", ended.err);
+    assert!(ended.status != 2, "{}", ended.err);
     read(&ended.out)
 }
 

@@ -28,6 +28,13 @@ pub struct ControlPlan {
 }
 
 impl ControlPlan {
+    /// The last listed step of a loop's reference, or of a disturbance of its plant, with that signal's name.
+    pub fn last_step(&self, of: &LoopPlan) -> Option<(Time, &str)> {
+        let plant = &self.plants[of.plant];
+        let disturbances = plant.loads.iter().chain(&plant.noises).map(|&(_, source)| source);
+        let sources = of.reference.into_iter().chain(disturbances).map(|source| &self.sources[source]);
+        sources.filter_map(|source| Some((source.steps.last()?.0, source.name.as_str()))).max()
+    }
     /// The signal with this name, such as `servo.y`.
     pub fn signal(&self, name: &str) -> Option<Signal> {
         self.signals.iter().find(|(other, _)| other == name).map(|&(_, signal)| signal)

@@ -19,9 +19,17 @@ pub fn lengthened(document: &Document, basis: &Basis) -> Document {
     let noise = plan.ports.iter().flat_map(|port| port.noise.iter().map(|noise| &noise.0));
     let faults = plan.ports.iter().flat_map(|port| &port.outages.0).chain(noise).map(|window| window.from);
     // The limits of a loop speak of the scenario's own experiment, which a flow that starts later is no part of.
-    let has_limits = plan.control.loops.iter().any(|it| it.limits().next().is_some());
+    let limited = || plan.control.loops.iter().filter(|it| it.limits().next().is_some());
+    let has_limits = limited().next().is_some();
     let starts = plan.flows.iter().filter(|flow| flow.babble || !has_limits).filter_map(first_message_ends);
-    let events = storms.chain(faults).chain(plan.epochs.iter().copied()).chain(starts);
+    // A loop gets as long to answer its last step as it may take to settle, or else as long as the scenario's run.
+    let steps = limited().filter_map(|it| {
+        let (step, _) = plan.control.last_step(it)?;
+        let is_late =
+            step > Time::ZERO && step.saturating_add(it.max_settling_time.unwrap_or_default()) >= plan.duration;
+        is_late.then(|| step.saturating_add(it.max_settling_time.unwrap_or(plan.duration)))
+    });
+    let events = storms.chain(faults).chain(plan.epochs.iter().copied()).chain(starts).chain(steps);
 
     let affordable = Time::from_secs_f64((MOST_FRAMES / frames_per_second(plan, &basis.chains)).min(1e6));
     let last = events.filter(|&event| event <= affordable).max();

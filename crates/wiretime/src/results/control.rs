@@ -173,6 +173,9 @@ pub struct LoopResult {
     pub overshoot: Option<f64>,
     /// Whether it settled after every step. `None` if there was no step.
     pub settled: Option<bool>,
+    /// Whether the run ended too soon after the last step to tell whether it settles.
+    #[serde(skip)]
+    pub(crate) is_last_step_cut_short: bool,
     /// The longest, if it settled.
     #[serde(rename = "settling_time_s", serialize_with = "optional_seconds")]
     pub settling_time: Option<Time>,
@@ -238,6 +241,7 @@ impl LoopResult {
             failed_runs: u64::from(stats.diverged || !broken.is_empty()),
             broken,
             untraced: stats.untraced,
+            is_last_step_cut_short: stats.is_last_step_cut_short,
             diverged: stats.diverged,
             actuations: stats.latency.count(),
             latency: DelaySummary::of(&stats.latency),
@@ -256,6 +260,7 @@ impl LoopResult {
 
     fn add(&mut self, other: LoopResult, runs: f64) {
         self.untraced += other.untraced;
+        self.is_last_step_cut_short |= other.is_last_step_cut_short;
         let newly_broken: Vec<_> = other.broken.into_iter().filter(|key| !self.broken.contains(key)).collect();
         self.broken.extend(newly_broken);
         self.failed_runs += other.failed_runs;

@@ -95,8 +95,8 @@ pub enum Kind {
     NoReceiver,
     /// A case of a sweep.
     Case,
-    /// The switches must be set up like this for the verdict to hold.
-    SwitchSetting,
+    /// Switches or drivers must be set up like this for the verdict to hold.
+    Setting,
 }
 
 /// What speaks against one requirement, or leaves it open. Objections with one text become one finding.

@@ -15,7 +15,7 @@ pub(super) fn without_receiver() -> Objection {
 }
 
 /// `Ok` if the run put a requirement to the test. Whether it held is for [`miss`] to say.
-pub(super) fn proof(requirement: Requirement, run: &Results) -> Result<(), Objection> {
+pub(super) fn proof(basis: &Basis, requirement: Requirement, run: &Results) -> Result<(), Objection> {
     let open = |kind, text: &str| Err(Objection::new(Level::Open, kind, text));
     match requirement {
         Requirement::DeadlineWithoutReceiver(_) => return Err(without_receiver()),
@@ -32,6 +32,11 @@ pub(super) fn proof(requirement: Requirement, run: &Results) -> Result<(), Objec
                 let tasks of the scenario do that work, or put deadlines on the flows";
             return open(Kind::UnknownAge, text);
         }
+        Requirement::LoopLimit(index, limit) if !limit.is_of_timing() => {
+            if let Some(step) = untested_step(basis, index, limit, run) {
+                return open(Kind::Unreached, &format!("the run ends {step}; run for longer"));
+            }
+        }
         Requirement::Deadline(_) | Requirement::TaskDeadline(_) | Requirement::LoopLimit(..) => {}
     }
     if run.unreached.is_empty() {
@@ -39,6 +44,19 @@ pub(super) fn proof(requirement: Requirement, run: &Results) -> Result<(), Objec
     }
     let later = first_of(3, &run.unreached);
     open(Kind::Unreached, &format!("the run ends before {later}; run for longer, or use `wiretime check`"))
+}
+
+/// The part of a loop's experiment that the run leaves out.
+fn untested_step(basis: &Basis, index: usize, limit: LoopLimit, run: &Results) -> Option<String> {
+    let control = &basis.plan.control;
+    let (at, signal) = control.last_step(&control.loops[index])?;
+    if at >= run.duration {
+        return Some(format!("before the step of `{signal}` at {}", time(at)));
+    }
+    // A square wave is always cut short, but only repeats the steps that were tested.
+    let repeats = control.loops[index].reference.is_some_and(|source| control.sources[source].square.is_some());
+    let is_unsettled = limit == LoopLimit::SettlingTime && run.control.loops[index].is_last_step_cut_short;
+    (is_unsettled && !repeats).then(|| "too soon after the last step to tell whether it settles".into())
 }
 
 /// How the run missed a requirement, if it did.

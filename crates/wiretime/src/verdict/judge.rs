@@ -86,14 +86,14 @@ impl<'a> Evidence<'a> {
     }
 
     /// `Ok` if the evidence shows that a requirement is met.
-    fn proof(self, requirement: Requirement) -> Result<(), Objection> {
+    fn proof(self, basis: &Basis, requirement: Requirement) -> Result<(), Objection> {
         if self.run().is_some_and(|run| run.partial) {
             return Err(Objection::new(Level::Open, Kind::Stopped, "the run was stopped before its end"));
         }
         let is_experiment = matches!(requirement, Requirement::LoopLimit(_, limit) if !limit.is_of_timing());
         match (self.run(), self.bounds()) {
-            (Some(run), None) => from_run::proof(requirement, run),
-            (Some(run), Some(_)) if is_experiment => from_run::proof(requirement, run),
+            (Some(run), None) => from_run::proof(basis, requirement, run),
+            (Some(run), Some(_)) if is_experiment => from_run::proof(basis, requirement, run),
             (_, Some((bounds, level))) => from_bounds::proof(requirement, bounds, level),
             (None, None) => unreachable!("all evidence has a run or bounds"),
         }
@@ -131,7 +131,7 @@ pub(crate) fn judge(basis: &Basis, evidence: Evidence) -> Judgement {
         }
         let mut own = Verdict::Open;
         if objections.iter().all(|objection| objection.level != Level::Fail) {
-            match evidence.proof(requirement) {
+            match evidence.proof(basis, requirement) {
                 Ok(()) => own = Verdict::Pass,
                 Err(objection) => objections.push(objection),
             }
@@ -148,7 +148,7 @@ pub(crate) fn judge(basis: &Basis, evidence: Evidence) -> Judgement {
     verdict = findings.iter().map(|finding| finding.level.verdict()).fold(verdict, Verdict::and);
     if !matches!(evidence, Evidence::Survival { .. }) {
         findings.extend(settings::load_only(plan));
-        findings.extend(settings::of_switches(plan).into_iter().filter(|_| verdict != Verdict::None));
+        findings.extend(settings::of_devices(plan).into_iter().filter(|_| verdict != Verdict::None));
     }
     findings.sort_by_key(|finding| (finding.level, finding.kind));
     Judgement { verdict, findings, each }

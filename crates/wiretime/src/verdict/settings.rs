@@ -1,7 +1,8 @@
-//! What a verdict takes for granted of the switches, and the flows of which it says nothing.
+//! What a verdict takes for granted of the switches and drivers, and the flows of which it says nothing.
 
 use std::collections::BTreeMap;
 
+use wiretime_scenario::bus::Access;
 use wiretime_scenario::plan::{Device, Port, PortId, Role, numbered};
 use wiretime_scenario::tables::VlanMembership;
 
@@ -16,8 +17,8 @@ pub(super) fn load_only(plan: &Plan) -> Option<Finding> {
     Some(Finding { level: Level::Note, kind: Kind::NoReceiver, subject: (*names.first()?).clone(), text })
 }
 
-/// One finding for each way in which switches or ports are set up, which names those that share it.
-pub(super) fn of_switches(plan: &Plan) -> Vec<Finding> {
+/// One finding for each way in which switches, ports or drivers are set up, which names those that share it.
+pub(super) fn of_devices(plan: &Plan) -> Vec<Finding> {
     let mut groups: BTreeMap<(u8, String), Vec<String>> = BTreeMap::new();
     let mut add = |order: u8, setting: String, name: String| groups.entry((order, setting)).or_default().push(name);
     let has_multicast = plan.flows.iter().any(|flow| flow.multicast);
@@ -42,9 +43,12 @@ pub(super) fn of_switches(plan: &Plan) -> Vec<Finding> {
             add(3, "the spanning tree blocks the link".into(), format!("{} - {}", ends()[0], ends()[1]));
         }
     }
+    for bus in plan.buses.iter().filter(|bus| matches!(bus.access, Access::Can(_))) {
+        add(5, "each node's CAN driver offers its most urgent frame first, and is no FIFO".into(), bus.name.clone());
+    }
     let finding = |((_, setting), names): ((u8, String), Vec<String>)| Finding {
         level: Level::Note,
-        kind: Kind::SwitchSetting,
+        kind: Kind::Setting,
         text: format!("{}: {setting}.", first_of(3, &names)),
         subject: names.join(", "),
     };

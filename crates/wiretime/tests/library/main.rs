@@ -8,3 +8,4 @@ mod loss_causes;
 mod no_receiver;
 mod session;
 mod value_age;
+mod verdicts;

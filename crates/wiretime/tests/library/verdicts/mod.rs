@@ -1,0 +1,25 @@
+//! The one verdict: static checks against hand sums, and random designs that are broken on purpose.
+
+mod broken_designs;
+mod capacity;
+mod chains;
+mod loops;
+
+use std::sync::Arc;
+
+use wiretime::verdict::{Kind, Level};
+use wiretime::{Document, Finding, Results, RunOptions};
+
+fn parse(text: &str) -> Document {
+    Document::parse("test", text).unwrap_or_else(|refusal| panic!("{refusal}"))
+}
+
+fn run(document: &Document) -> Results {
+    let plan = document.plan().unwrap_or_else(|refusal| panic!("{refusal}"));
+    wiretime::run(&Arc::new(plan), &RunOptions::default(), &mut []).unwrap()
+}
+
+/// The level of the first finding of a kind.
+fn level_of(kind: Kind, findings: &[Finding]) -> Option<Level> {
+    findings.iter().find(|finding| finding.kind == kind).map(|finding| finding.level)
+}
