@@ -1,5 +1,6 @@
 //! The library as a whole, through its public interface.
 
+mod assumptions;
 mod bounds;
 mod captures;
 mod ethernet;
