@@ -184,6 +184,8 @@ CASES = [
     Case("on CAN", "200 messages", "bound", lambda scale: "\n".join(analyses.can(200 * scale)), STAGE),
     Case("Witness of one flow", BAYS, "witness", partial(bays, MIXED, 1), fixed("bay", 10), "trip1"),
     Case("Failures", "2 bays of PRP", "failures", lambda it: example("station-prp", 2 * it, 0.05), FAILED_FRAME),
+    Case("Check of a tree", BAYS, "check", partial(bays, MIXED, 1), fixed("bay", 10)),
+    Case("of PRP, with failures", "2 bays", "check", lambda it: example("station-prp", 2 * it, 1), fixed("bay", 2)),
     Case("Sweep of 20 runs", BAYS, "sweep", lambda it: plain(0.1 * it, it), fixed("bay in a run", 200), "seed=1..20"),
     Case(
         "Importing SCL", "10 MB", "import", lambda it: documents.scd(4, it * 10 * MEGABYTE), fixed("MB", 10), "", ".scd"

@@ -90,7 +90,7 @@ def run(wiretime: str, scenario: str, seconds: int, repeats: int) -> tuple[float
             before = resource.getrusage(resource.RUSAGE_CHILDREN)
             command = [wiretime, "run", str(path), "--duration", f"{seconds}s", "--json", "-"]
             done = subprocess.run(command, capture_output=True, text=True, check=False)
-            if done.returncode > 1:
+            if done.returncode not in (0, 1, 3):
                 raise SystemExit(done.stderr)
             after = resource.getrusage(resource.RUSAGE_CHILDREN)
             times.append(after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime)

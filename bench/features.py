@@ -32,6 +32,7 @@ REPEATS, PATIENCE = 3, 0.6
 OUTPUT, RUN = Path("output"), Path("run.json")
 # By job. The input goes after the first word, and any argument last.
 COMMANDS = {
+    "check": "check --json output",
     "run": "run --json output",
     "bound": "bound --json output",
     "witness": "bound --json output --witness --flow",
@@ -56,6 +57,7 @@ def exchange(file: Path, messages: str) -> str:
 
 
 PYTHON: dict[str, Callable[[Path, str], str | pandas.DataFrame]] = {
+    "check": lambda file, _: wiretime.check(file).to_json(),
     "run": lambda file, _: wiretime.run(file).to_json(),
     "bound": lambda file, _: wiretime.bound(file).to_json(),
     "failures": lambda file, _: wiretime.failures(file).to_json(),

@@ -44,7 +44,7 @@ def expect(holds: bool, what: str) -> None:
 
 def check_command(wiretime: Path, folder: Path) -> None:
     (folder / "bay.toml").write_text(call(wiretime, "example", "substation", folder=folder), encoding="utf-8")
-    expect("Verdict: PASS" in call(wiretime, "run", "bay.toml", "--report", "bay.html", folder=folder), "a pass")
+    expect("Verdict: PASS" in call(wiretime, "check", "bay.toml", "--report", "bay.html", folder=folder), "a pass")
     expect("</html>" in (folder / "bay.html").read_text(encoding="utf-8"), "a whole report")
     expect("Verdict: PASS" in call(wiretime, "bound", "bay.toml", folder=folder), "bounds within the deadlines")
     sweep = call(

@@ -28,6 +28,7 @@ fn main() -> Outcome {
             let options = WitnessOptions { flows: Some(&argument), ..WitnessOptions::default() };
             write_json(output, &witness(&document()?, &options)?.bounds)?
         }
+        "check" => write_json(output, &wiretime::check(&document()?, &options)?)?,
         "failures" => write_json(output, &wiretime::failures(&document()?, Time::ZERO, &options)?)?,
         "sweep" => {
             let sweep = Sweep::new(vec![document()?], vec![argument.parse()?], None, 1)?;

@@ -31,7 +31,7 @@ def native_servo(wiretime):
     @functools.cache
     def run(*settings):
         changes = [word for setting in settings for word in ("--set", setting)]
-        text = wiretime("run", "example:networked-servo", "--signals", "-", *changes, status=(0, 1))
+        text = wiretime("run", "example:networked-servo", "--signals", "-", *changes, status=(0, 1, 3))
         rows = ((float(row["time_s"]) * 1000, float(row["servo.y"])) for row in csv.DictReader(io.StringIO(text)))
         return {round(ms): y for ms, y in rows if abs(ms - round(ms)) < 1e-9}
 

@@ -51,7 +51,7 @@ def wiretime(tmp_path):
 
     def run(*arguments):
         ended = subprocess.run([WIRETIME, *arguments], cwd=tmp_path, capture_output=True, encoding="utf-8")
-        assert ended.returncode in (0, 1), ended.stderr
+        assert ended.returncode in (0, 1, 3), ended.stderr
         return ended.stdout
 
     return run

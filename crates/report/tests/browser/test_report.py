@@ -47,20 +47,32 @@ def test_a_run_leads_with_its_verdict_and_says_that_the_bound_fails(report):
     assert page.title() == "One bay"
     run, bound = page.locator(".finding").all()
     expect(run.locator(".badge")).to_have_text("pass")
-    expect(bound).to_contain_text("The run passed, but the bound does not.")
+    expect(bound.locator(".badge")).to_have_text("fail")
+    expect(bound).to_contain_text("sv: the bound at “relay” is 140.96 us")
     sample = ["sv", "relay", "40", "0", "0", "110.96 µs", "140.96 µs", "130 µs", "19.04 µs", "−10.96 µs", ""]
     assert rows(page, "#flows")[0] == [*sample, "pass", "fail"]
     page.get_by_role("button", name="1 assumption").click()
     expect(page.get_by_text("The cables are short.", exact=True)).to_be_in_viewport()
 
 
-def test_the_verdict_says_what_a_pass_does_not_cover(report):
+def test_the_page_prints_the_findings_of_its_results(report):
     scenario = BLOCKED + 'fault.cut = { device = "bay", at = "1s" }'
-    page, _ = report("run", "s.toml", "--set", "flow.sv.period=10us", "--duration", "500us", scenario=scenario)
-    run, unreached, overloaded, _ = page.locator(".finding").all()
-    expect(run.locator(".badge")).to_have_text("pass")
-    expect(unreached).to_contain_text(re.compile("The run ends before .*cut"))
-    expect(overloaded).to_contain_text("A longer run may be worse on mu → bay")
+    page, results = report("run", "s.toml", scenario=scenario)
+    expect(page.locator(".finding .badge")).to_have_text(["open", "open", "fail"])
+    expect(page.locator(".finding").nth(1)).to_contain_text(re.compile("the run ends before .*cut"))
+    expect(page.locator("#scenario")).to_contain_text(results["findings"][-1]["text"])
+
+
+def test_a_check_shows_its_witness_and_saves_it(report, wiretime, tmp_path):
+    page, _ = report("check", "s.toml", scenario=BLOCKED)
+    expect(page.locator(".finding .badge")).to_have_text(["fail", "fail"])
+    assert rows(page, "#flows")[0][-3:] == ["−10.96 µs", "", "fail"]
+    expect(page.locator("#witness")).to_contain_text("behind file")
+    with page.expect_download() as download:
+        page.get_by_role("button", name="Save witness.toml").click()
+    download.value.save_as(tmp_path / "witness.toml")
+    assert wiretime("run", "witness.toml").startswith("Verdict: FAIL")
+    assert_sound(page)
 
 
 def test_the_journey_shows_each_stage_beside_the_frame_ahead(report):
@@ -167,7 +179,7 @@ def test_control_has_signals_tasks_and_their_schedule(report):
 
 def test_a_bound_is_explained(report):
     page, _ = report("bound", "s.toml", scenario=BLOCKED)
-    expect(page.locator(".finding .badge")).to_have_text("fail")
+    expect(page.locator(".finding .badge")).to_have_text(["fail", "fail"])
     assert rows(page, "#flows")[0] == ["sv", "mu", "relay", "140.96 µs", "130 µs", "−10.96 µs", "", "fail"]
     expect(page.locator("#flow")).to_contain_text("blocked by file (120.96 µs)")
 
@@ -195,15 +207,17 @@ flow.trip = { from = "a", to = "b", size = "111B", at = ["1ms"], priority = 7, d
 flow.load = { from = "c", to = "b", size = "1486B", at = ["5ms"], priority = 1 }
 """
     page, _ = report("failures", "s.toml", scenario=ring)
-    expect(page.locator(".finding .badge")).to_have_text(["pass", "fail", "pass", "pass"])
-    expect(page.locator(".finding").nth(1)).to_contain_text("The worst is trip, without link ab")
-    assert rows(page, "#failures")[0][-3:] == ["−8.96 µs", "pass", "fail"]
+    expect(page.locator(".finding .badge")).to_have_text(["fail", "fail"])
+    expect(page.locator(".finding").nth(1)).to_contain_text("Without link ab, trip")
+    assert rows(page, "#failures")[0][-2:] == ["−8.96 µs", "fail"]
+    page, _ = report("check", "s.toml", "--set", "flow.trip.deadline=150us", scenario=ring)
+    assert rows(page, "#flows")[0][6:] == ["148.96 µs", "link ab", "150 µs", "140 µs", "1.04 µs", "", "pass"]
 
 
 def test_a_sweep_plots_each_figure_against_a_chosen_key(report):
     sizes, rates = "flow.sv.size=117B,242B,367B", "ethernet.rate=100Mbit/s,1Gbit/s"
     page, _ = report("sweep", "s.toml", "--vary", rates, "--vary", sizes, scenario=BLOCKED)
-    expect(page.locator(".finding")).to_contain_text("6 cases: 5 passed, 1 failed")
+    expect(page.locator(".finding").first).to_contain_text("6 cases: 5 passed, 1 failed")
     assert len(rows(page, "#cases")) == 6
     least = page.locator(".plot:has-text('Least delay') .u-over")
     page.get_by_label("Show").select_option(label="flow sv → relay")
@@ -256,7 +270,7 @@ def test_names_stay_text(report, study):
     page, _ = report(study[0], "s.toml", *study[1:], scenario=scenario)
     assert page.locator("img").count() == 0
     assert page.locator("script").count() == 3
-    assert page.locator("li").all_text_contents() == [json.loads(text)]
+    assert page.locator(".card:has(h3:text-is('Assumptions')) li").all_text_contents() == [json.loads(text)]
     assert HOSTILE[0] in page.locator("main").inner_text()
     if study[0] != "sweep":
         assert page.title() == rows(page, "#flows")[0][0] == HOSTILE[0]
@@ -264,9 +278,10 @@ def test_names_stay_text(report, study):
     assert_sound(page)
 
 
-def test_every_example_has_a_sound_report(report, root):
+@pytest.mark.parametrize("study", ["run", "check"])
+def test_every_example_has_a_sound_report(report, root, study):
     for example in sorted((root / "examples").glob("*.toml")):
-        page, results = report("run", example, "--duration", "50ms")
+        page, results = report(study, example, "--duration", "50ms")
         expect(page.locator(".finding .badge").first).to_have_text(results["verdict"].replace("none", "no verdict"))
         assert_sound(page)
         page.close()
@@ -277,9 +292,9 @@ UNHEARD = BLOCKED + 'fault.cut = { device = "bay", at = "0s" }'
 
 
 @pytest.mark.parametrize("scenario", [NOTHING, UNHEARD], ids=["nothing", "unheard"])
-@pytest.mark.parametrize("study", [["run"], ["bound"], ["failures"], ["sweep", "--vary", "seed=1"]], ids=" ".join)
+@pytest.mark.parametrize("study", ["check", "run", "bound", "failures", "sweep --vary seed=1"])
 def test_a_study_with_nothing_to_draw_has_a_sound_report(report, scenario, study):
-    page, _ = report(study[0], "s.toml", *study[1:], scenario=scenario)
+    page, _ = report(*study.split(), "s.toml", scenario=scenario)
     expect(page.locator(".finding .badge").first).to_have_text("no verdict" if scenario == NOTHING else "fail")
     assert_sound(page)
 
