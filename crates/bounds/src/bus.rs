@@ -3,7 +3,7 @@
 use wiretime_scenario::bus::{Access, BusPlan, Can, Exact, Message, SENSING_DELAY, Slots};
 use wiretime_scenario::{Plan, Time};
 
-use crate::level::{FULL, Level, MOST_STEPS, Obstacle, Outcome, Portion, Stream};
+use crate::level::{FULL, Level, MOST_STEPS, OVERFULL, Obstacle, Outcome, Portion, Stream};
 use crate::response::{Rival, respond, settle};
 use crate::{LONGEST, NEVER, Ps};
 
@@ -39,15 +39,28 @@ pub fn analyse(plan: &Plan, bus: &BusPlan, traffic: &[Traffic]) -> Outcome {
             return none(&format!("uses {}, which is not analysed", bus.protocol));
         }
     };
-    let mut held = vec![0u64; bus.stations.len()];
-    for (one, &(_, wait)) in traffic.iter().zip(&outcome.waits) {
+    judge_queues(bus, traffic, &mut outcome);
+    outcome
+}
+
+/// Says where a station's messages, which share one queue, can be more than its limit.
+fn judge_queues(bus: &BusPlan, traffic: &[Traffic], outcome: &mut Outcome) {
+    // By station, the most that it is known to hold, and whether it may hold any number more.
+    let mut held = vec![(0u64, false); bus.stations.len()];
+    for (one, &(level, wait)) in traffic.iter().zip(&outcome.waits) {
+        let (level, (known, unknown)) = (&outcome.levels[level], &mut held[one.message.sender]);
         let most = one.stream.count(wait.saturating_add(one.stream.cost)).most;
-        held[one.message.sender] = held[one.message.sender].saturating_add(most);
+        let piles_up = matches!(level.obstacle, Some(Obstacle::Overload)) && level.load > OVERFULL;
+        if most < u64::MAX || piles_up && one.stream.rate() > 0.0 {
+            *known = known.saturating_add(most);
+        } else {
+            *unknown = true;
+        }
     }
     for (one, &(level, _)) in traffic.iter().zip(&outcome.waits) {
-        outcome.levels[level].may_drop = held[one.message.sender] > bus.queue_limit.into();
+        let (level, (known, unknown)) = (&mut outcome.levels[level], held[one.message.sender]);
+        (level.may_drop, level.may_be_crowded_out) = (known > bus.queue_limit.into(), unknown);
     }
-    outcome
 }
 
 /// The longest of these frames.

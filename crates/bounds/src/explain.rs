@@ -39,7 +39,7 @@ fn queue(at: Arc<str>, to: Option<Arc<str>>, level: &Level, name: impl Fn(usize)
         load: Some(level.load).filter(|load| load.is_finite()),
         backlog_bytes: level.backlog_bytes,
         buffer_bytes: level.buffer_bytes,
-        may_drop: level.may_drop,
+        may_drop: level.drops_frames(),
         blocking: level.blocking.as_ref().map(share),
         interference: level.portions.iter().map(share).collect(),
         others: level.others.0,

@@ -2,7 +2,9 @@
 
 use std::collections::HashMap;
 
-use wiretime_scenario::plan::{DeviceId, Flow, FlowId, HEADER_BYTES, HopId, Id, Place, PortId, Role, StopId, numbered};
+use wiretime_scenario::plan::{
+    DeviceId, Flow, FlowId, HEADER_BYTES, HopId, Id, Place, PortId, REDUNDANCY_BYTES, Role, StopId, numbered,
+};
 use wiretime_scenario::{KeyPath, Plan, Problem, Time};
 
 use crate::Ps;
@@ -100,6 +102,8 @@ pub struct Graph<'a> {
     pub priorities: Vec<u8>,
     /// For each hop onto a bus, its place among the bus's messages.
     pub messages: HashMap<HopId, usize>,
+    /// The size on the wire of a frame of best-effort traffic, if there is any.
+    pub best_effort_bytes: Option<u16>,
     of_port: Vec<u32>,
     of_device: Vec<Option<u32>>,
 }
@@ -143,6 +147,7 @@ impl<'a> Graph<'a> {
             shortfalls: plan.flows.iter().map(shortfall).collect(),
             priorities: plan.flows.iter().map(|flow| flow.priority.min(7) as u8).collect(),
             messages: messages.collect(),
+            best_effort_bytes: best_effort_bytes(plan),
             of_port,
             of_device,
         };
@@ -227,6 +232,13 @@ impl<'a> Graph<'a> {
         let arrivals = copies.iter().map(|&(leg, _)| self[leg].earliest + self.passage(leg, None).shortest());
         arrivals.min().unwrap_or(0) + self.plan[*device].receive_delay.as_ps()
     }
+}
+
+/// A station that speaks PRP or HSR adds its trailer or tag to best-effort frames too.
+fn best_effort_bytes(plan: &Plan) -> Option<u16> {
+    let is_redundant = plan.devices.iter().any(|device| device.redundancy.is_some());
+    let trailer = if is_redundant { REDUNDANCY_BYTES } else { 0 };
+    (plan.best_effort_bytes > 0).then_some(plan.best_effort_bytes + trailer)
 }
 
 /// A program that sends on demand may post shorter frames.

@@ -9,6 +9,8 @@ const NAMED_SHARES: usize = 10;
 pub const MOST_STEPS: usize = 2_000_000;
 /// A load this close to the capacity counts as reaching it.
 pub const FULL: f64 = 1.0 - 1e-9;
+/// Above this load a backlog grows without end.
+pub const OVERFULL: f64 = 1.0 + 1e-9;
 
 /// The frames of one leg, or the jobs of one task, as they reach a server.
 #[derive(Clone, Copy, Debug)]
@@ -83,11 +85,15 @@ impl Obstacle {
 #[derive(Clone, Debug, Default)]
 pub struct Level {
     pub name: String,
+    /// Not finite if it is unknown.
     pub load: f64,
     pub obstacle: Option<Obstacle>,
     pub backlog_bytes: Option<u64>,
     pub buffer_bytes: Option<u64>,
+    /// Whether its queue was found to fill. One that has no bound may do so too.
     pub may_drop: bool,
+    /// Whether it shares its room with frames whose wait has no bound.
+    pub may_be_crowded_out: bool,
     pub blocking: Option<Portion>,
     /// The largest first.
     pub portions: Vec<Portion>,
@@ -98,6 +104,13 @@ pub struct Level {
 impl Level {
     pub fn blocked_by(name: String, obstacle: Obstacle, load: f64) -> Level {
         Level { name, load, obstacle: Some(obstacle), ..Level::default() }
+    }
+
+    /// Whether its queue can be full when a frame comes, if that is known.
+    pub fn drops_frames(&self) -> Option<bool> {
+        // Nothing limits the backlog where nothing limits the wait.
+        let is_unknown = self.obstacle.is_some() || self.may_be_crowded_out;
+        (self.may_drop || !is_unknown).then_some(self.may_drop)
     }
 
     pub fn share_out(&mut self, portions: impl IntoIterator<Item = Portion>) {

@@ -6,6 +6,7 @@
 //! more. `docs/bounds.md` has the argument.
 
 mod arrivals;
+mod budget;
 mod bus;
 mod curve;
 mod explain;

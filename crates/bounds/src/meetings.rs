@@ -1,7 +1,7 @@
 //! Who can get in a frame's way, and where, for a search that tries to bring the worst case about.
 
 use std::cmp::Ordering;
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 
 use wiretime_scenario::Time;
 use wiretime_scenario::bus::Access;
@@ -14,6 +14,10 @@ use crate::solve::Solution;
 /// A port, bus or hub on a frame's way. Behind a shared fabric, frames count as arriving when they reach the fabric.
 #[derive(Clone, Debug)]
 pub struct Meeting {
+    /// The full-duplex port, unless this is a bus or hub.
+    pub port: Option<PortId>,
+    /// The meeting before it on the same way, by its place in the list.
+    pub previous: Option<usize>,
     /// The frame itself.
     pub own: Contender,
     /// The other flows there.
@@ -40,22 +44,55 @@ pub struct Contender {
 }
 
 impl Solution<'_> {
-    /// Along the way that decides a row's bound, from the sender of its chain's first frame.
+    /// Along the way that decides a row's bound, from the sender of its chain's first frame. The first copy to arrive
+    /// counts, so the ways of PRP and HSR twins follow.
     pub fn meetings(&self, row: RowId) -> Vec<Meeting> {
-        let (plan, graph) = (self.plan, &self.graph);
-        let before = |&id: &LegId| match graph[id].origin {
-            Origin::Release => plan[graph[id].flow].timing.trigger.map(|trigger| self.latest_row(trigger.row).copy.0),
-            Origin::Passed(before) => Some(before),
-            Origin::Relayed(intake) => Some(self.latest_intake(intake).copy.0),
-        };
-        let legs = std::iter::successors(Some(self.latest_row(row).copy.0), before);
-        let legs = legs.filter(|&leg| !matches!(graph.server(leg), Server::Fabric(_)));
-        let mut meetings: Vec<Meeting> = legs.map(|leg| self.meeting(leg)).collect();
-        meetings.reverse();
+        let (mut meetings, mut places): (Vec<Meeting>, _) = (Vec::new(), HashMap::new());
+        let mut ways = self.copies_at(row);
+        while let Some(last) = ways.pop() {
+            let (mut legs, mut next) = (Vec::new(), Some(last));
+            while let Some(leg) = next.filter(|leg| !places.contains_key(leg)) {
+                let mut before = self.legs_before(leg);
+                next = before.pop();
+                ways.append(&mut before);
+                legs.push(leg);
+            }
+            let mut previous = next.and_then(|leg| places[&leg]);
+            for leg in legs.into_iter().rev() {
+                if !matches!(self.graph.server(leg), Server::Fabric(_)) {
+                    meetings.push(self.meeting(leg, previous.replace(meetings.len())));
+                }
+                places.insert(leg, previous);
+            }
+        }
         meetings
     }
 
-    fn meeting(&self, own: LegId) -> Meeting {
+    /// The legs that bring a frame to the server of this one. The one that decides comes last.
+    fn legs_before(&self, leg: LegId) -> Vec<LegId> {
+        let trigger = self.plan[self.graph[leg].flow].timing.trigger;
+        match self.graph[leg].origin {
+            Origin::Release => trigger.map_or_else(Vec::new, |trigger| self.copies_at(trigger.row)),
+            Origin::Passed(before) => vec![before],
+            Origin::Relayed(intake) => self.copies_of(intake),
+        }
+    }
+
+    fn copies_at(&self, row: RowId) -> Vec<LegId> {
+        let (decisive, intakes) = (self.latest_row(row).copy, &self.graph.rows[row.index()]);
+        let intake = intakes.iter().find(|&&intake| self.latest_intake(intake).copy == decisive);
+        intake.map_or_else(Vec::new, |&intake| self.copies_of(intake))
+    }
+
+    /// The last legs of an intake's copies, with the one that decides last. A twin that a fault may stop is left out.
+    fn copies_of(&self, intake: u32) -> Vec<LegId> {
+        let latest = self.latest_intake(intake);
+        let twins = self.graph.intakes[intake as usize].copies.iter().filter(|&&copy| copy != latest.copy);
+        let twins = twins.map(|&(leg, _)| leg).filter(|&leg| latest.lossy || !self.graph[leg].lossy);
+        twins.chain([latest.copy.0]).collect()
+    }
+
+    fn meeting(&self, own: LegId, previous: Option<usize>) -> Meeting {
         let (plan, graph) = (self.plan, &self.graph);
         let beside =
             |leg: LegId| (0..graph.legs[leg.server as usize].len() as u32).map(move |it| LegId { position: it, ..leg });
@@ -72,7 +109,8 @@ impl Solution<'_> {
             Server::Bus(bus) => !matches!(plan.buses[bus].access, Access::Can(_) | Access::Fdma(_) | Access::CsmaAmp),
             Server::Fabric(_) | Server::Hub(_) => false,
         };
-        Meeting { own: self.contender(own), others, scheduled }
+        let port = if let Server::Port(port) = graph.server(own) { Some(port) } else { None };
+        Meeting { port, previous, own: self.contender(own), others, scheduled }
     }
 
     fn fabric_before(&self, leg: LegId) -> Option<LegId> {

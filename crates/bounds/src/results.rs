@@ -119,7 +119,7 @@ pub struct Stage {
     /// The most that it adds.
     #[serde(rename = "duration_s", serialize_with = "seconds")]
     pub duration: Time,
-    /// For a wait, its place in [`Bounds::queues`], which says what is in the way.
+    /// For a wait, its place in [`WorstCases::queues`], which says what is in the way.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub queue: Option<usize>,
 }
@@ -133,14 +133,14 @@ pub struct Queue {
     pub to: Option<Arc<str>>,
     /// Which of the device's queues it is, as in `priority 4` or `fabric`.
     pub name: String,
-    /// The share of the capacity that this and all more urgent traffic can take in the long run, if that is limited.
+    /// The share of the capacity that this and all more urgent traffic can take in the long run, if that is known.
     pub load: Option<f64>,
-    /// The most that an Ethernet queue ever holds, if there is a limit.
+    /// The most that an Ethernet queue ever holds, if that is known.
     pub backlog_bytes: Option<u64>,
     /// What an Ethernet queue has room for.
     pub buffer_bytes: Option<u64>,
-    /// Whether the analysis found that it may be full when a frame comes. One that is not analysed has no backlog.
-    pub may_drop: bool,
+    /// Whether it may be full when a frame comes. `None` if that is unknown, and then no flow through it has a bound.
+    pub may_drop: Option<bool>,
     /// What is less urgent, but may just have begun.
     pub blocking: Option<Share>,
     /// The ten or so flows or tasks that bring the most work in the worst case, counting the waiting frame. A wait is

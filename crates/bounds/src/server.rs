@@ -5,14 +5,11 @@ use std::collections::HashMap;
 use wiretime_scenario::plan::{GAP_BYTES, Id};
 
 use crate::graph::{Leg, Origin, Server};
-use crate::level::{MOST_STEPS, Obstacle, Outcome, Stream};
-use crate::port::{Input, Outlet, Pace};
+use crate::level::{Obstacle, Outcome, Stream};
+use crate::port::{BestEffort, Input, Outlet, Pace};
 use crate::solve::{Solution, since};
 use crate::{bus, port};
 
-/// A port may always follow this many arrivals for each leg, and this many in all.
-pub const STEPS_PER_LEG: usize = 10;
-const FEWEST_STEPS: usize = 10_000;
 const LARGEST_FRAME_BYTES: u16 = 1528;
 
 /// The link by which frames come to a server.
@@ -38,10 +35,12 @@ impl Solution<'_> {
         }
     }
 
+    /// A port or fabric follows a busy period for up to `most_steps` arrivals.
     pub fn analyse<'s>(
         &'s self,
         server: Server,
         streams: impl ExactSizeIterator<Item = (&'s Leg, Stream<'s>)>,
+        most_steps: usize,
     ) -> Outcome {
         let plan = self.plan;
         let (port, device) = match server {
@@ -84,8 +83,9 @@ impl Solution<'_> {
         let traffic: Vec<port::Traffic> = traffic.collect();
         let buffer = port.map_or_else(|| device.ports.iter().map(|port| plan[port].buffer).sum(), |port| port.buffer);
         let fabric = device.fabric.filter(|_| port.is_some()).map(|rate| Pace { rate, overhead: 0 });
-        let most_steps = (STEPS_PER_LEG * traffic.len()).max(self.spare_steps.clamp(FEWEST_STEPS, MOST_STEPS));
-        Outlet { port, pace, buffer, fabric, inputs: &inputs, traffic: &traffic, most_steps }.analyse()
+        let frames = if port.is_some() { 1 } else { device.ports.len() as u64 };
+        let best_effort = self.graph.best_effort_bytes.map(|bytes| BestEffort { frames, bytes });
+        Outlet { port, pace, buffer, fabric, inputs: &inputs, traffic: &traffic, best_effort, most_steps }.analyse()
     }
 
     /// The link that brings a leg's frames, unless they are released here or may come by either of two.

@@ -10,9 +10,9 @@ use wiretime_scenario::control::Action;
 use wiretime_scenario::plan::{FlowId, Id, PortId, RowId};
 
 use crate::arrivals::Arrivals;
+use crate::budget::Budget;
 use crate::graph::{Graph, Leg, LegId, Origin, Server};
 use crate::level::{Level, Outcome, Stream, Unpassed};
-use crate::server::STEPS_PER_LEG;
 use crate::sources::Source;
 use crate::tasks::Tasks;
 use crate::{LONGEST, NEVER, Ps, bus};
@@ -25,8 +25,6 @@ const MOST_SWEEPS: u32 = 100;
 const RUNAWAY_FACTOR: u64 = 20;
 const EARLY_SWEEPS: u32 = 3;
 const SMALL_SPREAD: Ps = 1_000_000_000;
-/// The arrivals that all ports together may follow, beyond those that each always may.
-const SPARE_STEPS: usize = 20_000_000;
 /// Arrivals with more parts come from a circle of causes.
 const MOST_PARTS: u32 = 1000;
 
@@ -55,7 +53,7 @@ pub struct Solution<'a> {
     pub stays: Vec<Ps>,
     /// By server, the most that a start could be late after the first sweeps.
     early_spreads: Vec<Ps>,
-    pub spare_steps: usize,
+    budget: Budget,
     sweep: u32,
 }
 
@@ -72,7 +70,7 @@ impl<'a> Solution<'a> {
             unpassed: vec![Vec::new(); servers],
             stays: vec![0; servers],
             early_spreads: vec![0; servers],
-            spare_steps: SPARE_STEPS,
+            budget: Budget::new(servers),
             sweep: 0,
         };
         let needs = solution.needs();
@@ -238,8 +236,9 @@ impl<'a> Solution<'a> {
             let arrivals = &*self.sources[leg.flow.index()].frames;
             (leg, Stream { arrivals, jitter: since(leg.earliest, latest), cost: 0 })
         });
-        let Outcome { levels, waits, unpassed, steps } = self.analyse(server, streams);
-        self.spare_steps = self.spare_steps.saturating_sub(steps.saturating_sub(STEPS_PER_LEG * legs.len()));
+        let most_steps = self.budget.most_steps(index, legs.len());
+        let Outcome { levels, waits, unpassed, steps } = self.analyse(server, streams, most_steps);
+        self.budget.spend(index, legs.len(), steps);
         let mut legs = std::mem::take(&mut self.graph.legs[index]);
         let (mut grew, mut stay) = (false, 0);
         for ((leg, (latest, lost_before)), &(level, wait)) in legs.iter_mut().zip(arrivals).zip(&waits) {
@@ -252,7 +251,8 @@ impl<'a> Solution<'a> {
                 spread if spread / RUNAWAY_FACTOR > self.early_spreads[index].max(SMALL_SPREAD) => start = NEVER,
                 _ => {}
             }
-            let lossy = leg.lossy || lost_before || levels[level].may_drop || self.is_fallible(leg, server);
+            let may_overflow = start == NEVER || levels[level].drops_frames() != Some(false);
+            let lossy = leg.lossy || lost_before || may_overflow || self.is_fallible(leg, server);
             grew |= (start, lossy) != (leg.start, leg.lossy);
             (leg.start, leg.lossy) = (start, lossy);
             if let Server::Fabric(_) = server {

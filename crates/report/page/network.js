@@ -77,6 +77,10 @@ function queueChart(queues, duration) {
   );
 }
 
+const orUnknown = (column, isUnknown) => ({ ...column, cell: (row) => (isUnknown(row) ? "unknown" : column.cell(row)) });
+/** Only an Ethernet queue is measured in bytes. */
+const hasUnknownBacklog = (queue) => queue.buffer_bytes != null && queue.backlog_bytes == null;
+
 function loadSection({ run, recording, bounds }) {
   const links = (run?.links ?? []).toSorted(
     (a, b) => (b.dropped > 0) - (a.dropped > 0) || b.offered_load - a.offered_load,
@@ -122,8 +126,8 @@ function loadSection({ run, recording, bounds }) {
           [
             textColumn("At", (queue) => arrow(queue.at, queue.to)),
             textColumn("Queue", (queue) => queue.name),
-            loadColumn("Load, with more urgent traffic", (queue) => queue.load),
-            numberColumn("Most queued", (queue) => queue.backlog_bytes, bytes),
+            orUnknown(loadColumn("Load, with more urgent traffic", (queue) => queue.load), (queue) => queue.load == null),
+            orUnknown(numberColumn("Most queued", (queue) => queue.backlog_bytes, bytes), hasUnknownBacklog),
             numberColumn("Room", (queue) => queue.buffer_bytes, bytes),
             {
               ...textColumn("", (queue) => (queue.may_drop ? "may drop" : "")),

@@ -4,7 +4,7 @@ use std::rc::Rc;
 
 use wiretime_scenario::plan::{GAP_BYTES, PREAMBLE_BYTES};
 
-use super::{Input, Outlet, Pace, QUEUES, Traffic};
+use super::{BestEffort, Input, LEAST_URGENT, Outlet, Pace, QUEUES, Traffic};
 use crate::arrivals::Count;
 use crate::curve::{Curve, UNIT};
 use crate::level::{FULL, Portion};
@@ -127,13 +127,23 @@ impl<'a> Study<'a> {
 
     /// The frame that may just have begun.
     pub fn blocking(&self, queue: usize) -> Option<Portion> {
+        let lower = self.below(queue).iter().filter_map(|&other| Some(self.until_cut(self.longest(&[other])?, other)));
+        self.best_effort().into_iter().chain(lower).max_by_key(|frame| frame.time)
+    }
+
+    /// For how long best-effort traffic that has just begun can hold up a queue that has a bound.
+    pub fn best_effort(&self) -> Option<Portion> {
+        let BestEffort { frames, bytes } = self.outlet.best_effort?;
+        let whole = Portion { who: Portion::BEST_EFFORT, count: frames, time: frames * self.outlet.pace.time(bytes) };
+        Some(self.until_cut(whole, LEAST_URGENT))
+    }
+
+    /// As much of a frame in `queue` as an express frame has to wait for.
+    fn until_cut(&self, frame: Portion, queue: usize) -> Portion {
         let express = self.outlet.port.and_then(|port| port.shaping.as_ref()).map_or(0, |shaping| shaping.express);
         let uncut = self.outlet.pace.rate.time_for((UNCUT_BYTES + PREAMBLE_BYTES + GAP_BYTES) * 8).as_ps();
-        let blocks = |&other: &usize| match express != 0 && express >> other & 1 == 0 {
-            true => self.longest(&[other]).map(|frame| Portion { time: frame.time.min(uncut), ..frame }),
-            false => self.longest(&[other]),
-        };
-        self.below(queue).iter().filter_map(blocks).max_by_key(|frame| frame.time)
+        let is_preemptible = express != 0 && express >> queue & 1 == 0;
+        if is_preemptible { Portion { time: frame.time.min(uncut), ..frame } } else { frame }
     }
 
     /// What in the port's shaping keeps a queue from having a bound.
@@ -190,18 +200,22 @@ impl<'a> Study<'a> {
     }
 
     /// Under weighted round robin, the most that the other queues send in one round, and the least that this one does.
-    fn round(&self, queue: usize, weights: &[u16]) -> (Ps, Ps) {
-        let turn = |&other: &usize| u64::from(weights[other]) * self.longest(&[other]).map_or(0, |frame| frame.time);
+    pub fn round(&self, queue: usize, weights: &[u16]) -> (Ps, Ps) {
+        let turn = |other: usize| {
+            let frames = self.longest(&[other]).into_iter().chain(self.best_effort().filter(|_| other == LEAST_URGENT));
+            u64::from(weights[other]) * frames.map(|frame| frame.time).max().unwrap_or(0)
+        };
         let own = self.outlet.traffic.iter().filter(|traffic| traffic.queue == queue);
         let shortest = own.map(|traffic| self.outlet.pace.time(traffic.least_bytes)).min().unwrap_or(1);
-        (self.queues.iter().filter(|&&other| other != queue).map(turn).sum(), u64::from(weights[queue]) * shortest)
+        ((0..weights.len()).filter(|&other| other != queue).map(turn).sum(), u64::from(weights[queue]) * shortest)
     }
 
     /// The share of the port that a queue needs, with what goes before it.
     pub fn level_load(&self, queue: usize) -> f64 {
         let Some(weights) = self.outlet.weights() else { return self.load(self.down_to(queue)) };
         let (others, own) = self.round(queue, weights);
-        self.load(&self.queues).min(self.load(&[queue]) + others as f64 / (others + own) as f64)
+        let with_full_turns = self.load(&[queue]) + others as f64 / (others + own) as f64;
+        if self.outlet.best_effort.is_some() { with_full_turns } else { with_full_turns.min(self.load(&self.queues)) }
     }
 
     fn demands(&self) -> Vec<Demand> {
@@ -225,17 +239,28 @@ impl<'a> Study<'a> {
     }
 
     pub fn blocked_for(&self, queue: usize) -> Ps {
-        self.blocking(queue).filter(|_| self.outlet.weights().is_none()).map_or(0, |frame| frame.time)
+        // Under weighted round robin, a frame that another queue has begun is part of that queue's turn.
+        let blocks = self.outlet.weights().is_none() || queue == LEAST_URGENT;
+        self.blocking(queue).filter(|_| blocks).map_or(0, |frame| frame.time)
     }
 
     /// The most that the other queues send under weighted round robin, while this one has frames.
     fn turns_of_others(&self, queue: usize, weights: &[u16]) -> Curve {
         let (others, own) = self.round(queue, weights);
-        let mut turns = Curve::default();
-        let starts = (0..=self.horizon).step_by((others + own) as usize);
-        starts.take(self.outlet.most_steps).for_each(|start| turns.step(start, others));
-        turns.step((others + own).saturating_mul(self.outlet.most_steps as u64).min(self.horizon + 1), LONGEST);
-        // What the others hold when this queue fills came within the port's busy period.
+        // A best-effort frame that is ahead in this queue has the place of one frame in its turn.
+        let ahead = self.best_effort().filter(|_| queue == LEAST_URGENT);
+        let first_turn = ahead.map_or(own, |frame| own - own / u64::from(weights[queue]) + frame.time);
+        let start = |round: u64| match round.checked_sub(1) {
+            Some(later) => (others + own).saturating_mul(later).saturating_add(others + first_turn),
+            None => 0,
+        };
+        let (mut turns, rounds) = (Curve::default(), self.outlet.most_steps as u64);
+        (0..rounds).map(start).take_while(|&time| time <= self.horizon).for_each(|time| turns.step(time, others));
+        turns.step(start(rounds).min(self.horizon + 1), LONGEST);
+        // What the others hold when this queue fills came within the port's busy period, if that ever ends.
+        if self.outlet.best_effort.is_some() {
+            return turns;
+        }
         let rest: Vec<usize> = self.queues.iter().copied().filter(|&other| other != queue).collect();
         match self.demand(&self.queues).caught_up(0, self.horizon) {
             Some(busy) => turns.least(&Curve::line(0, self.demand(&rest).at(busy), 0)),

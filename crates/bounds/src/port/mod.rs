@@ -3,6 +3,9 @@
 //! A frame starts once the port has dealt with one less urgent frame, with all that came to its queue before it, and
 //! with all more urgent frames that come until then. Frames that share an input link come one after another, so the
 //! work from each input is capped by a line whose slope is the ratio of the two rates.
+//!
+//! Best-effort traffic belongs to no flow. It counts as one frame that is ahead of all others at the start of each
+//! busy period. Under weighted round robin it also fills each turn of the least urgent queue.
 
 mod demand;
 mod wait;
@@ -18,6 +21,8 @@ use demand::Study;
 use wait::QueueStudy;
 
 const QUEUES: usize = 8;
+/// The queue that best-effort frames use.
+const LEAST_URGENT: usize = 0;
 
 /// How long frames take a link or a fabric.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -76,6 +81,13 @@ pub struct Traffic<'a> {
     pub wanted: bool,
 }
 
+/// The best-effort frames that can be ahead of a frame: one at a port, and in a fabric one from each port.
+#[derive(Clone, Copy, Debug)]
+pub struct BestEffort {
+    pub frames: u64,
+    pub bytes: u16,
+}
+
 /// A port or a fabric with all that it is offered.
 pub struct Outlet<'a> {
     /// `None` for a fabric.
@@ -86,6 +98,7 @@ pub struct Outlet<'a> {
     pub fabric: Option<Pace>,
     pub inputs: &'a [Input],
     pub traffic: &'a [Traffic<'a>],
+    pub best_effort: Option<BestEffort>,
     /// Busy periods with more arrivals than this are not followed to their end.
     pub most_steps: usize,
 }
@@ -111,6 +124,11 @@ impl Outlet<'_> {
 
     fn weights(&self) -> Option<&[u16]> {
         self.port.map(|port| &port.weights[..]).filter(|weights| !weights.is_empty())
+    }
+
+    /// Whether best-effort frames keep getting in among the others, as they do in a fabric's single queue.
+    fn mixes_in_best_effort(&self) -> bool {
+        self.port.is_none() && self.best_effort.is_some()
     }
 
     /// Whether it serves whole frames by priority, and never idles while one waits.

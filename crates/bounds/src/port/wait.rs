@@ -4,9 +4,9 @@ use std::cmp::Ordering;
 use std::collections::HashMap;
 
 use super::demand::{Demand, Group, Study};
-use super::{Input, Traffic};
+use super::{Input, LEAST_URGENT, Traffic};
 use crate::curve::{Curve, Wait};
-use crate::level::{FULL, Level, Obstacle, Outcome, Portion, Stream, Unpassed};
+use crate::level::{FULL, Level, OVERFULL, Obstacle, Outcome, Portion, Stream, Unpassed};
 use crate::{NEVER, Ps};
 
 /// Less urgent frames from more inputs than this can surely keep the longest of them waiting for its moment.
@@ -46,9 +46,7 @@ impl QueueStudy<'_> {
         let shortest = members.iter().map(|&who| least_cost(who)).min().unwrap_or(0);
         // The shortest frame has the most ahead of it, so no frame ends later than it does.
         let Some((worst, busy)) = self.wait_of_any(shortest).zip(demand.busy) else {
-            let (obstacle, load) = self.obstacle(level.load);
-            let may_drop = matches!(obstacle, Obstacle::Overload | Obstacle::Behind(_));
-            return Level { obstacle: Some(obstacle), load, may_drop, ..level };
+            return self.unbounded(level);
         };
         members
             .iter()
@@ -58,8 +56,8 @@ impl QueueStudy<'_> {
         let wanted: Vec<usize> = members.iter().copied().filter(|&who| outlet.traffic[who].wanted).collect();
         if !wanted.is_empty() {
             level.blocking = study.blocking(queue).filter(|_| study.blocked_for(queue) > 0);
-            level.share_out(self.portions(worst));
-            if outlet.traffic.len() <= FEW_LEGS {
+            level.share_out(self.portions(worst).chain(self.best_effort_turns(worst)));
+            if outlet.traffic.len() <= FEW_LEGS && !outlet.mixes_in_best_effort() {
                 self.look_closer(&wanted, busy, outcome);
             }
         }
@@ -70,25 +68,33 @@ impl QueueStudy<'_> {
     fn wait_of_any(&self, cost: Ps) -> Option<Wait> {
         let QueueStudy { study, demand, .. } = *self;
         let busy = demand.busy.filter(|_| study.shaper(demand.queue).is_none())?;
+        if study.outlet.mixes_in_best_effort() {
+            // A frame finds those frames and what came within one stay, so no stay is longer than they all take.
+            return Some(Wait { arrives: busy, starts: busy + busy.saturating_sub(cost) });
+        }
         let ahead = demand.own.minus(&Curve::line(0, cost.min(demand.own.at(0)), 0));
         ahead.longest_wait(study.blocked_for(demand.queue), &demand.urgent, busy, study.horizon)
     }
 
-    /// Why there is no bound, and the load to report.
-    fn obstacle(&self, load: f64) -> (Obstacle, f64) {
-        let (outlet, queue) = (self.study.outlet, self.demand.queue);
+    /// Says why a level has no bound. Its load so far is capped by the rates of the input links.
+    fn unbounded(&self, level: Level) -> Level {
+        let (outlet, queue, capped) = (self.study.outlet, self.demand.queue, level.load);
         let involved = |traffic: &Traffic| traffic.queue >= queue || outlet.weights().is_some();
         let streams = outlet.traffic.iter().enumerate().filter(|(_, traffic)| involved(traffic));
         let streams = streams.map(|(who, traffic)| (who, traffic.stream));
         // An overload on a ring leaves all frames with any jitter, which must not hide the cause.
         let as_released = streams.clone().map(|(_, stream)| Stream { jitter: 0, ..stream }.load());
         let offered: f64 = as_released.filter(|load| load.is_finite()).sum();
-        match self.study.shaper(queue) {
-            Some(shaper) => (Obstacle::Nature(shaper.into()), load),
-            None if load < FULL => (Obstacle::Endless, load),
-            None if offered >= FULL => (Obstacle::Overload, offered),
-            None => (Obstacle::filled_by(streams), load),
-        }
+        let (obstacle, load) = match Obstacle::filled_by(streams) {
+            _ if capped >= FULL && offered >= FULL => (Obstacle::Overload, offered),
+            behind @ Obstacle::Behind(_) => (behind, f64::INFINITY),
+            _ if capped < FULL => (Obstacle::Endless, capped),
+            overload => (overload, capped),
+        };
+        let keeps_coming = self.members.iter().any(|&who| outlet.traffic[who].stream.arrivals.rate() > 0.0);
+        let may_drop = matches!(obstacle, Obstacle::Overload) && load.min(capped) > OVERFULL && keeps_coming;
+        let obstacle = self.study.shaper(queue).map_or(obstacle, |shaper| Obstacle::Nature(shaper.into()));
+        Level { obstacle: Some(obstacle), load, may_drop, ..level }
     }
 
     /// Less urgent frames either block once, or stand in line as if they were in this queue.
@@ -101,7 +107,8 @@ impl QueueStudy<'_> {
             && (1..=FEW_INPUTS).contains(&(0..study.slopes.len()).filter(brings_lower).count())
         {
             let queues = [&[demand.queue], lower].concat();
-            accounts.push(Account { work: study.demand(&queues), queues, blocking: 0, busy });
+            let blocking = study.best_effort().map_or(0, |frame| frame.time);
+            accounts.push(Account { work: study.demand(&queues), queues, blocking, busy });
         }
         accounts
     }
@@ -178,11 +185,24 @@ impl QueueStudy<'_> {
         let by_count =
             members.iter().map(|&who| study.frames(who, stay).saturating_mul(study.outlet.traffic[who].bytes.into()));
         let undone = demand.both.greatest_excess(busy) + study.blocked_for(demand.queue) + in_service;
+        let undone = if study.outlet.mixes_in_best_effort() { NEVER } else { undone };
         let work = u128::from(demand.own.at(stay).min(undone));
         let (bytes, pace) = (u128::from(largest.bytes), study.outlet.pace);
         let byte_times = work * u128::from(pace.rate.bits_per_second()) / 8_000_000_000_000;
         let by_work = byte_times * bytes / (bytes + u128::from(pace.overhead));
-        by_count.fold(0, u64::saturating_add).min(by_work as u64)
+        let best_effort = study.outlet.best_effort.filter(|_| demand.queue == LEAST_URGENT);
+        let best_effort = best_effort.map_or(0, |it| it.frames * u64::from(it.bytes));
+        by_count.fold(0, u64::saturating_add).min(by_work as u64) + best_effort
+    }
+
+    /// What best-effort traffic sends during a wait under weighted round robin.
+    fn best_effort_turns(&self, worst: Wait) -> Option<Portion> {
+        let QueueStudy { study, demand, .. } = *self;
+        let weights = study.outlet.weights().filter(|_| demand.queue != LEAST_URGENT)?;
+        let frame = study.best_effort()?;
+        let rounds = demand.urgent.at(worst.starts).div_ceil(study.round(demand.queue, weights).0);
+        let count = rounds * u64::from(weights[LEAST_URGENT]);
+        Some(Portion { count, time: count * frame.time, ..frame })
     }
 
     fn portions(&self, worst: Wait) -> impl Iterator<Item = Portion> {

@@ -1,8 +1,6 @@
-use wiretime_bounds::Guarantee;
-
 use crate::*;
 
-fn can(messages: &[(u32, f64, f64)]) -> Bounds {
+fn can(messages: &[(u32, f64, f64)]) -> WorstCases {
     let mut text = "[bus.can]\nprotocol = 'can'\nrate = '125kbit/s'\nnodes = ['a', 'b']\n".to_string();
     for (id, (bytes, period, deadline)) in messages.iter().enumerate() {
         let keys = format!("id = {id}; payload = '{bytes}B'; period = '{period}ms'; deadline = '{deadline}ms'");
@@ -11,14 +9,14 @@ fn can(messages: &[(u32, f64, f64)]) -> Bounds {
     analyse(&text)
 }
 
-fn all_micros(bounds: &Bounds) -> Vec<f64> {
+fn all_micros(bounds: &WorstCases) -> Vec<f64> {
     bounds.flows.iter().map(|flow| micros(bounds, &flow.name)).collect()
 }
 
 #[test]
 fn the_second_instance_is_the_worst_in_the_example_of_davis_et_al() {
     let bounds = can(&[(7, 2.5, 2.5), (7, 3.5, 3.25), (7, 3.5, 3.25)]);
-    assert_eq!((all_micros(&bounds), bounds.verdict), (vec![2000.0, 3000.0, 3500.0], Guarantee::Fail));
+    assert_eq!((all_micros(&bounds), meets_deadlines(&bounds)), (vec![2000.0, 3000.0, 3500.0], false));
 }
 
 #[test]
@@ -29,7 +27,7 @@ fn the_sae_benchmark() {
     let expected =
         [1440, 2040, 2560, 3160, 3680, 4280, 5040, 8400, 9000, 9600, 10120, 19120, 19640, 20160, 29000, 29520, 29520];
     let bounds = can(&(0..17).map(|it| (bytes[it], periods[it].into(), deadlines[it].into())).collect::<Vec<_>>());
-    assert_eq!((all_micros(&bounds), bounds.verdict), (expected.map(f64::from).to_vec(), Guarantee::Pass));
+    assert_eq!((all_micros(&bounds), meets_deadlines(&bounds)), (expected.map(f64::from).to_vec(), true));
 }
 
 #[test]
@@ -41,7 +39,7 @@ fn can_fd_frames_take_their_two_rates() {
 }
 
 /// Two stations send a frame of 1 ms each to a third.
-fn shared(keys: &str) -> Bounds {
+fn shared(keys: &str) -> WorstCases {
     let bus = "[bus.net]\nrate = '80kbit/s'\nmin_frame = '80bit'\nnodes = ['a', 'b', 'c']\n".to_string();
     let frame = |name| flow(&format!("from_{name}"), name, "c", "size = '80bit'; period = '20ms'");
     analyse(&(bus + &keys.replace(';', "\n") + "\n" + &frame("a") + &frame("b")))

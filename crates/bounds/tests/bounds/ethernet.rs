@@ -1,9 +1,8 @@
-use wiretime_bounds::Guarantee;
 use wiretime_scenario::Time;
 
 use crate::*;
 
-fn streams(count: usize, switch_keys: &str, more: &str) -> Bounds {
+fn streams(count: usize, switch_keys: &str, more: &str) -> WorstCases {
     let names: Vec<String> = (0..count).map(|unit| format!("mu{unit}")).collect();
     let nodes: Vec<&str> = names.iter().map(String::as_str).chain(["relay", "pc"]).collect();
     let flows: String = names.iter().map(|unit| flow(&format!("sv_{unit}"), unit, "relay", SV)).collect();
@@ -37,7 +36,7 @@ fn a_line_of_switches_can_block_at_each() {
         }
         let bounds = analyse(&(text + &flow("sv", "mu", "relay", &format!("{SV}; deadline = 'TT6'"))));
         assert_eq!(micros(&bounds, "sv"), expected);
-        assert_eq!(bounds.verdict, if switches < 5 { Guarantee::Pass } else { Guarantee::Fail });
+        assert_eq!(meets_deadlines(&bounds), switches < 5);
     }
 }
 
@@ -108,7 +107,7 @@ fn overload_and_unlimited_events_spare_only_what_is_more_urgent() {
         let keys = format!("size = '130B'; gap = {{ exponential = '1s' }}; priority = {priority}; deadline = '1s'");
         streams(1, "", &flow("random", "pc", "relay", &keys))
     };
-    assert_eq!((micros(&random(3), "sv_mu0"), random(3).verdict), (34.08, Guarantee::Fail));
+    assert_eq!((micros(&random(3), "sv_mu0"), meets_deadlines(&random(3))), (34.08, false));
     assert_none(&random(3), "random", "no min_gap");
     assert_none(&random(5), "sv_mu0", "any amount of `random` at the port from `sw` to `relay`");
 }
@@ -117,5 +116,13 @@ fn overload_and_unlimited_events_spare_only_what_is_more_urgent() {
 fn a_hub_has_no_bound() {
     let text = "[hub.old]\nports = ['a', 'b']\n".to_string() + &flow("sv", "a", "b", &format!("{SV}; deadline = '1s'"));
     assert_none(&analyse(&text), "sv", "half duplex");
-    assert_eq!(analyse(&text).verdict, Guarantee::Fail);
+    assert!(!meets_deadlines(&analyse(&text)));
+}
+
+#[test]
+fn a_long_busy_period_is_followed_to_its_end() {
+    // The stream leaves 0.5 ns in each period, so the port takes 246,720 periods to make up for one blocking frame.
+    let stream = flow("sv", "mu", "relay", "size = '130B'; period = '12.0005us'; priority = 4");
+    let bounds = analyse(&(star("", &["mu", "pc", "relay"]) + &stream + &flow("bulk", "pc", "relay", BULK)));
+    assert_eq!(micros(&bounds, "sv"), 145.44, "2 x 11.04 + 123.36");
 }

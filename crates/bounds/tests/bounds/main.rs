@@ -1,33 +1,41 @@
 //! Bounds against figures that were worked out by hand or published. The `wiretime` crate tests them against runs.
 
+mod best_effort;
 mod buses;
 mod ethernet;
 mod station;
 mod tasks;
+mod unbounded;
 
-use wiretime_bounds::{Bounds, WorstCase};
+use wiretime_bounds::{WorstCase, WorstCases};
 use wiretime_scenario::{Document, Time};
 
-fn analyse(text: &str) -> Bounds {
+fn analyse(text: &str) -> WorstCases {
     let plan = Document::parse("test", text).and_then(|document| document.plan()).unwrap_or_else(|it| panic!("{it}"));
-    wiretime_bounds::Analysis::new(&plan).unwrap().bounds()
+    wiretime_bounds::Analysis::new(&plan).unwrap().worst_cases()
 }
 
 /// The flow's first receiver, or the task.
-fn case<'a>(bounds: &'a Bounds, name: &str) -> &'a WorstCase {
+fn case<'a>(bounds: &'a WorstCases, name: &str) -> &'a WorstCase {
     let flows = bounds.flows.iter().map(|flow| (&flow.name, &flow.worst));
     flows.chain(bounds.tasks.iter().map(|task| (&task.name, &task.worst))).find(|it| &**it.0 == name).unwrap().1
 }
 
-fn micros(bounds: &Bounds, name: &str) -> f64 {
+fn micros(bounds: &WorstCases, name: &str) -> f64 {
     let case = case(bounds, name);
     case.bound.unwrap_or_else(|| panic!("{name}: {:?}", case.reason)).as_ps() as f64 / Time::us(1).as_ps() as f64
 }
 
+/// Whether every flow and task with a deadline has a bound within it.
+fn meets_deadlines(bounds: &WorstCases) -> bool {
+    let mut cases = bounds.flows.iter().map(|flow| &flow.worst).chain(bounds.tasks.iter().map(|task| &task.worst));
+    cases.all(|case| case.deadline.is_none_or(|deadline| case.bound.is_some_and(|bound| bound <= deadline)))
+}
+
 #[track_caller]
-fn assert_none(bounds: &Bounds, name: &str, words: &str) {
+fn assert_none(bounds: &WorstCases, name: &str, words: &str) {
     let case = case(bounds, name);
-    assert!(case.bound.is_none() && case.reason.as_ref().is_some_and(|reason| reason.contains(words)), "{case:?}");
+    assert!(case.bound.is_none() && case.reason.as_ref().is_some_and(|reason| reason.text.contains(words)), "{case:?}");
 }
 
 /// A flow's table. `keys` are separated by semicolons.

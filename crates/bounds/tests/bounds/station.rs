@@ -2,7 +2,7 @@
 
 use crate::*;
 
-fn prp(more: &str) -> Bounds {
+fn prp(more: &str) -> WorstCases {
     let lans = "[ethernet]\nlength = '0m'\n[switch.a]\nlatency = '0s'\nports = ['mu', 'relay']\n\
                 [switch.b]\nlatency = '50us'\nports = ['mu', 'relay']\n\
                 [node.mu]\nredundancy = 'prp'\n[node.relay]\nredundancy = 'prp'\n";
@@ -59,7 +59,7 @@ fn shapers_leave_a_bound_only_to_what_they_cannot_hold_back() {
     };
     assert_eq!(micros(&with("express = [4]"), "sv"), 33.52, "blocking falls to 11.44 us");
     assert_eq!(micros(&with("idle_slope = { 0 = '10Mbit/s' }"), "sv"), 145.44);
-    assert!(with("idle_slope = { 0 = '10Mbit/s' }").queues.iter().all(|queue| !queue.may_drop));
+    assert!(with("idle_slope = { 0 = '10Mbit/s' }").queues.iter().all(|queue| queue.may_drop != Some(true)));
     assert_none(&with("idle_slope = { 0 = '10Mbit/s' }"), "bulk", "credit-based shaper");
     assert_none(
         &with("gates = [{ open = [4], duration = '50us' }, { open = [0], duration = '200us' }]"),

@@ -1,12 +1,10 @@
-use wiretime_bounds::Guarantee;
-
 use crate::*;
 
 fn task(name: &str, keys: &str) -> String {
     format!("[task.{name}]\nnode = 'cpu'\n{}\n", keys.replace(';', "\n"))
 }
 
-fn periodic(tasks: &[(u32, u32)]) -> Bounds {
+fn periodic(tasks: &[(u32, u32)]) -> WorstCases {
     let table = |(index, (period, compute))| {
         task(&format!("t{index}"), &format!("period = '{period}us'; compute = '{compute}us'"))
     };
@@ -20,7 +18,7 @@ fn periodic(tasks: &[(u32, u32)]) -> Bounds {
 fn response_times_under_fixed_priorities() {
     // 5 + 3 x 3 + 2 x 3 = 20, which ends just as the next job of the third task arrives.
     let bounds = periodic(&[(7, 3), (12, 3), (20, 5)]);
-    assert_eq!((["t0", "t1", "t2"].map(|it| micros(&bounds, it)), bounds.verdict), ([3.0, 6.0, 20.0], Guarantee::Pass));
+    assert_eq!((["t0", "t1", "t2"].map(|it| micros(&bounds, it)), meets_deadlines(&bounds)), ([3.0, 6.0, 20.0], true));
     // The first job ends at 114, but the fifth, which arrives at 400, ends at 5 x 62 + 8 x 26 = 518.
     assert_eq!(micros(&periodic(&[(70, 26), (100, 62)]), "t1"), 118.0);
     assert_none(&periodic(&[(6, 2), (5, 2), (4, 2)]), "t0", "need 123.3 %");

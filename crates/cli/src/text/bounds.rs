@@ -219,22 +219,27 @@ fn parts(stage: &Stage, queue: &Queue, view: &ViewArgs) -> Vec<(String, String)>
 /// The Ethernet queues that come closest to being full.
 fn queues(bounds: &Bounds, view: &ViewArgs) -> String {
     let fullness = |queue: &Queue| {
-        let backlog = queue.backlog_bytes.map(|bytes| bytes as f64).or(queue.may_drop.then_some(f64::INFINITY))?;
-        Some(backlog / queue.buffer_bytes? as f64)
+        let buffer = queue.buffer_bytes? as f64;
+        Some(match (queue.backlog_bytes, queue.may_drop) {
+            (Some(backlog), _) => backlog as f64 / buffer,
+            (None, Some(true)) => f64::INFINITY,
+            // An unknown backlog ranks between those that overflow and those that fit.
+            (None, _) => 1.0,
+        })
     };
     let mut queues: Vec<(f64, &Queue)> =
         bounds.queues.iter().filter_map(|queue| Some((fullness(queue)?, queue))).collect();
     queues.sort_by(|a, b| b.0.total_cmp(&a.0));
     let mut table = Table::new(["queue", "", ">load", ">backlog", ">buffer", ""]);
     for (_, queue) in queues.iter().take(view.limit(3)) {
-        let bytes = |bytes: Option<u64>| bytes.map_or("no bound".into(), |bytes| format!("{bytes} B"));
+        let bytes = |bytes: Option<u64>| bytes.map_or("unknown".into(), |bytes| format!("{bytes} B"));
         table.row([
             queue.to.as_ref().map_or(queue.at.to_string(), |to| format!("{} -> {to}", queue.at)),
             queue.name.clone(),
-            queue.load.map_or("-".into(), percent),
+            queue.load.map_or("unknown".into(), percent),
             bytes(queue.backlog_bytes),
             bytes(queue.buffer_bytes),
-            if queue.may_drop { "MAY DROP".into() } else { String::new() },
+            if queue.may_drop == Some(true) { "MAY DROP".into() } else { String::new() },
         ]);
     }
     if queues.is_empty() { String::new() } else { format!("Fullest queues\n{table}") }
@@ -243,13 +248,14 @@ fn queues(bounds: &Bounds, view: &ViewArgs) -> String {
 /// The most that each bus and processor can be loaded in the long run.
 fn loads(bounds: &Bounds, view: &ViewArgs) -> String {
     let mut loads = BTreeMap::<&str, f64>::new();
-    for (at, load) in
-        bounds.queues.iter().filter(|it| it.buffer_bytes.is_none()).filter_map(|it| Some((&*it.at, it.load?)))
-    {
-        loads.entry(at).and_modify(|most| *most = most.max(load)).or_insert(load);
+    for queue in bounds.queues.iter().filter(|it| it.buffer_bytes.is_none()) {
+        // One unknown load leaves the greatest unknown.
+        let load = queue.load.unwrap_or(f64::INFINITY);
+        loads.entry(&queue.at).and_modify(|most| *most = most.max(load)).or_insert(load);
     }
     let mut loads: Vec<(&str, f64)> = loads.into_iter().collect();
     loads.sort_by(|a, b| b.1.total_cmp(&a.1));
-    let loads: Vec<String> = loads.into_iter().map(|(at, load)| format!("{at} {}", percent(load))).collect();
+    let text = |load: f64| if load.is_finite() { percent(load) } else { "unknown".into() };
+    let loads: Vec<String> = loads.into_iter().map(|(at, load)| format!("{at} {}", text(load))).collect();
     if loads.is_empty() { String::new() } else { format!("Greatest load: {}\n", names(&loads, view.limit(5))) }
 }

@@ -71,3 +71,41 @@ fn the_bounds_of_a_public_dbc_file() {
     // Two frames of 270 us for the most urgent of its 18 messages, and all of them for the least.
     assert_eq!((bounds[0], bounds[bounds.len() - 1]), (540e-6, 4860e-6));
 }
+
+#[test]
+fn a_queue_with_no_bound_has_an_unknown_load_and_backlog() {
+    let folder = Folder::with(BAY.replace("period = '1ms', offset = '500us'", "gap = { exponential = '1s' }"));
+    let json = folder.wiretime(&["bound", "s.toml", "--json", "-"]).json();
+    let queue = json["queues"].as_array().unwrap().iter().find(|queue| queue["at"] == "pc").unwrap();
+    assert!(["load", "backlog_bytes", "may_drop"].iter().all(|key| queue.get(key).unwrap().is_null()), "{queue}");
+    let out = folder.wiretime(&["bound", "s.toml"]).out;
+    let line = out.lines().find(|line| line.trim_start().starts_with("pc -> bay")).unwrap();
+    assert!(line.matches("unknown").count() == 2 && !out.contains("MAY DROP"), "{out}");
+}
+
+#[test]
+fn a_bus_with_unlimited_traffic_has_an_unknown_load() {
+    let text = "
+        bus.body = { protocol = 'can', rate = '1Mbit/s', nodes = ['a', 'b', 'c'] }
+        flow.urgent = { from = 'a', to = 'c', payload = '8B', id = 1, period = '1ms' }
+        flow.rest = { from = 'b', to = 'c', payload = '8B', id = 2, gap = { exponential = '1s' } }
+    ";
+    let out = Folder::with(text).wiretime(&["bound", "s.toml"]).out;
+    assert!(out.contains("Greatest load: body unknown"), "{out}");
+}
+
+#[test]
+fn best_effort_traffic_takes_a_public_station_past_its_deadline() {
+    let file = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../../shared/samples/scl/compas-demo-substation.scd");
+    if !file.exists() {
+        return println!("skipped, as {} is absent", file.display());
+    }
+    let longest = |best_effort: &str| {
+        let setting = format!("ethernet.best_effort={best_effort}");
+        let json = Folder::new().wiretime(&["bound", file.to_str().unwrap(), "--set", &setting, "--json", "-"]).json();
+        json["flows"].as_array().unwrap().iter().map(|row| row["bound_s"].as_f64().unwrap()).fold(0.0, f64::max)
+    };
+    // The longest way has three ports, and a full frame holds each for 123.36 us.
+    let (without, with) = (longest("0B"), longest("1522B"));
+    assert!(without < 600e-6 && with > 600e-6 && with >= without + 3.0 * 123.36e-6, "{without} and {with}");
+}

@@ -28,11 +28,10 @@ pub(crate) fn counterexample(
 ) -> Result<Counterexample, Error> {
     let plan = super::plan_with_all_faults(document)?;
     let analysis = Analysis::new(&plan).map_err(|problem| document.refuse(problem))?;
-    let bounds = super::judged(&plan, &analysis);
-    let hunt = Hunt::new(document, &plan, &analysis, &bounds, rows);
-    let catch = hunt.run(rows, EFFORT, options)?;
+    let hunt = Hunt::new(document, &plan, rows, rows);
+    let catch = hunt.run(&analysis, &super::judged(&plan, &analysis), EFFORT, options)?;
     let found = match catch.miss {
-        Some((row, script)) => confirmed(hunt.scenario(Some(&script))?, row)?.map(|scenario| (row, scenario)),
+        Some((row, script)) => confirmed(hunt.scenario(row, Some(&script))?, row)?.map(|scenario| (row, scenario)),
         None => None,
     };
     Ok(Counterexample { longest: catch.finds.iter().map(|find| Some(find.as_ref()?.0)).collect(), found })

@@ -7,21 +7,26 @@ use rayon::prelude::*;
 use wiretime_bounds::Analysis;
 use wiretime_scenario::plan::{Id, RowId};
 
-use super::script::{Freedom, Script};
-use super::search::{Effort, Search};
-use super::trial::Finds;
-use crate::{Bounds, Document, Error, Plan, RunOptions};
+use super::script::{Freedom, Knob, Script};
+use super::search::{Effort, Found, Search};
+use super::stand_ins::StandIns;
+use super::trial::{Finds, Focus, Runner};
+use super::watch::Watch;
+use crate::{Bounds, Document, Error, Plan, RunOptions, Time};
 
 /// Rows are searched so many at a time, whatever the number of threads.
 const BATCH: usize = 4;
 /// One row gets at least this part of all the work.
 const LEAST_SHARE: u64 = 16;
+/// The work that may go into taking idle stand-ins out of a scenario.
+const TIDYING_WORK: u64 = 2_000_000;
 
 pub struct Hunt<'a> {
     document: &'a Document,
-    analysis: &'a Analysis<'a>,
-    bounds: &'a Bounds,
-    freedom: Freedom<'a>,
+    original: &'a Plan,
+    stand_ins: Option<StandIns>,
+    /// The first are served first.
+    rows: &'a [RowId],
     /// The hunt ends at the first run in which a frame is late, overdue or lost on one of these rows.
     suspects: &'a [RowId],
 }
@@ -36,76 +41,122 @@ pub struct Catch {
 }
 
 impl<'a> Hunt<'a> {
-    pub fn new(
-        document: &'a Document,
-        plan: &'a Plan,
-        analysis: &'a Analysis<'a>,
-        bounds: &'a Bounds,
-        suspects: &'a [RowId],
-    ) -> Hunt<'a> {
-        Hunt { document, analysis, bounds, freedom: Freedom::new(plan), suspects }
+    pub fn new(document: &'a Document, original: &'a Plan, rows: &'a [RowId], suspects: &'a [RowId]) -> Hunt<'a> {
+        Hunt { document, original, stand_ins: StandIns::new(document, original, rows), rows, suspects }
     }
 
-    /// `effort` has the most trials for one row, and the work for all. The first rows are served first.
-    pub fn run(&self, rows: &[RowId], effort: Effort, options: &RunOptions) -> Result<Catch, Error> {
-        let mut catch = Catch { finds: vec![None; self.bounds.flows.len()], miss: None, searched: 0 };
+    /// The plan that scripts are for.
+    fn plan(&self) -> &Plan {
+        self.stand_ins.as_ref().map_or(self.original, |stand_ins| &stand_ins.plan)
+    }
+
+    /// `analysis` and `bounds` are the original's. `effort` has the most trials for one row, and the work for all.
+    pub fn run(
+        &self,
+        analysis: &Analysis,
+        bounds: &Bounds,
+        effort: Effort,
+        options: &RunOptions,
+    ) -> Result<Catch, Error> {
+        let extended = self.stand_ins.as_ref().map(|stand_ins| Analysis::new(&stand_ins.plan)).transpose();
+        let extended = extended.map_err(|problem| self.document.refuse(problem))?;
+        let freedom = Freedom::new(self.plan());
+        let prepare = |row: RowId| {
+            let mut meetings = extended.as_ref().map_or_else(|| analysis.meetings(row), |it| it.meetings(row));
+            self.stand_ins.iter().for_each(|stand_ins| stand_ins.thin_out(&mut meetings));
+            Search::new(&freedom, row, meetings, bounds.flows[row.index()].worst.bound, self.suspects)
+        };
+        let mut catch = Catch { finds: vec![None; self.original.rows.len()], miss: None, searched: 0 };
         let (mut left, mut shown) = (effort.work, 0.0);
-        for batch in rows.chunks(BATCH) {
+        for batch in self.rows.chunks(BATCH) {
             if left == 0 || catch.miss.is_some() || options.interrupted() {
                 break;
             }
-            let work = (left / (rows.len() - catch.searched) as u64).max(effort.work / LEAST_SHARE);
-            for search in self.search_batch(batch, Effort { work, ..effort }, options)? {
-                left = left.saturating_sub(search.work);
-                catch.add(search);
+            let work = (left / (self.rows.len() - catch.searched) as u64).max(effort.work / LEAST_SHARE);
+            for found in search_batch(batch, prepare, Effort { work, ..effort }, options)? {
+                left = left.saturating_sub(found.work);
+                catch.add(found);
             }
-            let done = (catch.searched as f64 / rows.len() as f64).max(1.0 - left as f64 / effort.work as f64);
+            let done = (catch.searched as f64 / self.rows.len() as f64).max(1.0 - left as f64 / effort.work as f64);
             options.progress.inspect(|progress| progress(done - std::mem::replace(&mut shown, done)));
         }
         Ok(catch)
     }
 
-    /// The searches up to the first with a miss. Later ones are dropped, as how far they got depends on the machine.
-    fn search_batch(&self, rows: &[RowId], effort: Effort, options: &RunOptions) -> Result<Vec<Search<'_>>, Error> {
-        let first_miss = AtomicUsize::new(rows.len());
-        let search = |(position, &row): (usize, &RowId)| {
-            let bound = self.bounds.flows[row.index()].worst.bound;
-            let mut search = Search::new(&self.freedom, row, self.analysis.meetings(row), bound, self.suspects);
-            search.run(effort, || options.interrupted() || first_miss.load(Ordering::Relaxed) < position)?;
-            if search.miss.is_some() {
-                first_miss.fetch_min(position, Ordering::Relaxed);
-            }
-            Ok(search)
-        };
-        let searches: Vec<Result<Search, Error>> = rows.par_iter().enumerate().map(search).collect();
-        searches.into_iter().take(first_miss.into_inner() + 1).collect()
-    }
-
-    /// The scenario that follows a script, or with `None` the scenario as it is.
-    pub fn scenario(&self, script: Option<&Script>) -> Result<Document, Error> {
+    /// The scenario that follows a script which was found for `row`, or with `None` the scenario as it is.
+    pub fn scenario(&self, row: RowId, script: Option<&Script>) -> Result<Document, Error> {
         let mut document = Document::from_table(self.document.origin(), self.document.expanded()?);
-        script.inspect(|script| self.freedom.write(script, &mut document));
+        let Some(mut script) = script.cloned() else { return Ok(document) };
+        let freedom = Freedom::new(self.plan());
+        if let Some(stand_ins) = &self.stand_ins {
+            script = without_idle(stand_ins, &freedom, row, script)?;
+            stand_ins.write(script.flows(), &mut document);
+        }
+        freedom.write(&script, &mut document);
         Ok(document)
     }
 }
 
+/// The finds up to the first with a miss. Later ones are dropped, as how far they got depends on the machine.
+fn search_batch<'a>(
+    rows: &[RowId],
+    prepare: impl Fn(RowId) -> Search<'a> + Sync,
+    effort: Effort,
+    options: &RunOptions,
+) -> Result<Vec<Found>, Error> {
+    let first_miss = AtomicUsize::new(rows.len());
+    let search = |(position, &row): (usize, &RowId)| {
+        let stop = || options.interrupted() || first_miss.load(Ordering::Relaxed) < position;
+        let found = prepare(row).run(effort, stop)?;
+        if found.miss.is_some() {
+            first_miss.fetch_min(position, Ordering::Relaxed);
+        }
+        Ok(found)
+    };
+    let all: Vec<Result<Found, Error>> = rows.par_iter().enumerate().map(search).collect();
+    all.into_iter().take(first_miss.into_inner() + 1).collect()
+}
+
+/// A script without the stand-ins that change nothing for a row.
+fn without_idle(stand_ins: &StandIns, freedom: &Freedom, row: RowId, mut script: Script) -> Result<Script, Error> {
+    let suspects = [row];
+    let mut runner = Runner::new(freedom, Watch::new(freedom.plan, &[]), &suspects);
+    let mut run = |script: &Script| runner.run(script, Focus { row, release: Time::NEVER, frames: 1 });
+    let wanted = run(&script)?;
+    let candidates: Vec<_> = script.flows().filter(|&flow| stand_ins.holds(flow)).collect();
+    for flow in candidates.into_iter().take((TIDYING_WORK / wanted.work) as usize) {
+        let mut fewer = script.clone();
+        fewer.times.retain(|&(knob, _)| knob != Knob::Flow(flow));
+        let trial = run(&fewer)?;
+        if (trial.delay, trial.missed, trial.script.duration) == (wanted.delay, wanted.missed, script.duration) {
+            script = fewer;
+        }
+    }
+    Ok(script)
+}
+
 impl Catch {
-    fn add(&mut self, search: Search) {
+    fn add(&mut self, found: Found) {
         let delay = |find: &Option<(_, _)>| find.as_ref().map(|(delay, _)| *delay);
-        for (best, find) in self.finds.iter_mut().zip(search.runner.finds) {
+        for (best, find) in self.finds.iter_mut().zip(found.finds) {
             if delay(&find) > delay(best) {
                 *best = find;
             }
         }
-        self.miss = search.miss;
+        self.miss = found.miss;
         self.searched += 1;
     }
 }
 
 /// Says at the top of a scenario's results what its run shows.
 pub fn label(scenario: &mut Document, what: &str) {
+    add_note(scenario, format!("This scenario is a witness: in its run, {what}."));
+}
+
+/// Puts a note before a scenario's others.
+pub fn add_note(scenario: &mut Document, note: String) {
     let notes = scenario.table_mut().entry("notes").or_insert(toml::Value::Array(Vec::new()));
     if let Some(notes) = notes.as_array_mut() {
-        notes.insert(0, format!("This scenario is a witness: in its run, {what}.").into());
+        notes.insert(0, note.into());
     }
 }

@@ -18,6 +18,7 @@ mod counterexample;
 mod hunt;
 mod script;
 mod search;
+mod stand_ins;
 mod trial;
 mod watch;
 mod witness;

@@ -32,6 +32,16 @@ pub struct Script {
     pub duration: Time,
 }
 
+impl Script {
+    /// The flows that have a time of their own.
+    pub fn flows(&self) -> impl Iterator<Item = FlowId> {
+        self.times.iter().filter_map(|&(knob, _)| match knob {
+            Knob::Flow(flow) => Some(flow),
+            Knob::Storms => None,
+        })
+    }
+}
+
 /// One flow's timing in a script.
 struct Choice {
     offset: Time,
@@ -236,7 +246,7 @@ impl<'a> Freedom<'a> {
         }
     }
 
-    /// Makes the plan's document follow a script.
+    /// Makes the plan's document follow a script. The document may lack flows that the script keeps silent.
     pub fn write(&self, script: &Script, document: &mut Document) {
         let text = |time: Time| Value::from(time.to_string());
         let (choices, moved) = self.choices(script);
@@ -244,12 +254,13 @@ impl<'a> Freedom<'a> {
         let root = document.table_mut();
         root.insert("duration".into(), text(script.duration));
         for (name, storm) in storms {
-            table(root, "storm", &name)
-                .insert("at".into(), storm.at.iter().map(|at| text(moved(at.0))).collect::<Vec<_>>().into());
+            let times: Vec<Value> = storm.at.iter().map(|at| text(moved(at.0))).collect();
+            table(root, "storm", &name).map(|table| table.insert("at".into(), times.into()));
         }
-        for (flow, choice) in self.plan.flows.iter().zip(choices).filter(|(flow, _)| !flow.babble) {
-            let table = table(root, "flow", &flow.name);
-            let Some(Choice { offset, events, .. }) = choice else { continue };
+        for (flow, choice) in self.plan.flows.iter().zip(choices) {
+            let Some((Choice { offset, events, .. }, table)) = choice.zip(table(root, "flow", &flow.name)) else {
+                continue;
+            };
             table.remove("jitter");
             // Periodic events need not keep the least gap, but listed ones must.
             if events.is_some() && flow.timing.periodic.is_some() {
@@ -270,6 +281,6 @@ impl<'a> Freedom<'a> {
     }
 }
 
-fn table<'a>(root: &'a mut Table, kind: &str, name: &str) -> &'a mut Table {
-    root[kind][name].as_table_mut().expect("the plan was made from this table")
+fn table<'a>(root: &'a mut Table, kind: &str, name: &str) -> Option<&'a mut Table> {
+    root.get_mut(kind)?.get_mut(name)?.as_table_mut()
 }

@@ -13,7 +13,7 @@ use wiretime_devs::Random;
 use wiretime_scenario::plan::{Id, PortId, RowId};
 
 use super::script::{Freedom, Knob, Script};
-use super::trial::{Focus, Runner, Trial};
+use super::trial::{Finds, Focus, Runner, Trial};
 use super::watch::{CLOSE_ENOUGH, Seen, Watch, signed};
 use crate::{Error, Time};
 
@@ -28,6 +28,14 @@ pub struct Effort {
     /// The most runs.
     pub trials: u64,
     /// About how many steps of simulation they may take together.
+    pub work: u64,
+}
+
+/// What a search has produced.
+pub struct Found {
+    pub finds: Finds,
+    /// The first run in which a suspect missed its deadline, and which that was.
+    pub miss: Option<(RowId, Arc<Script>)>,
     pub work: u64,
 }
 
@@ -54,7 +62,7 @@ struct Layout {
 
 pub struct Search<'a> {
     freedom: &'a Freedom<'a>,
-    pub runner: Runner<'a>,
+    runner: Runner<'a>,
     row: RowId,
     meetings: Vec<Meeting>,
     /// What moves the frame, and how long after that it is released. `None` if a task decides.
@@ -66,10 +74,9 @@ pub struct Search<'a> {
     span: i64,
     base: i64,
     random: Random,
-    /// The first run in which a suspect missed its deadline, and which that was.
-    pub miss: Option<(RowId, Arc<Script>)>,
+    miss: Option<(RowId, Arc<Script>)>,
     /// Summed over all trials.
-    pub work: u64,
+    work: u64,
     trials: u64,
     /// Changes often lead back to a script that has been run.
     tried: BTreeMap<Script, Trial>,
@@ -85,6 +92,7 @@ impl<'a> Search<'a> {
         suspects: &'a [RowId],
     ) -> Self {
         let plan = freedom.plan;
+        let watch = Watch::new(plan, &meetings);
         let own = freedom.knob(plan[row].flow);
         let held = if own.is_some() { vec![plan[row].flow] } else { freedom.task_starters() };
         let held_knobs: BTreeSet<Knob> = held.iter().filter_map(|&flow| Some(freedom.knob(flow)?.0)).collect();
@@ -102,7 +110,7 @@ impl<'a> Search<'a> {
         let base = lead.max(first_fault).unwrap_or_default() + span;
         Search {
             freedom,
-            runner: Runner::new(freedom, Watch::new(plan, &meetings), suspects),
+            runner: Runner::new(freedom, watch, suspects),
             row,
             own,
             starters: held_knobs.into_iter().filter(|_| own.is_none()).map(|knob| (knob, base)).collect(),
@@ -119,13 +127,20 @@ impl<'a> Search<'a> {
     }
 
     /// Searches until the bound is reached, a deadline is missed, or the trials or the work are used up.
-    pub fn run(&mut self, Effort { trials, work }: Effort, stop: impl Fn() -> bool) -> Result<(), Error> {
-        if self.own.is_none() && !self.wait_for_task()? {
-            return Ok(());
+    pub fn run(mut self, effort: Effort, stop: impl Fn() -> bool) -> Result<Found, Error> {
+        if self.own.is_some() || self.wait_for_task()? {
+            self.climb(effort, stop)?;
         }
+        Ok(Found { finds: self.runner.finds, miss: self.miss, work: self.work })
+    }
+
+    /// Makes small changes to the first layout, and keeps those that do not shorten the delay.
+    fn climb(&mut self, Effort { trials, work }: Effort, stop: impl Fn() -> bool) -> Result<(), Error> {
         let mut best = Layout { seen: vec![Seen::default(); self.meetings.len()], ..Layout::default() };
         (0..self.meetings.len()).for_each(|meeting| self.pack(&mut best, meeting, false));
         (0..self.meetings.len()).for_each(|meeting| self.block(&mut best, meeting, false));
+        self.try_out(&mut best)?;
+        self.expect_blocking(&mut best);
         self.settle(&mut best, work.max(LEAST_WORK))?;
         let has_choices = self.meetings.iter().any(|meeting| self.has_phases(meeting) || !meeting.others.is_empty());
         while has_choices && best.delay < self.goal && self.trials < trials && !self.is_over(work) && !stop() {
@@ -216,6 +231,18 @@ impl<'a> Search<'a> {
         }
     }
 
+    /// Expects the frame to wait for every blocker. Runs alone would bring them into step only one at a time.
+    fn expect_blocking(&self, layout: &mut Layout) {
+        let mut waits = vec![0; self.meetings.len()];
+        for place in layout.places.values().filter(|place| place.blocks && !self.meetings[place.meeting].scheduled) {
+            waits[place.meeting] = signed(self.meetings[place.meeting].others[place.contender].cost) + place.shift;
+        }
+        for (at, meeting) in self.meetings.iter().enumerate() {
+            let blocked = meeting.previous.map_or(0, |previous| layout.seen[previous].late + waits[previous]);
+            layout.seen[at].late = layout.seen[at].late.max(blocked);
+        }
+    }
+
     fn change(&mut self, layout: &mut Layout) {
         let at = self.pick(self.meetings.len());
         let count = self.meetings[at].others.len();
@@ -275,13 +302,16 @@ impl<'a> Search<'a> {
     /// Tries a layout until the frame comes when the others expect it.
     fn settle(&mut self, layout: &mut Layout, work: u64) -> Result<(), Error> {
         for _ in 0..2 * self.meetings.len() + 1 {
+            if self.is_over(work) {
+                break;
+            }
             let expected = layout.seen.clone();
             self.try_out(layout)?;
             let stale = |place: &Place| {
                 let (was, is) = (expected[place.meeting], layout.seen[place.meeting]);
                 was.late != is.late || place.blocks && was.busy != is.busy
             };
-            if !layout.places.values().any(stale) || self.is_over(work) {
+            if !layout.places.values().any(stale) {
                 break;
             }
         }

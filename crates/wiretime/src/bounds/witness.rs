@@ -53,8 +53,8 @@ pub fn witness(document: &Document, options: &WitnessOptions) -> Result<Witness,
         true => delays_as_written(document, &options.run)?,
         false => vec![None; plan.rows.len()],
     };
-    let hunt = Hunt::new(document, &plan, &analysis, &bounds, &[]);
-    let catch = hunt.run(&rows, Effort { trials: options.trials, work: options.work }, &options.run)?;
+    let hunt = Hunt::new(document, &plan, &rows, &[]);
+    let catch = hunt.run(&analysis, &bounds, Effort { trials: options.trials, work: options.work }, &options.run)?;
     let mut scripts = vec![None; plan.rows.len()];
     for (row, (delay, script)) in catch.finds.into_iter().enumerate().filter_map(|(row, find)| Some((row, find?))) {
         if Some(delay) > delays[row] {
@@ -63,7 +63,7 @@ pub fn witness(document: &Document, options: &WitnessOptions) -> Result<Witness,
     }
     let mut scenario = None;
     if let Some((row, delay)) = rows.iter().find_map(|row| Some((row.index(), delays[row.index()]?))) {
-        let (mut document, found) = (hunt.scenario(scripts[row].as_deref())?, &bounds.flows[row]);
+        let (mut document, found) = (hunt.scenario(RowId::new(row), scripts[row].as_deref())?, &bounds.flows[row]);
         label(&mut document, &format!("`{}` takes {delay} to reach `{}`", found.name, found.to));
         scenario = Some((row, document));
     }

@@ -2,6 +2,8 @@
 //!
 //! `WIRETIME_NETWORKS=100000 cargo test --profile quick -p wiretime --test library bounds -- --nocapture` tries more of them.
 
+mod allowed;
+mod best_effort;
 mod dice;
 mod networks;
 mod safety;

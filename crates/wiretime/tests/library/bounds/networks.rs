@@ -20,6 +20,7 @@ pub fn scenario(seed: u64) -> String {
     add!(dice, "seed = {seed}; duration = '{}ms'; [ethernet]", if layout >= 9 { 20 } else { 4 });
     dice.maybe(2, &["length = '0m'"]);
     dice.maybe(3, &["recovery = '300us'", "recovery = '0s'"]);
+    dice.maybe(3, &["best_effort = '1522B'", "best_effort = '1522B'", "best_effort = '200B'"]);
     let simplified = dice.one_in(10);
     dice.maybe(1, &[if simplified { "profile = 'simplified'" } else { "" }]);
     match layout {
@@ -42,6 +43,7 @@ pub fn scenario(seed: u64) -> String {
 pub fn crowded(seed: u64) -> String {
     let dice = &mut Dice::new(seed);
     dice.add("duration = '10ms'");
+    dice.maybe(3, &["ethernet.best_effort = '1522B'", "ethernet.best_effort = '700B'"]);
     let switches = dice.between(1, 3);
     for switch in 0..switches {
         add!(dice, "[switch.s{switch}]");

@@ -4,9 +4,11 @@ use std::collections::HashMap;
 use std::sync::Arc;
 
 use rayon::prelude::*;
-use wiretime::bounds::{Bounds, Guarantee, WitnessOptions, witness};
+use wiretime::bounds::{Bounds, WitnessOptions, witness};
+use wiretime::scenario::plan::REDUNDANCY_BYTES;
 use wiretime::{Document, Error, Plan, Results, Simulation, Time};
 
+use super::allowed::liberty;
 use super::{networks, parse, seeds};
 
 pub fn simulate(document: &Document) -> Results {
@@ -38,14 +40,15 @@ fn run_against(document: &Document, bounds: &Bounds) -> Results {
     simulate_plan(plan)
 }
 
-fn violation(results: &Results, bounds: &Bounds) -> Option<String> {
+/// The queues of a witness may also hold `stand_in_bytes` of best-effort traffic.
+fn violation(results: &Results, bounds: &Bounds, stand_in_bytes: u64) -> Option<String> {
     for (seen, flow) in results.flows.iter().zip(&bounds.flows) {
         if flow.worst.bound.is_some_and(|bound| seen.delays.max() > bound || seen.lost + seen.overdue > 0) {
             return Some(format!("{flow:?} but {:?}, {} lost, {} overdue", seen.worst, seen.lost, seen.overdue));
         }
     }
     for (seen, task) in results.control.tasks.iter().zip(&bounds.tasks) {
-        let guaranteed = task.worst.guarantee() == Guarantee::Pass;
+        let guaranteed = task.worst.bound.is_some() && task.worst.bound <= task.worst.deadline;
         if task.worst.bound.is_some_and(|bound| seen.responses.max() > bound) || guaranteed && seen.missed > 0 {
             return Some(format!("{task:?} but {:?}, {} missed", seen.worst, seen.missed));
         }
@@ -53,7 +56,7 @@ fn violation(results: &Results, bounds: &Bounds) -> Option<String> {
     for link in &results.links {
         let queues = bounds.queues.iter().filter(|it| *it.at == link.from && it.to.as_deref() == Some(&link.to));
         let most: Option<u64> = queues.clone().map(|queue| queue.backlog_bytes).sum();
-        if queues.count() > 0 && most.is_some_and(|most| link.max_queue_bytes > most) {
+        if queues.count() > 0 && most.is_some_and(|most| link.max_queue_bytes > most + stand_in_bytes) {
             return Some(format!("{link:?} but at most {most:?} B"));
         }
     }
@@ -75,7 +78,11 @@ fn attack(seed: u64, text: &str) -> Option<(usize, usize)> {
     let witnessed = found.scenario.iter().map(|(row, scenario)| (Some(*row), scenario));
     for (row, scenario) in witnessed.chain([(None, &document)]) {
         let results = run_against(scenario, bounds);
-        assert_eq!(violation(&results, bounds), None, "seed {seed}\n{}", scenario.to_toml());
+        let (original, plan) = (plan_of(&document), plan_of(scenario));
+        let stand_ins: u64 = results.flows[original.rows.len()..].iter().map(|row| row.sent).sum();
+        let stand_in_bytes = stand_ins * u64::from(plan.best_effort_bytes + REDUNDANCY_BYTES);
+        assert_eq!(liberty(&original, &plan), None, "seed {seed}\n{text}\n{}", scenario.to_toml());
+        assert_eq!(violation(&results, bounds, stand_in_bytes), None, "seed {seed}\n{}", scenario.to_toml());
         if let Some(row) = row {
             let delay = Some(results.flows[row].delays.max());
             assert_eq!(delay, bounds.flows[row].witness, "seed {seed}\n{text}\n{}", scenario.to_toml());

@@ -49,7 +49,7 @@ fn a_run_that_passes_can_have_a_witness_that_fails() {
 #[test]
 fn a_fault_after_the_end_of_the_run_counts() {
     let document = parse(&format!("{BAY}[fault.cut]\nlink = ['mu', 'bay']\nat = '1h'"));
-    assert!(wiretime::bound(&document).unwrap().flows[1].worst.reason.as_ref().unwrap().contains("fails"));
+    assert!(wiretime::bound(&document).unwrap().flows[1].worst.reason.as_ref().unwrap().text.contains("fails"));
 }
 
 #[test]
