@@ -2,11 +2,12 @@
 
 use wiretime_devs::Time;
 use wiretime_scenario::Plan;
-use wiretime_scenario::plan::{Before, DeviceId, FlowId, HEADER_BYTES, HopId, Id, PortId, Role, RowId, StopId};
+use wiretime_scenario::plan::{Before, DeviceId, HEADER_BYTES, HopId, Id, PortId, Role, RowId, StopId};
 
+use crate::history::{Shares, Span};
 use crate::trail::{Note, Noted, Trails};
 use crate::world::{Books, Net};
-use crate::{Frame, Record, Stage, World, Worst};
+use crate::{Frame, Record, Share, Stage, World, Worst};
 
 /// One part of a frame's delay.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -21,13 +22,13 @@ pub struct Explained {
     pub duration: Time,
     /// How many frames went first.
     pub ahead: u32,
-    /// The flows of the last 32 of those, in the order sent.
-    pub behind: Vec<FlowId>,
+    /// All of those by flow, largest share first. Time in which no frame was sent is in no share.
+    pub shares: Vec<Share>,
 }
 
 /// The stages of a frame's delay, in order. They add up to it exactly.
 pub fn explain(world: &World, worst: &Worst) -> Vec<Explained> {
-    stages(&world.plan, &world.books.trails, &worst.frame, worst.hop)
+    stages(&world.plan, &world.books.trails, &worst.frame, worst.hop, true)
 }
 
 impl Net<'_> {
@@ -38,17 +39,17 @@ impl Net<'_> {
         let tally = &tallies[row.index()];
         let is_slowest = tally.worst.is_none() || at - frame.released > tally.delays.max();
         if is_slowest || log.explained.as_ref().is_some_and(|selection| selection.holds(&frame)) {
-            let stages = stages(self.plan, trails, &frame, hop);
+            let stages = stages(self.plan, trails, &frame, hop, !log.terse);
             log.records.push(Record::Explained { frame, row, at, stages });
         }
     }
 }
 
-fn stages(plan: &Plan, trails: &Trails, frame: &Frame, last_hop: HopId) -> Vec<Explained> {
-    let mut notes: Vec<&Note> = trails.read(frame.trail).collect();
+fn stages(plan: &Plan, trails: &Trails, frame: &Frame, last_hop: HopId, with_shares: bool) -> Vec<Explained> {
+    let mut notes: Vec<_> = trails.read(frame.trail).collect();
     let route = route(plan, frame, last_hop, &notes);
-    notes.retain(|note| !matches!(note.what, Noted::Passed(_)));
-    let mut story = Story { notes, stages: Vec::new() };
+    notes.retain(|(note, _)| !matches!(note.what, Noted::Passed(_)));
+    let mut story = Story { notes, with_shares, stages: Vec::new() };
     for (position, &(id, shortfall)) in route.iter().enumerate() {
         let (hop, next) = (&plan[id], route.get(position + 1).map(|&(next, _)| &plan[next]));
         let (port, from, to) = (&plan[hop.port], plan[hop.port].device, plan.beyond(hop.port));
@@ -80,9 +81,9 @@ fn stages(plan: &Plan, trails: &Trails, frame: &Frame, last_hop: HopId) -> Vec<E
 }
 
 /// The hops that the frame and the frames before it in its chain made, each with that frame's shortfall.
-fn route(plan: &Plan, frame: &Frame, last_hop: HopId, notes: &[&Note]) -> Vec<(HopId, u16)> {
+fn route(plan: &Plan, frame: &Frame, last_hop: HopId, notes: &[SpannedNote]) -> Vec<(HopId, u16)> {
     let passed = |fits: &dyn Fn(StopId) -> bool| {
-        notes.iter().find_map(|note| match note.what {
+        notes.iter().find_map(|(note, _)| match note.what {
             Noted::Passed(shortfall) if plan[note.hop].stop.is_some_and(fits) => Some((note.hop, shortfall)),
             _ => None,
         })
@@ -100,16 +101,20 @@ fn route(plan: &Plan, frame: &Frame, last_hop: HopId, notes: &[&Note]) -> Vec<(H
     route
 }
 
+/// A note, with its span of the archive if it has one.
+type SpannedNote<'a> = (&'a Note, Option<&'a Span>);
+
 struct Story<'a> {
     /// Those not yet told, latest first.
-    notes: Vec<&'a Note>,
+    notes: Vec<SpannedNote<'a>>,
+    with_shares: bool,
     stages: Vec<Explained>,
 }
 
 impl Story<'_> {
     fn fixed(&mut self, at: DeviceId, port: Option<PortId>, stage: Stage, duration: Time) {
         if duration > Time::ZERO {
-            self.stages.push(Explained { at, port, stage, duration, ahead: 0, behind: Vec::new() });
+            self.stages.push(Explained { at, port, stage, duration, ahead: 0, shares: Vec::new() });
         }
     }
 
@@ -117,11 +122,43 @@ impl Story<'_> {
     fn recorded(&mut self, hop: HopId, at: DeviceId, port: Option<PortId>) {
         let of_far_end =
             |note: &Note| matches!(note.what, Noted::Spent(Stage::FabricQueue | Stage::Fabric | Stage::Repeat, ..));
-        while let Some(note) = self.notes.pop_if(|note| note.hop == hop && !(port.is_some() && of_far_end(note))) {
-            if let Noted::Spent(stage, duration, ahead) = note.what {
-                self.stages.push(Explained { at, port, stage, duration, ahead, behind: Vec::new() });
+        let is_next = |(note, _): &mut SpannedNote| note.hop == hop && !(port.is_some() && of_far_end(note));
+        while let Some((note, span)) = self.notes.pop_if(is_next) {
+            let Noted::Spent(stage, duration, ahead) = note.what else { continue };
+            let mut explained = Explained { at, port, stage, duration, ahead, shares: Vec::new() };
+            if self.with_shares {
+                self.share_out(note, span, &mut explained);
             }
-            self.stages.last_mut().into_iter().for_each(|stage| stage.behind.extend(note.flows()));
+            self.stages.push(explained);
         }
+    }
+
+    /// Divides a wait among the frames that its note, and the notes that continue it, tell of.
+    fn share_out(&mut self, note: &Note, span: Option<&Span>, wait: &mut Explained) {
+        let mut shares = span.map_or_else(Shares::default, Span::shares);
+        let mut first_flow = span.map(|span| span.first().flow);
+        let mut preempted_flow = None;
+        let continues = |(note, _): &mut SpannedNote| !matches!(note.what, Noted::Spent(..));
+        let further = std::iter::from_fn(|| self.notes.pop_if(continues)).map(|(note, _)| note);
+        for note in std::iter::once(note).chain(further) {
+            for (flow, duration) in note.frames() {
+                shares.add_frame(flow, duration);
+                first_flow.get_or_insert(flow);
+            }
+            if let Noted::PreemptedRest(flow) = note.what {
+                preempted_flow = Some(flow);
+            }
+        }
+        // The first frame took less than its whole time if it was pre-empted.
+        if let Some(flow) = first_flow {
+            shares.limit_to(wait.duration, flow);
+        }
+        // Only a frame's first fragment is a departure, so the later ones are the time that is left over.
+        let left_over = wait.duration - shares.duration();
+        if let Some(flow) = preempted_flow.filter(|_| left_over > Time::ZERO) {
+            shares.add_frame(flow, left_over);
+            wait.ahead += 1;
+        }
+        wait.shares = shares.largest_first();
     }
 }

@@ -66,7 +66,7 @@ impl Loss {
 pub enum Record {
     /// A sender released a frame.
     Released { frame: Frame, at: Time },
-    /// A frame spent time that the plan does not give, on `hop`, behind the flows named.
+    /// A frame spent time that the plan does not give, on `hop`. `behind` has the flows of the last 32 frames ahead.
     Spent { frame: Frame, hop: HopId, stage: Stage, from: Time, until: Time, behind: Vec<FlowId> },
     /// A copy left by `port`, from its first bit (preamble included) until its last. The far end sees it `propagation`
     /// later. A medium logs one for the sender's port, and one for its own port to each station that hears it.

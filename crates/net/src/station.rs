@@ -169,7 +169,7 @@ impl Station {
         }
         let triggers = plan[stop].row.is_some_and(|row| !plan[row].triggers.is_empty());
         if triggers || doubled && !plan[stop].next.is_empty() {
-            net.books.trails.add(&mut frame.trail, hop, Noted::Passed(frame.shortfall), []);
+            net.books.trails.add(&mut frame.trail, hop, Noted::Passed(frame.shortfall));
             self.ports.expect_more();
         }
         self.send_on(net, &mut frame.clone(), plan[stop].next);

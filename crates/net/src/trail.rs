@@ -1,11 +1,13 @@
 //! The waits that frames have been through. Only these are recorded: the plan gives every other stage.
 
+use std::ops::Range;
+
 use wiretime_devs::Time;
 use wiretime_scenario::plan::{FlowId, HopId};
 
-/// How many of the frames ahead a wait remembers the flows of.
-pub(crate) const NAMED_AHEAD: usize = 32;
-const FLOWS_PER_NOTE: usize = 8;
+use crate::history::{Ahead, Departure, Span};
+
+const FRAMES_PER_NOTE: usize = 8;
 
 macro_rules! stages {
     ($($(#[$doc:meta])* $stage:ident = $word:literal,)+) => {
@@ -83,8 +85,10 @@ impl Trail {
 pub(crate) enum Noted {
     /// Time spent, and the number of frames that went first.
     Spent(Stage, Time, u32),
-    /// More flows for the note before.
-    MoreFlows,
+    /// More of the frames that went first in the wait before.
+    MoreFrames,
+    /// The wait before was also behind the rest of a pre-empted frame of this flow.
+    PreemptedRest(FlowId),
     /// Which copy a station kept, or which frame set off the next of a chain, with that frame's shortfall.
     Passed(u16),
 }
@@ -93,26 +97,37 @@ pub(crate) enum Noted {
 pub(crate) struct Note {
     pub hop: HopId,
     pub what: Noted,
-    named: u8,
-    flows: [FlowId; FLOWS_PER_NOTE],
+    /// Whether a span of the archive holds frames that went before its own.
+    has_span: bool,
+    frames: u8,
+    flows: [FlowId; FRAMES_PER_NOTE],
+    durations: [Time; FRAMES_PER_NOTE],
 }
 
 impl Note {
-    const BLANK: Note = Note { hop: HopId(0), what: Noted::MoreFlows, named: 0, flows: [FlowId(0); FLOWS_PER_NOTE] };
+    const BLANK: Note = Note {
+        hop: HopId(0),
+        what: Noted::MoreFrames,
+        has_span: false,
+        frames: 0,
+        flows: [FlowId(0); FRAMES_PER_NOTE],
+        durations: [Time::ZERO; FRAMES_PER_NOTE],
+    };
 
-    /// Takes as many flows as fit, and gives their number.
+    /// Takes as many of the frames ahead as fit. The first may have begun before the wait did, at `since`.
     #[inline(always)]
-    fn name(&mut self, flows: &mut impl Iterator<Item = FlowId>) -> usize {
-        let mut named = 0;
-        for (name, flow) in self.flows.iter_mut().zip(flows) {
-            (*name, named) = (flow, named + 1);
+    fn fill(&mut self, ahead: &[Departure], since: Time) {
+        let Some(first) = ahead.first() else { return };
+        for ((flow, duration), departure) in self.flows.iter_mut().zip(&mut self.durations).zip(ahead) {
+            (*flow, *duration) = (departure.flow, departure.duration);
         }
-        self.named = named as u8;
-        named
+        self.durations[0] = first.duration - first.elapsed_at(since);
+        self.frames = ahead.len().min(FRAMES_PER_NOTE) as u8;
     }
 
-    pub fn flows(&self) -> &[FlowId] {
-        &self.flows[..self.named.into()]
+    /// The flow of each frame ahead that it holds, and the time that the frame took.
+    pub fn frames(&self) -> impl Iterator<Item = (FlowId, Time)> {
+        self.flows.into_iter().zip(self.durations).take(self.frames.into())
     }
 }
 
@@ -129,30 +144,49 @@ struct Link {
 pub(crate) struct Trails {
     links: Vec<Link>,
     notes: Vec<Note>,
+    /// By the place of each note that has one. A span stays until another takes its place.
+    spans: Vec<Option<Span>>,
     free: Trail,
 }
 
 impl Trails {
     pub fn new() -> Trails {
-        Trails { links: vec![Link::default()], notes: vec![Note::BLANK], free: Trail::EMPTY }
+        Trails { links: vec![Link::default()], notes: vec![Note::BLANK], spans: Vec::new(), free: Trail::EMPTY }
     }
 
-    /// Moves `trail` on to a new note, which names the first [`NAMED_AHEAD`] of `flows`.
+    /// Moves `trail` on to a new note.
     #[inline(always)]
-    pub fn add(&mut self, trail: &mut Trail, hop: HopId, what: Noted, flows: impl IntoIterator<Item = FlowId>) {
-        let mut flows = flows.into_iter();
-        if self.push(trail, hop, what).name(&mut flows) == FLOWS_PER_NOTE {
-            self.name_more(trail, hop, flows);
+    pub fn add(&mut self, trail: &mut Trail, hop: HopId, what: Noted) {
+        self.push(trail, hop, what);
+    }
+
+    /// Moves `trail` on to the notes of a wait, and of the frames that went first.
+    #[inline(always)]
+    pub fn add_wait(&mut self, trail: &mut Trail, hop: HopId, stage: Stage, wait: Range<Time>, ahead: Ahead) {
+        let note = self.push(trail, hop, Noted::Spent(stage, wait.end - wait.start, ahead.frames));
+        let Some(few) = ahead.few() else { return self.fill_long_wait(*trail, wait.start, ahead) };
+        note.fill(few, wait.start);
+        if few.len() > FRAMES_PER_NOTE {
+            self.add_frames(trail, hop, wait.start, &few[FRAMES_PER_NOTE..]);
         }
     }
 
-    #[cold]
-    fn name_more(&mut self, trail: &mut Trail, hop: HopId, flows: impl Iterator<Item = FlowId>) {
-        let flows = &mut flows.peekable();
-        for _ in 1..NAMED_AHEAD / FLOWS_PER_NOTE {
-            if flows.peek().is_some() {
-                self.push(trail, hop, Noted::MoreFlows).name(flows);
-            }
+    #[inline(never)]
+    fn fill_long_wait(&mut self, Trail(place): Trail, since: Time, ahead: Ahead) {
+        let (span, last_few) = ahead.split(since, FRAMES_PER_NOTE);
+        let note = &mut self.notes[place as usize];
+        note.fill(last_few, since);
+        note.has_span = span.is_some();
+        if self.spans.len() < self.notes.len() {
+            self.spans.resize(self.notes.len(), None);
+        }
+        self.spans[place as usize] = span;
+    }
+
+    #[inline(never)]
+    fn add_frames(&mut self, trail: &mut Trail, hop: HopId, since: Time, ahead: &[Departure]) {
+        for frames in ahead.chunks(FRAMES_PER_NOTE) {
+            self.push(trail, hop, Noted::MoreFrames).fill(frames, since);
         }
     }
 
@@ -163,7 +197,7 @@ impl Trails {
         }
         let (link, note) = (&mut self.links[self.free.0 as usize], &mut self.notes[self.free.0 as usize]);
         (*trail, link.previous, self.free) = (self.free, *trail, link.previous);
-        (link.holders, note.hop, note.what) = (1, hop, what);
+        (link.holders, note.hop, note.what, note.has_span, note.frames) = (1, hop, what, false, 0);
         note
     }
 
@@ -195,10 +229,13 @@ impl Trails {
         }
     }
 
-    /// The notes of a trail, latest first.
-    pub fn read(&self, trail: Trail) -> impl Iterator<Item = &Note> {
+    /// The notes of a trail, latest first, each with its span if it has one.
+    pub fn read(&self, trail: Trail) -> impl Iterator<Item = (&Note, Option<&Span>)> {
         let trails = std::iter::successors(Some(trail), |later| Some(self.links[later.0 as usize].previous));
-        trails.take_while(|&trail| trail != Trail::EMPTY).map(|trail| &self.notes[trail.0 as usize])
+        trails.take_while(|&trail| trail != Trail::EMPTY).map(|Trail(place)| {
+            let note = &self.notes[place as usize];
+            (note, note.has_span.then(|| self.spans[place as usize].as_ref()).flatten())
+        })
     }
 
     /// The most notes that were ever in use at once.

@@ -11,6 +11,7 @@ use crate::ends::Ends;
 use crate::ethernet::Uplinks;
 use crate::fate::{self, Dependent, LostTrigger, Twins};
 use crate::frame::{Outgoing, Payload, Step};
+use crate::history::Ahead;
 use crate::source::{Source, full_seq};
 use crate::trail::{Noted, Trails};
 use crate::wireless::Battery;
@@ -186,26 +187,21 @@ impl<'a> Net<'a> {
 
     /// Notes that a frame spent the time from `from` to `until` on its present hop, behind no other frame.
     pub fn spend(&mut self, frame: &mut Frame, stage: Stage, from: Time, until: Time) {
-        self.wait(frame, stage, from, until, 0, [].into_iter());
+        if let Some(hop) = frame.place.hop().filter(|_| until > from) {
+            self.log(|| Record::Spent { frame: *frame, hop, stage, from, until, behind: Vec::new() });
+            self.books.trails.add(&mut frame.trail, hop, Noted::Spent(stage, until - from, 0));
+        }
     }
 
-    /// The same, while `ahead` frames went first. `flows` names theirs, or those of the last of them.
+    /// The same, while the frames `ahead` went first.
     #[inline(always)]
-    pub fn wait(
-        &mut self,
-        frame: &mut Frame,
-        stage: Stage,
-        from: Time,
-        until: Time,
-        ahead: u32,
-        flows: impl Iterator<Item = FlowId> + Clone,
-    ) {
+    pub fn wait(&mut self, frame: &mut Frame, stage: Stage, from: Time, until: Time, ahead: Ahead) {
         if let Some(hop) = frame.place.hop().filter(|_| until > from) {
             if self.books.log.detail == Detail::All {
-                let behind = self.books.log.names(flows.clone());
+                let behind = self.books.log.names(ahead.last_flows());
                 self.log(|| Record::Spent { frame: *frame, hop, stage, from, until, behind });
             }
-            self.books.trails.add(&mut frame.trail, hop, Noted::Spent(stage, until - from, ahead), flows);
+            self.books.trails.add_wait(&mut frame.trail, hop, stage, from..until, ahead);
         }
     }
 

@@ -49,8 +49,15 @@ function stageTimeline(stages, deadline, explain, below = () => null) {
 function journey({ run, recording, network }, row) {
   const { worst } = row.seen;
   if (!worst.stages.length) return note("It took no time.");
-  const behind = ({ behind, frames_ahead: frames }) =>
-    behind.length ? `behind ${frames > 1 ? `${whole(frames)} frames of ` : ""}${names(behind, 8)}` : "";
+  const flows = (share) => (share.name === "*" ? `${whole(share.flows)} other flows` : share.name);
+  const part = (share) => `${whole(share.frames)} of ${flows(share)} (${time(share.duration_s)})`;
+  function behind(stage) {
+    const shares = stage.shares_summary ?? stage.shares;
+    if (!shares) return "";
+    const frames = `${whole(stage.frames_ahead)} frames`;
+    if (shares.length > 1) return `behind ${frames}: ${shares.map(part).join(", ")}`;
+    return `behind ${stage.frames_ahead > 1 ? `${frames} of ` : ""}${flows(shares[0])}`;
+  }
   const others = (worst.replication === 0 && recording?.rows[row.position].ahead) || [];
   function below(stay) {
     const ahead = others.filter(([position]) => stay.some((stage) => stage.position === position));

@@ -1,9 +1,9 @@
 //! The story of the worst frame, stage by stage.
 
 use wiretime::Results;
-use wiretime::results::{FlowResult, StageResult};
+use wiretime::results::{FlowResult, StageResult, WaitShare};
 
-use super::{Table, counted, names, plain, time};
+use super::{Table, counted, plain, time};
 
 pub fn worst_frame(rows: &[&FlowResult], results: &Results) -> String {
     let Some((row, worst)) = rows.iter().find_map(|row| Some((row, row.worst.as_ref()?))) else { return String::new() };
@@ -22,10 +22,21 @@ pub fn worst_frame(rows: &[&FlowResult], results: &Results) -> String {
     format!("Worst frame: {name} to {to}, number {}, released at {released} s{run}\n{table}", worst.seq)
 }
 
+/// As in `behind 150 frames: 100 of trip* (1.44 ms), 50 of sv* (600 us)`.
 fn behind(stage: &StageResult) -> String {
-    match stage.frames_ahead {
-        _ if stage.behind.is_empty() => String::new(),
-        0 | 1 => format!("behind {}", names(&stage.behind, 6)),
-        frames => format!("behind {frames} frames of {}", names(&stage.behind, 6)),
+    let shares = if stage.shares_summary.is_empty() { &stage.shares } else { &stage.shares_summary };
+    match &shares[..] {
+        [] => String::new(),
+        [only] if only.frames == 1 => format!("behind {}", flows(only)),
+        [only] => format!("behind {} frames of {}", only.frames, flows(only)),
+        several => {
+            let part = |share: &WaitShare| format!("{} of {} ({})", share.frames, flows(share), time(share.duration));
+            let parts: Vec<String> = several.iter().map(part).collect();
+            format!("behind {} frames: {}", stage.frames_ahead, parts.join(", "))
+        }
     }
+}
+
+fn flows(share: &WaitShare) -> String {
+    if share.name == WaitShare::REST { format!("{} other flows", share.flows) } else { plain(&share.name) }
 }

@@ -156,6 +156,20 @@ fn results_do_not_depend_on_the_number_of_threads() {
 }
 
 #[test]
+fn a_wait_behind_many_flows_is_told_in_one_line() {
+    // With preamble and gap, 105 B hold the link for 10 us and 230 B for 20 us.
+    let scenario = r#"
+        count.bay = 50
+        link.ab.between = ["a", "b"]
+        flow."trip{bay}" = { from = "a", to = "b", size = "230B", priority = 6, at = ["0s"] }
+        flow."sv{bay}" = { from = "a", to = "b", size = "105B", priority = 5, at = ["0s"] }
+        flow.last = { from = "a", to = "b", size = "105B", at = ["0s"], deadline = "2ms" }
+    "#;
+    let text = Folder::with(scenario).wiretime(&["run", "s.toml"]).out;
+    assert!(text.contains("behind 100 frames: 50 of trip* (1 ms), 50 of sv* (500 us)"), "{text}");
+}
+
+#[test]
 fn two_thousand_flows_print_on_one_page() {
     let flow =
         |n| format!("f{n} = {{ from = \"mu1\", to = \"relay\", size = \"64B\", at = [\"0s\"], deadline = \"1ms\" }}\n");

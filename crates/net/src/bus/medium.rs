@@ -7,7 +7,7 @@ use wiretime_devs::{Random, Time};
 use wiretime_scenario::bus::{BusPlan, Exact};
 use wiretime_scenario::plan::FlowId;
 
-use crate::trail::NAMED_AHEAD;
+use crate::history::{Departure, History};
 use crate::{Frame, Stage};
 
 /// A handle on a message that a bus holds.
@@ -66,26 +66,7 @@ pub(super) struct Lane {
     pub sending: Option<Transmission>,
     /// Without `sending`.
     pub busy: Time,
-    /// It wraps, and only differences matter.
-    pub carried: u32,
-    /// The flows of the last frames carried, as a ring.
-    flows: [FlowId; NAMED_AHEAD],
-}
-
-impl Lane {
-    #[inline]
-    pub fn note_carried(&mut self, flow: FlowId) {
-        self.flows[self.carried as usize % NAMED_AHEAD] = flow;
-        self.carried = self.carried.wrapping_add(1);
-    }
-
-    /// How many frames it has carried since `mark`, and the flows of the last of them.
-    #[inline]
-    pub fn since(&self, mark: u32) -> (u32, impl Iterator<Item = FlowId> + Clone) {
-        let ahead = self.carried.wrapping_sub(mark).cast_signed().max(0).cast_unsigned();
-        let flow = |back: u32| self.flows[self.carried.wrapping_sub(back + 1) as usize % NAMED_AHEAD];
-        (ahead, (0..ahead.min(NAMED_AHEAD as u32)).rev().map(flow))
-    }
+    pub carried: History,
 }
 
 #[derive(Clone, Debug)]
@@ -134,6 +115,25 @@ impl Medium {
         let message = &mut self.held[ticket.0 as usize];
         let lane = &mut self.lanes[message.lane as usize];
         (message, lane)
+    }
+
+    /// Notes that a message's lane has carried it during `span`.
+    #[inline]
+    pub fn note_carried(&mut self, ticket: Ticket, span: Range<Time>) {
+        let (message, Lane { carried, .. }) = self.with_lane(ticket);
+        carried.push(Departure::on_medium(message.flow, span.start, span.end));
+        message.mark = carried.next_mark();
+        if carried.needs_trim(carried.recent().len()) {
+            let lane = message.lane;
+            self.trim(lane);
+        }
+    }
+
+    #[cold]
+    fn trim(&mut self, lane: u32) {
+        let waiting = self.held.iter().filter(|message| message.lane == lane && message.frame.is_some());
+        let carried = &mut self.lanes[lane as usize].carried;
+        carried.trim(carried.recent().len(), waiting.map(|message| message.mark));
     }
 
     /// Frees the place of a message whose frame is gone.

@@ -4,8 +4,9 @@ use wiretime_devs::{Random, Time};
 use wiretime_scenario::plan::PortId;
 use wiretime_scenario::tables::Profile;
 
-use super::queues::{Buffer, Departures, Queues, Waiting};
+use super::queues::{Buffer, PreemptedFlow, Queues, Waiting};
 use super::signals::{Rules, Signal, Signals};
+use crate::history::History;
 use crate::world::Net;
 use crate::{Frame, Loss, PortLoad, Record, Stage};
 
@@ -33,6 +34,8 @@ pub(super) struct Mac {
     collisions: u32,
     /// When it has recovered from its last frame, and can begin to sense for the next.
     reset_at: Time,
+    /// The mark of the first frame that the medium carried after that.
+    reset_mark: u32,
     queues: Queues,
     buffer: Buffer,
     random: Option<Box<Random>>,
@@ -48,6 +51,7 @@ impl Mac {
             current: None,
             collisions: 0,
             reset_at: Time::ZERO,
+            reset_mark: 0,
             queues: Queues::default(),
             buffer: Buffer::new(buffer),
             random: None,
@@ -72,7 +76,7 @@ impl Mac {
         } else if !self.buffer.admit(queue, frame.bytes) {
             return net.lose(frame, port.device, Loss::Overflow);
         }
-        self.queues.push(queue, Waiting { frame, since, mark, busy: Time::ZERO });
+        self.queues.push(queue, Waiting { frame, since, mark, busy: Time::ZERO, preempted: PreemptedFlow::NONE });
         net.log(|| Record::Queued { port: self.port, bytes: self.buffer.total, at: since });
         if self.state == State::Idling {
             self.sense(net, since.max(self.reset_at), rules);
@@ -102,7 +106,7 @@ impl Mac {
     }
 
     /// Begins an attempt. True if that begins a collision.
-    pub fn start(&mut self, net: &mut Net, signals: &mut Signals, carried: &Departures) -> bool {
+    pub fn start(&mut self, net: &mut Net, signals: &mut Signals, carried: &mut History) -> bool {
         let now = net.now;
         let mut waiting = self.current.take().unwrap_or_else(|| {
             let (queue, mut waiting) =
@@ -110,15 +114,14 @@ impl Mac {
             self.buffer.free(queue, waiting.frame.bytes);
             net.log(|| Record::Queued { port: self.port, bytes: self.buffer.total, at: now });
             if waiting.since < self.reset_at {
-                let (ahead, flows) = carried.since(waiting.mark);
-                net.wait(&mut waiting.frame, Stage::Queue, waiting.since, self.reset_at, ahead, flows);
-                (waiting.since, waiting.mark) = (self.reset_at, carried.count());
+                let ahead = carried.between(waiting.mark, self.reset_mark);
+                net.wait(&mut waiting.frame, Stage::Queue, waiting.since, self.reset_at, ahead);
+                (waiting.since, waiting.mark) = (self.reset_at, self.reset_mark);
             }
             waiting
         });
         let sensing_from = waiting.since.max(now - signals.rules.sensing());
-        let (ahead, flows) = carried.since(waiting.mark);
-        net.wait(&mut waiting.frame, Stage::Deferral, waiting.since, sensing_from, ahead, flows);
+        net.wait(&mut waiting.frame, Stage::Deferral, waiting.since, sensing_from, carried.since(waiting.mark));
         net.spend(&mut waiting.frame, Stage::Sensing, sensing_from, now);
         let (signal, collision) = signals.start(self.station, now, waiting.frame.bytes);
         (self.current, self.state) = (Some(waiting), State::Sending(signal));
@@ -127,7 +130,7 @@ impl Mac {
     }
 
     /// Ends an attempt. Gives the frame if it went out whole.
-    pub fn stop(&mut self, net: &mut Net, signal: &Signal, rules: &Rules, carried: &Departures) -> Option<Frame> {
+    pub fn stop(&mut self, net: &mut Net, signal: &Signal, rules: &Rules, carried: &History) -> Option<Frame> {
         let (now, port, ieee) = (net.now, &net.plan[self.port], rules.profile == Profile::Ieee);
         let Waiting { mut frame, .. } = self.current.take().expect("it sends a frame");
         if !signal.cut {
@@ -142,6 +145,8 @@ impl Mac {
             (self.sent.frames, self.sent.busy) =
                 (self.sent.frames + 1, self.sent.busy + (now - signal.start) + rules.gap);
             self.tell(net, "Resetting", now);
+            // The medium is about to record this frame.
+            self.reset_mark = carried.next_mark().wrapping_add(1);
             self.reset(net, now + rules.gap, rules);
             return Some(frame);
         }
@@ -155,6 +160,7 @@ impl Mac {
         if failed || self.collisions >= ATTEMPTS + u32::from(!ieee) {
             self.sent.dropped += u64::from(!failed);
             net.lose(frame, port.device, if failed { Loss::Fault } else { Loss::Attempts });
+            self.reset_mark = carried.next_mark();
             self.reset(net, jam_over, rules);
             return None;
         }
@@ -166,7 +172,8 @@ impl Mac {
         net.spend(&mut frame, Stage::Collision, signal.start, jam_over);
         net.spend(&mut frame, Stage::Backoff, jam_over, since);
         self.tell(net, "Backoff", jam_over);
-        self.current = Some(Waiting { frame, since, mark: carried.count(), busy: Time::ZERO });
+        self.current =
+            Some(Waiting { frame, since, mark: carried.next_mark(), busy: Time::ZERO, preempted: PreemptedFlow::NONE });
         self.sense(net, since, rules);
         None
     }
@@ -189,6 +196,12 @@ impl Mac {
 
     pub fn held(&self) -> impl Iterator<Item = Frame> {
         self.queues.frames().chain(self.current.map(|waiting| waiting.frame))
+    }
+
+    /// The marks at which the waits of its frames begin.
+    pub fn marks(&self) -> impl Iterator<Item = u32> {
+        let after_reset = (self.queues.occupied != 0).then_some(self.reset_mark);
+        self.queues.marks().chain(self.current.map(|waiting| waiting.mark)).chain(after_reset)
     }
 
     pub fn load(&self, rules: &Rules) -> PortLoad {

@@ -33,6 +33,11 @@ impl Preemptible {
         rate.time_for((PREAMBLE_BYTES + self.left) * 8)
     }
 
+    /// Whether one of its fragments is on the wire.
+    pub fn is_sending(&self) -> bool {
+        self.fragment.is_some()
+    }
+
     /// When its last bit leaves, unless it is or will be interrupted.
     pub fn ends_at(&self, rate: Rate) -> Option<Time> {
         self.fragment.map(|start| start + self.rest(rate))

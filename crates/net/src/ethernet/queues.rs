@@ -5,7 +5,7 @@ use std::collections::VecDeque;
 use wiretime_devs::Time;
 use wiretime_scenario::plan::FlowId;
 
-use crate::trail::NAMED_AHEAD;
+use crate::history::{Ahead, Departure, History};
 use crate::{Frame, PortLoad};
 
 /// The bytes that each queue holds.
@@ -60,10 +60,20 @@ impl Buffer {
 pub(super) struct Waiting {
     pub frame: Frame,
     pub since: Time,
-    /// The port's [`Departures::count`] when it joined, less a frame that was being sent.
+    /// The first of the port's departures that it waits behind.
     pub mark: u32,
     /// How long the port had been busy when it joined.
     pub busy: Time,
+    /// The flow of a frame that had been pre-empted, and was not yet whole, when it joined.
+    pub preempted: PreemptedFlow,
+}
+
+/// An optional flow in four bytes, since queues hold many.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) struct PreemptedFlow(pub FlowId);
+
+impl PreemptedFlow {
+    pub const NONE: PreemptedFlow = PreemptedFlow(FlowId(u32::MAX));
 }
 
 /// Eight FIFO queues, served by strict priority or weighted round robin.
@@ -122,86 +132,68 @@ impl Queues {
     pub fn frames(&self) -> impl Iterator<Item = Frame> {
         self.queues.iter().flatten().map(|waiting| waiting.frame)
     }
+
+    pub fn marks(&self) -> impl Iterator<Item = u32> {
+        self.queues.iter().flatten().map(|waiting| waiting.mark)
+    }
 }
 
-/// A frame whose start is fixed.
-#[derive(Clone, Copy, Default)]
-pub(super) struct Departure {
-    pub start: Time,
-    pub flow: FlowId,
-    pub bytes: u16,
-    pub queue: u8,
-}
-
-/// The frames that have yet to start, and the last few that have, in order.
+/// The frames that have started, and those whose start is fixed but still to come.
 #[derive(Clone, Default)]
 pub(super) struct Departures {
-    recent: Vec<Departure>,
+    /// How many of the history's recent departures have started.
     started: u32,
-    forgotten: u64,
+    pub history: History,
 }
 
 impl Departures {
-    #[inline]
-    pub fn push(&mut self, departure: Departure) {
-        self.recent.push(departure);
-    }
-
-    /// How many there have been.
-    #[inline]
-    pub fn total(&self) -> u64 {
-        self.forgotten + self.recent.len() as u64
-    }
-
-    /// The same as a mark. It wraps, and only differences matter.
-    #[inline]
-    pub fn count(&self) -> u32 {
-        self.total() as u32
-    }
-
     /// Calls `start` for each that began before `now`, once.
     #[inline(always)]
     pub fn catch_up(&mut self, now: Time, mut start: impl FnMut(&Departure)) {
-        while let Some(departure) = self.recent.get(self.started as usize).filter(|it| it.start < now) {
+        while let Some(departure) = self.history.recent().get(self.started as usize).filter(|it| it.start < now) {
             start(departure);
             self.started += 1;
         }
-        if self.started as usize >= 4 * NAMED_AHEAD && self.started as usize >= self.recent.len() / 2 {
-            self.forget(self.started - NAMED_AHEAD as u32);
+    }
+
+    /// From time to time, drops the departures that no frame waits behind. `marks` gives those of the waiting frames.
+    #[inline(always)]
+    pub fn trim<Marks: Iterator<Item = u32>>(&mut self, marks: impl FnOnce() -> Marks) {
+        if self.history.needs_trim(self.started as usize) {
+            self.started -= self.history.trim(self.started as usize, marks()) as u32;
         }
     }
 
-    /// Forgets them all, as they have ended and nothing waits, and takes a new one.
+    /// Forgets them all, as they have ended and nothing waits.
     #[inline(always)]
-    pub fn start_over(&mut self, first: Departure, started: bool) {
-        (self.forgotten, self.started) = (self.total(), started.into());
-        self.recent.clear();
-        self.recent.push(first);
+    pub fn clear(&mut self) {
+        self.started = 0;
+        self.history.clear();
     }
 
-    #[cold]
-    fn forget(&mut self, count: u32) {
-        self.recent.drain(..count as usize);
-        (self.started, self.forgotten) = (self.started - count, self.forgotten + u64::from(count));
+    /// The same, and takes a new one.
+    #[inline(always)]
+    pub fn start_over(&mut self, first: Departure, started: bool) {
+        self.history.clear();
+        self.history.push(first);
+        self.started = started.into();
     }
 
     /// The mark of a frame that comes at `now`, after [`catch_up`](Self::catch_up), when the server is `busy` or not.
     #[inline(always)]
     pub fn mark(&self, now: Time, busy: bool) -> u32 {
-        let just_starting = self.recent.get(self.started as usize).is_some_and(|next| next.start == now);
-        (self.forgotten as u32).wrapping_add(self.started).wrapping_sub((busy && !just_starting).into())
+        let just_starting = self.history.recent().get(self.started as usize).is_some_and(|next| next.start == now);
+        self.history.mark_at(self.started).wrapping_sub((busy && !just_starting).into())
     }
 
-    /// How many have gone since `mark`, and the flows of the last of them.
+    /// The frames ahead of one that comes at `now` and is served in the order of arrival.
     #[inline(always)]
-    pub fn since(&self, mark: u32) -> (u32, impl Iterator<Item = FlowId> + Clone) {
-        let ahead = self.count().wrapping_sub(mark);
-        let first = self.recent.len().saturating_sub((ahead as usize).min(NAMED_AHEAD));
-        (ahead, self.recent[first..].iter().map(|departure| departure.flow))
+    pub fn ahead_at(&mut self, now: Time, busy: bool) -> Ahead<'_> {
+        self.history.since(self.mark(now, busy))
     }
 
     /// Those that start at `now` or later.
     pub fn not_before(&self, now: Time) -> impl Iterator<Item = &Departure> {
-        self.recent[self.started as usize..].iter().filter(move |departure| departure.start >= now)
+        self.history.recent()[self.started as usize..].iter().filter(move |departure| departure.start >= now)
     }
 }

@@ -6,10 +6,11 @@ use wiretime_scenario::plan::{DeviceId, Id, Place, PortId};
 use wiretime_scenario::units::Rate;
 
 use super::mac::{Mac, State};
-use super::queues::{Departure, Departures};
+use super::queues::Departures;
 use super::signals::{Rules, Signals};
 use super::wire::Noise;
 use crate::frame::{RX, Wake};
+use crate::history::Departure;
 use crate::world::Net;
 use crate::{Detail, Frame, Loss, MediumLoad, Message, Record, Stage, Survey, World};
 
@@ -91,14 +92,16 @@ impl Segment {
 
     fn stop(&mut self, net: &mut Net, station: usize, number: u64) {
         let (plan, now, mac, signal) = (net.plan, net.now, &mut self.macs[station], self.signals.get(number));
-        let Some(frame) = mac.stop(net, signal, &self.signals.rules, &self.carried) else { return };
-        self.carried.push(Departure { start: signal.start, flow: frame.flow, bytes: frame.bytes, queue: 0 });
-        self.carried.catch_up(now, |_| {});
+        let Some(frame) = mac.stop(net, signal, &self.signals.rules, &self.carried.history) else { return };
+        let mac_port = mac.port;
         self.carried_until = now + self.signals.rules.gap;
-        if let Some(reason) = self.noise[station].damage(net, mac.port, &frame, signal.start, now) {
-            return net.lose(frame, plan[mac.port].device, reason);
+        self.carried.history.push(Departure::on_medium(frame.flow, signal.start, self.carried_until));
+        self.carried.catch_up(now, |_| {});
+        self.carried.trim(|| self.macs.iter().flat_map(Mac::marks));
+        if let Some(reason) = self.noise[station].damage(net, mac_port, &frame, signal.start, now) {
+            return net.lose(frame, plan[mac_port].device, reason);
         }
-        plan.fan_out(frame.place, plan[mac.port].peer, |port, place| {
+        plan.fan_out(frame.place, plan[mac_port].peer, |port, place| {
             if place != Place::NOWHERE || net.books.log.detail == Detail::All {
                 let at = now + self.signals.distance(station, plan[self.id].ports.position(port));
                 self.arrivals.push(Arrival { at, frame: net.copy(&frame, place), signal: number, port });
@@ -150,7 +153,7 @@ impl Segment {
         self.forget_signals();
         for active in self.active.iter().filter(|active| active.due == at) {
             let mac = &mut self.macs[active.station];
-            if matches!(mac.state, State::Sensing(_)) && mac.start(net, &mut self.signals, &self.carried) {
+            if matches!(mac.state, State::Sensing(_)) && mac.start(net, &mut self.signals, &mut self.carried.history) {
                 self.collisions += 1;
                 net.log(|| Record::Collision { medium, at });
             }

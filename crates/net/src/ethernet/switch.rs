@@ -6,8 +6,9 @@ use wiretime_scenario::plan::{DeviceId, Role};
 use wiretime_scenario::units::Rate;
 
 use super::ports::{Ports, is_watchful};
-use super::queues::{Departure, Departures};
+use super::queues::Departures;
 use crate::frame::{RX, Step};
+use crate::history::Departure;
 use crate::world::Net;
 use crate::{Frame, Loss, Message, Stage, World};
 
@@ -47,13 +48,15 @@ impl Fabric {
     fn enter(&mut self, net: &mut Net, mut frame: Frame, input: usize) {
         let (now, start) = (net.now, net.now.max(self.free_at));
         self.departures.catch_up(now, |started| self.room += u64::from(started.bytes));
+        // Each wait is noted as the frame comes, so no mark is outstanding.
+        self.departures.trim(std::iter::empty);
         let Some(room) = self.room.checked_sub(frame.bytes.into()) else {
             return net.lose(frame, self.switch, Loss::Overflow);
         };
-        let (ahead, flows) = self.departures.since(self.departures.mark(now, start > now));
-        net.wait(&mut frame, Stage::FabricQueue, now, start, ahead, flows);
-        self.departures.push(Departure { start, flow: frame.flow, bytes: frame.bytes, queue: 0 });
-        (self.room, self.free_at) = (room, start + self.rate.time_for(u64::from(frame.bytes) * 8));
+        net.wait(&mut frame, Stage::FabricQueue, now, start, self.departures.ahead_at(now, start > now));
+        let duration = self.rate.time_for(u64::from(frame.bytes) * 8);
+        self.departures.history.push(Departure { start, duration, flow: frame.flow, bytes: frame.bytes, queue: 0 });
+        (self.room, self.free_at) = (room, start + duration);
         net.spend(&mut frame, Stage::Fabric, start, self.free_at);
         if net.plan[self.switch].outages.during(now.saturating_sub(net.plan[self.switch].latency), self.free_at) {
             return net.lose(frame, self.switch, Loss::Fault);

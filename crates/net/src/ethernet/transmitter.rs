@@ -2,14 +2,15 @@
 
 use wiretime_devs::Time;
 use wiretime_scenario::Plan;
-use wiretime_scenario::plan::{PortId, Shaping};
+use wiretime_scenario::plan::{FlowId, PortId, Shaping};
 
 use super::Uplinks;
 use super::credit::Credit;
 use super::preemption::Preemptible;
-use super::queues::{Buffer, Departure, Departures, Queues, Waiting};
+use super::queues::{Buffer, Departures, PreemptedFlow, Queues, Waiting};
 use super::wire::Wire;
 use crate::frame::{Outgoing, Step};
+use crate::history::Departure;
 use crate::trail::Noted;
 use crate::world::Net;
 use crate::{Detail, Frame, Loss, PortLoad, Record, Stage};
@@ -28,7 +29,7 @@ pub(super) struct Transmitter {
     busy: Time,
     /// The last frame, if it found the port idle. It enters `departures` and `buffer` only if another finds it there,
     /// and has no bytes here from then on.
-    lone: Departure,
+    lone: Lone,
     /// How many frames never entered them.
     lone_frames: u64,
     /// A size that fits the empty buffer without raising its peak. Zero unless the port is `plain`.
@@ -49,6 +50,15 @@ pub(super) struct Transmitter {
     pub due: Time,
     /// The earliest reminder that the device has set for it.
     pub wake_at: Time,
+}
+
+/// A frame that found the port idle. It holds the port until `free_at`.
+#[derive(Clone, Copy, Default)]
+struct Lone {
+    start: Time,
+    flow: FlowId,
+    bytes: u16,
+    queue: u8,
 }
 
 /// What has become of a frame that was offered.
@@ -79,7 +89,7 @@ impl Transmitter {
             busy: Time::ZERO,
             queue_of,
             idle_from: Time::ZERO,
-            lone: Departure::default(),
+            lone: Lone::default(),
             lone_frames: 0,
             proven_bytes: 0,
             unrivalled: (0..8).filter(|&priority| plain && Some(queue_of[priority]) == top).map(|it| 1u8 << it).sum(),
@@ -106,7 +116,7 @@ impl Transmitter {
             && (!is_logged || self.wire.log_passing(net, copy))
         {
             let queue = self.queue_of[usize::from(priority)];
-            self.lone = Departure { start: now, flow: frame.flow, bytes: frame.bytes, queue };
+            self.lone = Lone { start: now, flow: frame.flow, bytes: frame.bytes, queue };
             self.lone_frames += 1;
             let end = self.occupy(frame.bytes, now);
             self.idle_from = self.free_at;
@@ -126,14 +136,20 @@ impl Transmitter {
         }
         if self.lone.bytes > 0 {
             self.lone_frames -= 1;
-            self.departures.start_over(self.lone, self.lone.start < now);
+            let Lone { start, flow, bytes, queue } = self.lone;
+            self.departures
+                .start_over(Departure { start, duration: self.free_at - start, flow, bytes, queue }, start < now);
             self.buffer.empty();
             if self.lone.start == now {
                 self.buffer.admit(self.lone.queue, self.lone.bytes);
             }
             self.lone.bytes = 0;
+        } else if now >= self.idle_from {
+            self.departures.clear();
+            self.buffer.empty();
         } else {
             self.departures.catch_up(now, |started| self.buffer.free(started.queue, started.bytes));
+            self.departures.trim(|| self.backlog.iter().flat_map(|backlog| backlog.marks()));
         }
         let queue = self.queue_of[usize::from(priority)];
         if !self.buffer.admit(queue, bytes) {
@@ -157,10 +173,16 @@ impl Transmitter {
             && start > now
             && net.may_be_explained(copy, self.wire.accept_at(end))
         {
-            let (ahead, flows) = self.departures.since(self.departures.mark(now, true));
-            net.books.trails.add(&mut copy.trail, hop, Noted::Spent(Stage::Queue, start - now, ahead), flows);
+            let ahead = self.departures.ahead_at(now, true);
+            net.books.trails.add_wait(&mut copy.trail, hop, Stage::Queue, now..start, ahead);
         }
-        self.departures.push(Departure { start, flow: copy.frame.flow, bytes, queue });
+        self.departures.history.push(Departure {
+            start,
+            duration: self.free_at - start,
+            flow: copy.frame.flow,
+            bytes,
+            queue,
+        });
         self.wire.pass_on(net, copy, start, end);
         Taken::Settled
     }
@@ -202,12 +224,20 @@ impl Transmitter {
     fn enqueue(&mut self, net: &mut Net, copy: Outgoing, queue: u8) {
         let (since, port, frame) = (net.now, self.wire.port, copy.whole(Step::Send));
         let mark = self.departures.mark(since, since < self.free_at);
-        let waiting = Waiting { frame, since, mark, busy: self.busy_until(since) };
+        let mut waiting = Waiting { frame, since, mark, busy: self.busy_until(since), preempted: PreemptedFlow::NONE };
         let backlog = self.backlog.get_or_insert_default();
         if !self.plain
             && let Some(shaping) = net.plan[port].shaping.as_deref()
         {
             backlog.advance_credits(since, shaping);
+            let next_mark = self.departures.history.next_mark();
+            // Any departure after a pre-emptible frame's own has pre-empted it.
+            if let Some(begun) = backlog.preemptible.as_ref().filter(|begun| begun.mark != next_mark) {
+                waiting.preempted = PreemptedFlow(begun.frame.flow);
+                if begun.is_sending() {
+                    waiting.mark = next_mark;
+                }
+            }
         }
         backlog.queues.push(queue, waiting);
         self.idle_from = Time::NEVER;
@@ -260,12 +290,16 @@ impl Transmitter {
     /// Gives the port to a frame that has waited, and notes what for. Gives when its last bit would leave.
     #[inline(always)]
     fn start(&mut self, net: &mut Net, queue: u8, waiting: &mut Waiting, shaping: Option<&Shaping>) -> Time {
-        let (now, &mut Waiting { ref mut frame, since, mark, busy }) = (net.now, waiting);
+        let (now, &mut Waiting { ref mut frame, since, mark, busy, preempted }) = (net.now, waiting);
         let (queued_until, end) = (since + (self.busy - busy), self.occupy(frame.bytes, now));
         if now > since && (shaping.is_some() || net.may_be_explained(Outgoing::of(frame), self.wire.accept_at(end))) {
-            let (ahead, flows) = self.departures.since(mark);
-            net.wait(frame, Stage::Queue, since, queued_until, ahead, flows);
+            net.wait(frame, Stage::Queue, since, queued_until, self.departures.history.since(mark));
             if let Some(shaping) = shaping {
+                if let Some(hop) =
+                    frame.place.hop().filter(|_| preempted != PreemptedFlow::NONE && queued_until > since)
+                {
+                    net.books.trails.add(&mut frame.trail, hop, Noted::PreemptedRest(preempted.0));
+                }
                 // While the port stood idle, the frame was held by its gate or else by its credit.
                 let open = shaping.gates[usize::from(queue)].open_between(since, now);
                 let shaped =
@@ -275,7 +309,13 @@ impl Transmitter {
             }
         }
         self.departures.catch_up(now, |started| self.buffer.free(started.queue, started.bytes));
-        self.departures.push(Departure { start: now, flow: frame.flow, bytes: frame.bytes, queue });
+        self.departures.history.push(Departure {
+            start: now,
+            duration: self.free_at - now,
+            flow: frame.flow,
+            bytes: frame.bytes,
+            queue,
+        });
         net.log(|| Record::Queued { port: self.wire.port, bytes: self.buffer.total - u64::from(frame.bytes), at: now });
         end
     }
@@ -284,9 +324,9 @@ impl Transmitter {
     fn serve_shaped(&mut self, net: &mut Net, backlog: &mut Backlog, shaping: &Shaping) -> Time {
         let (now, rate) = (net.now, self.wire.rate);
         if let Some(mut done) = backlog.preemptible.take_if(|it| it.ends_at(rate) == Some(now)) {
-            let (ahead, flows) = self.departures.since(done.mark);
+            let ahead = self.departures.history.since(done.mark);
             let unhindered = done.start + self.wire.sending_time(done.frame.bytes);
-            net.wait(&mut done.frame, Stage::Preempted, unhindered, now, ahead, flows);
+            net.wait(&mut done.frame, Stage::Preempted, unhindered, now, ahead);
             self.wire.carry(net, &done.frame, done.start, now);
         }
         backlog.advance_credits(now, shaping);
@@ -314,7 +354,8 @@ impl Transmitter {
                     backlog.credits[usize::from(queue)].spend(self.free_at - now, slope, rate);
                 }
                 if shaping.express != 0 && express == 0 {
-                    backlog.preemptible = Some(Preemptible::new(frame, queue, now, self.departures.count()));
+                    backlog.preemptible =
+                        Some(Preemptible::new(frame, queue, now, self.departures.history.next_mark()));
                 } else {
                     self.wire.carry(net, &frame, now, end);
                 }
@@ -337,7 +378,7 @@ impl Transmitter {
         let waiting = booked().map(|departure| departure.bytes).chain(self.held().map(|frame| frame.bytes));
         let mut load = PortLoad {
             busy: self.busy_until(now),
-            frames: self.departures.total() + self.lone_frames - booked().count() as u64,
+            frames: self.departures.history.total() + self.lone_frames - booked().count() as u64,
             backlog: waiting.map(|bytes| self.wire.times(bytes).1).sum(),
             ..PortLoad::default()
         };
@@ -347,6 +388,11 @@ impl Transmitter {
 }
 
 impl Backlog {
+    /// The marks of the frames that wait to start or to resume.
+    fn marks(&self) -> impl Iterator<Item = u32> {
+        self.queues.marks().chain(self.preemptible.as_ref().map(|begun| begun.mark))
+    }
+
     fn advance_credits(&mut self, now: Time, shaping: &Shaping) {
         for (queue, credit) in self.credits.iter_mut().enumerate() {
             if let Some(slope) = shaping.idle_slopes[queue] {

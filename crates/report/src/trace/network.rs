@@ -52,6 +52,9 @@ fn about<'a>(plan: &'a Plan, frame: &Frame, behind: &[FlowId]) -> About<'a> {
     About { flow: &plan[frame.flow].name, seq: frame.seq, behind: names(plan, behind) }
 }
 
+/// A wait names the flows of its largest shares, up to this many.
+const NAMED_SHARES: usize = 32;
+
 fn names(plan: &Plan, flows: &[FlowId]) -> String {
     flows.iter().map(|&flow| &*plan[flow].name).collect::<Vec<_>>().join(", ")
 }
@@ -135,7 +138,10 @@ impl NetworkTrace {
                 at: &plan[stage.at].name,
                 towards: stage.port.map(|port| &*plan[plan.beyond(port)].name),
                 duration_ps: stage.duration.as_ps(),
-                behind: names(plan, &stage.behind),
+                behind: names(
+                    plan,
+                    &stage.shares.iter().take(NAMED_SHARES).map(|share| share.flow).collect::<Vec<_>>(),
+                ),
             };
             self.events.span(lane, &span, stage.stage.word(), part)?;
         }

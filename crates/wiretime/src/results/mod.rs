@@ -6,6 +6,7 @@ mod control;
 mod flows;
 mod links;
 mod pool;
+mod wait_shares;
 mod worst_frame;
 
 use std::sync::Arc;
@@ -19,6 +20,7 @@ pub use control::{ControlResults, LoopLimits, LoopResult, PlantResult, Processor
 pub use flows::{DelaySummary, FlowResult, GooseResult, Interval, Spread, Unsubscribed};
 pub use links::{LinkResult, MediumResult};
 pub(crate) use pool::Pool;
+pub use wait_shares::WaitShare;
 pub use worst_frame::{StageResult, WorstFrame};
 
 pub use crate::verdict::Verdict;

@@ -4,7 +4,14 @@ use serde::Serialize;
 use wiretime_net::{Explained, World, Worst};
 
 use super::seconds;
+use super::wait_shares::{WaitShare, wait_shares};
 use crate::Time;
+
+/// Every row has its own lists, so without limits the results would grow with the square of the flows.
+const MOST_SHARES: usize = 256;
+const MOST_BEHIND: usize = 32;
+/// What fits on one line.
+const MOST_SUMMARY_SHARES: usize = 4;
 
 /// The slowest frame of a row.
 #[derive(Clone, Debug, Serialize)]
@@ -33,11 +40,17 @@ pub struct StageResult {
     /// How long.
     #[serde(rename = "duration_s", serialize_with = "seconds")]
     pub duration: Time,
-    /// The flows that it waited behind, each once. Only the last 32 frames ahead are known.
+    /// The flows that it waited behind, largest share first, up to 32.
     pub behind: Vec<String>,
     /// How many frames it waited behind.
     #[serde(skip_serializing_if = "is_zero")]
     pub frames_ahead: u32,
+    /// All of those frames by flow, largest share first. Beyond 256 flows, some are summed.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub shares: Vec<WaitShare>,
+    /// The same summed into at most four entries. Empty if `shares` is that short already.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub shares_summary: Vec<WaitShare>,
 }
 
 fn is_zero(count: &u32) -> bool {
@@ -46,15 +59,17 @@ fn is_zero(count: &u32) -> bool {
 
 pub(super) fn worst_frame(world: &World, worst: &Worst, replication: u64) -> WorstFrame {
     let plan = &world.plan;
-    let stage = |Explained { at, port, stage, duration, ahead, behind }| {
-        let first_mentions = behind.iter().enumerate().filter(|(position, flow)| !behind[..*position].contains(flow));
+    let stage = |Explained { at, port, stage, duration, ahead, shares }| {
+        let needs_summary = shares.len() > MOST_SUMMARY_SHARES;
         StageResult {
             at: plan[at].name.clone(),
             towards: port.map(|port| plan[plan.beyond(port)].name.clone()),
             stage: stage.word(),
             duration,
-            behind: first_mentions.map(|(_, &flow)| plan[flow].name.clone()).collect(),
+            behind: shares.iter().take(MOST_BEHIND).map(|share| plan[share.flow].name.clone()).collect(),
             frames_ahead: ahead,
+            shares: wait_shares(plan, &shares, MOST_SHARES),
+            shares_summary: if needs_summary { wait_shares(plan, &shares, MOST_SUMMARY_SHARES) } else { Vec::new() },
         }
     };
     let stages = wiretime_net::explain(world, worst).into_iter().map(stage).collect();

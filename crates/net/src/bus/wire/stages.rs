@@ -22,7 +22,7 @@ impl Wire<'_> {
     pub fn join(&mut self, ticket: Ticket, lane: usize) {
         let joined = &self.medium.lanes[lane];
         let is_over = joined.sending.as_ref().is_some_and(|sending| sending.span.end <= self.now);
-        (self[ticket].mark, self[ticket].lane) = (joined.carried.wrapping_add(is_over.into()), lane as u32);
+        (self[ticket].mark, self[ticket].lane) = (joined.carried.next_mark().wrapping_add(is_over.into()), lane as u32);
     }
 
     /// Records the time since the message's last stage.
@@ -42,13 +42,13 @@ impl Wire<'_> {
     fn record(&mut self, ticket: Ticket, stage: Stage, until: Time) {
         let Held { since: from, mark, stages, .. } = self[ticket];
         let (message, lane) = self.medium.with_lane(ticket);
-        (message.since, message.mark, message.stages) = (until, lane.carried, MOST_STAGES.min(stages + 1));
-        let ((ahead, flows), Some(frame)) = (lane.since(mark), &mut message.frame) else { return };
+        (message.since, message.mark, message.stages) = (until, lane.carried.next_mark(), MOST_STAGES.min(stages + 1));
+        let (ahead, Some(frame)) = (lane.carried.since(mark), &mut message.frame) else { return };
         if stages < MOST_STAGES {
-            return self.net.wait(frame, stage, from, until, ahead, flows);
+            return self.net.wait(frame, stage, from, until, ahead);
         }
         let hop = frame.place.hop().expect("buses do not flood");
-        self.net.log(|| Record::Spent { frame: *frame, hop, stage, from, until, behind: flows.collect() });
+        self.net.log(|| Record::Spent { frame: *frame, hop, stage, from, until, behind: ahead.last_flows().collect() });
         let sums = self.medium.surplus.entry(ticket).or_default();
         match sums.iter_mut().find(|sum| sum.0 == stage) {
             Some(sum) => sum.1 += until - from,
@@ -69,7 +69,7 @@ impl Wire<'_> {
         if let (Some(sums), Some(frame)) = (self.medium.surplus.remove(&ticket), &mut self.medium[ticket].frame) {
             let hop = frame.place.hop().expect("buses do not flood");
             for (stage, duration) in sums {
-                self.net.books.trails.add(&mut frame.trail, hop, Noted::Spent(stage, duration, 0), []);
+                self.net.books.trails.add(&mut frame.trail, hop, Noted::Spent(stage, duration, 0));
             }
         }
     }
@@ -116,16 +116,10 @@ impl Wire<'_> {
     /// Ends a lane's transmission, which others have waited behind.
     #[inline]
     pub fn finish(&mut self, lane: usize, outcome: Stage) {
+        let span = self.medium.lanes[lane].sending.as_ref().expect("the lane is sending").until(self.now);
         if let Some(ticket) = self.interrupt(lane, outcome) {
-            self.note_carried(ticket);
+            self.medium.note_carried(ticket, span);
         }
-    }
-
-    #[inline]
-    fn note_carried(&mut self, ticket: Ticket) {
-        let (message, lane) = self.medium.with_lane(ticket);
-        lane.note_carried(message.flow);
-        message.mark = lane.carried;
     }
 
     /// Ends the last transmission of a lane's message, which must arrive next.
@@ -151,7 +145,7 @@ impl Wire<'_> {
         let lane = &mut self.medium.lanes[lane];
         (lane.sending, lane.busy) = (None, lane.busy + (end - start));
         self[ticket].sent_from = start;
-        self.note_carried(ticket);
+        self.medium.note_carried(ticket, start..end);
     }
 
     /// Lets a lane's message go on while its remaining bits are still being sent.
@@ -159,7 +153,7 @@ impl Wire<'_> {
         let sending = self.medium.lanes[lane].sending.as_mut().expect("the lane is sending");
         let (ticket, sending) = (sending.ticket.take().expect("it goes ahead once"), sending.clone());
         self.account(ticket, &sending, Stage::Transmission);
-        self.note_carried(ticket);
+        self.medium.note_carried(ticket, sending.span);
     }
 
     pub fn count_collision(&mut self) {

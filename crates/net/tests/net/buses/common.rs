@@ -118,6 +118,22 @@ fn a_fault_loses_what_is_on_queued_for_or_offered_to_the_bus() {
 }
 
 #[test]
+fn a_long_wait_is_charged_to_every_frame_ahead() {
+    let at_once = |count| format!("{:?}", vec!["0s"; count]);
+    let run = run(&format!(
+        "[bus.net]\nnodes = ['a', 'b']\nrate = '1Mbit/s'\nmin_frame = '10bit'\nprotocol = 'csma-amp'\n[flow]
+         long = {{ from = 'a', to = 'b', size = '100bit', at = {}, id = 1 }}
+         short = {{ from = 'a', to = 'b', size = '20bit', at = {}, id = 2 }}
+         x = {{ from = 'b', to = 'a', size = '70bit', at = ['30us'], id = 3 }}",
+        at_once(100),
+        at_once(200)
+    ));
+    let wait = &run.worst(run.rows("x").next().unwrap())[0];
+    let shares: Vec<_> = wait.shares.iter().map(|it| (&*run.plan()[it.flow].name, it.frames, it.duration)).collect();
+    assert_eq!(shares, [("long", 100, Time::us(9970)), ("short", 200, Time::us(4000))]);
+}
+
+#[test]
 fn the_worst_frame_names_what_it_waited_for() {
     let stages = |keys: &str| {
         let run = run(&format!(

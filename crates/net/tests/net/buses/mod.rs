@@ -96,7 +96,7 @@ impl Run {
     /// The stages of the slowest frame to the first receiver.
     fn story(&self, flow: &str) -> String {
         let tell = |stage: Explained| {
-            let behind: String = stage.behind.iter().map(|&flow| format!(" {}", self.plan()[flow].name)).collect();
+            let behind: String = stage.shares.iter().map(|it| format!(" {}", self.plan()[it.flow].name)).collect();
             format!(
                 "{} {}{}{behind}",
                 stage.stage.word(),

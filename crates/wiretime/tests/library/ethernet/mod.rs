@@ -12,3 +12,4 @@ mod switched;
 mod theory;
 mod tsn;
 mod user_model;
+mod waits;
