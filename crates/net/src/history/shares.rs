@@ -40,7 +40,7 @@ impl Shares {
         for earlier in &earlier.0 {
             let share = self.of(earlier.flow);
             share.frames -= earlier.frames;
-            share.duration = share.duration - earlier.duration;
+            share.duration -= earlier.duration;
         }
         self.0.retain(|share| share.frames > 0);
     }
@@ -62,7 +62,7 @@ impl Shares {
         let mut left = limit;
         for share in &mut self.0 {
             share.duration = share.duration.min(left);
-            left = left - share.duration;
+            left -= share.duration;
         }
     }
 
