@@ -92,6 +92,14 @@ impl Curve {
         pieces.iter().zip(lasts).take_while(move |(it, _)| it.from <= end).map(move |(&it, last)| (it, last.min(end)))
     }
 
+    /// The same up to `end`, and of no meaning after that. It is quicker to work with.
+    pub fn until(&self, end: Ps) -> Cow<'_, Curve> {
+        match self.0.partition_point(|piece| piece.from <= end) {
+            all if all == self.0.len() => Cow::Borrowed(self),
+            some => Cow::Owned(Curve(self.0[..some].to_vec())),
+        }
+    }
+
     pub fn plus(&self, other: &Curve) -> Curve {
         let (long, short) = if self.0.len() >= other.0.len() { (self, other) } else { (other, self) };
         if short.0.is_empty() {

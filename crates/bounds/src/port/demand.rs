@@ -15,6 +15,8 @@ const UNCUT_BYTES: u64 = 123;
 
 /// After so many looks at the work, it is quicker to build the curves.
 const MOST_GLANCES: usize = 64;
+/// Curves count as long from so many steps for each leg.
+const LONG_CURVE: usize = 50;
 
 /// The frames from one input to one queue.
 #[derive(Clone, Default)]
@@ -160,20 +162,20 @@ impl<'a> Study<'a> {
         })
     }
 
-    /// The most work that one input brings to these queues.
-    pub fn brought(&self, queues: &[usize], input: usize) -> Curve {
+    /// The most work that one input brings to these queues, in windows up to `end`.
+    pub fn brought(&self, queues: &[usize], input: usize, end: Ps) -> Curve {
         let (mut sum, mut longest) = (Curve::default(), 0);
-        queues.iter().for_each(|&queue| _ = self.add_group(queue, input, &mut sum, &mut longest));
+        queues.iter().for_each(|&queue| _ = self.add_group(queue, input, end, &mut sum, &mut longest));
         sum
     }
 
     /// Adds one queue's work from an input to `sum`, whose longest frame is `longest`, and gives that work.
-    fn add_group(&self, queue: usize, input: usize, sum: &mut Curve, longest: &mut Ps) -> Curve {
+    fn add_group(&self, queue: usize, input: usize, end: Ps, sum: &mut Curve, longest: &mut Ps) -> Curve {
         let group = &self.groups[queue][input];
         if group.blocker.is_none() {
             return Curve::default();
         }
-        let own = self.capped(&group.steps, input, group.longest[0]);
+        let own = self.capped(&group.steps.until(end), input, group.longest[0]);
         *longest = group.longest[0].max(*longest);
         *sum = self.capped(&own.plus(sum), input, *longest);
         own
@@ -186,9 +188,9 @@ impl<'a> Study<'a> {
         work.least(&Curve::line(0, Curve::line(0, longest, slope).at(slack), slope))
     }
 
-    /// The most work that all inputs bring to these queues.
-    pub fn demand(&self, queues: &[usize]) -> Curve {
-        self.total(queues, &(0..self.slopes.len()).map(|input| self.brought(queues, input)).collect::<Vec<_>>())
+    /// The most work that all inputs bring to these queues, in windows up to `end`.
+    pub fn demand(&self, queues: &[usize], end: Ps) -> Curve {
+        self.total(queues, &(0..self.slopes.len()).map(|input| self.brought(queues, input, end)).collect::<Vec<_>>())
     }
 
     fn total(&self, queues: &[usize], by_input: &[Curve]) -> Curve {
@@ -222,7 +224,8 @@ impl<'a> Study<'a> {
         let mut demands: Vec<Demand> = Vec::new();
         let (mut so_far, mut longest) = (vec![Curve::default(); self.slopes.len()], vec![0; self.slopes.len()]);
         for &queue in &self.queues {
-            let add = |input: usize| self.add_group(queue, input, &mut so_far[input], &mut longest[input]);
+            let add =
+                |input: usize| self.add_group(queue, input, self.horizon, &mut so_far[input], &mut longest[input]);
             let own = self.total(&[queue], &(0..self.slopes.len()).map(add).collect::<Vec<_>>());
             let (urgent, both) = match (self.outlet.weights(), demands.last()) {
                 (Some(weights), _) => {
@@ -262,8 +265,8 @@ impl<'a> Study<'a> {
             return turns;
         }
         let rest: Vec<usize> = self.queues.iter().copied().filter(|&other| other != queue).collect();
-        match self.demand(&self.queues).caught_up(0, self.horizon) {
-            Some(busy) => turns.least(&Curve::line(0, self.demand(&rest).at(busy), 0)),
+        match self.demand(&self.queues, self.horizon).caught_up(0, self.horizon) {
+            Some(busy) => turns.least(&Curve::line(0, self.demand(&rest, busy).at(busy), 0)),
             None => turns,
         }
     }
@@ -289,13 +292,17 @@ impl<'a> Study<'a> {
                 horizon = self.horizon.max(longest);
                 continue;
             }
-            if horizon == LONGEST || !ending.last().is_some_and(|&queue| self.is_surely_still_busy(queue)) {
+            let is_still_busy = ending.last().is_some_and(|&queue| self.is_surely_still_busy(queue));
+            if horizon == LONGEST || !is_still_busy {
                 let demands = self.demands();
                 if horizon == LONGEST || demands.iter().all(|it| it.busy.is_some() || !ending.contains(&it.queue)) {
                     return demands;
                 }
             }
-            horizon = (horizon * 2).min(LONGEST);
+            // Long curves are costly to build, so their horizon should not pass the busy period by much.
+            let is_costly = is_still_busy && self.steps > LONG_CURVE * self.counts.len();
+            let growth = if is_costly { horizon.div_ceil(4) } else { horizon };
+            horizon = (horizon + growth).min(LONGEST);
         }
     }
 

@@ -26,6 +26,7 @@ pub struct QueueStudy<'a> {
 struct Account {
     /// The queues whose frames count if they come before it.
     queues: Vec<usize>,
+    /// It holds up to `busy`.
     work: Curve,
     blocking: Ps,
     busy: Ps,
@@ -101,14 +102,15 @@ impl QueueStudy<'_> {
     fn accounts(&self, busy: Ps) -> Vec<Account> {
         let QueueStudy { study, demand, .. } = *self;
         let (blocking, lower) = (study.blocked_for(demand.queue), study.below(demand.queue));
-        let mut accounts = vec![Account { queues: vec![demand.queue], work: demand.own.clone(), blocking, busy }];
+        let work = demand.own.until(busy).into_owned();
+        let mut accounts = vec![Account { queues: vec![demand.queue], work, blocking, busy }];
         let brings_lower = |&input: &usize| lower.iter().any(|&queue| study.groups[queue][input].blocker.is_some());
         if let Some(busy) = self.all_done
             && (1..=FEW_INPUTS).contains(&(0..study.slopes.len()).filter(brings_lower).count())
         {
             let queues = [&[demand.queue], lower].concat();
             let blocking = study.best_effort().map_or(0, |frame| frame.time);
-            accounts.push(Account { work: study.demand(&queues), queues, blocking, busy });
+            accounts.push(Account { work: study.demand(&queues, busy), queues, blocking, busy });
         }
         accounts
     }
@@ -128,11 +130,13 @@ impl QueueStudy<'_> {
                             None,
                         );
                     }
-                    let rest = |account: &Account| account.work.minus(&study.brought(&account.queues, frame.input));
+                    let rest = |account: &Account| {
+                        account.work.minus(&study.brought(&account.queues, frame.input, account.busy))
+                    };
                     let cross: &Vec<Curve> =
                         from_other_inputs.entry(frame.input).or_insert_with(|| accounts.iter().map(rest).collect());
                     let wait = |(account, cross): (&Account, &Curve)| {
-                        let ahead = cross.plus(&self.ahead_on_input(frame, alone, &account.queues));
+                        let ahead = cross.plus(&self.ahead_on_input(frame, alone, &account.queues, account.busy));
                         ahead
                             .longest_wait(account.blocking, &demand.urgent, account.busy, study.horizon)
                             .map(Wait::length)
@@ -153,16 +157,18 @@ impl QueueStudy<'_> {
         let (outlet, down_to) = (self.study.outlet, self.study.down_to(frame.queue));
         let above = Some(&down_to[..down_to.len() - 1]).filter(|above| outlet.is_plain() && !above.is_empty())?;
         let ahead_already = if outlet.inputs[frame.input].pace.is_some() { above } else { &[] };
-        let ahead = cross.plus(&self.ahead_on_input(frame, alone, &[ahead_already, &account.queues].concat()));
+        let queues = [ahead_already, &account.queues].concat();
+        let ahead = cross.plus(&self.ahead_on_input(frame, alone, &queues, account.busy));
         Some((ahead.greatest_excess(account.busy) + account.blocking, account.busy))
     }
 
     /// The work for these queues that comes before a frame on its own input, by the time from the first until it.
-    fn ahead_on_input(&self, frame: &Traffic, alone: bool, queues: &[usize]) -> Curve {
+    /// That time is at most `end`.
+    fn ahead_on_input(&self, frame: &Traffic, alone: bool, queues: &[usize], end: Ps) -> Curve {
         let study = self.study;
         let (input, cost) = (study.outlet.inputs[frame.input], frame.stream.cost);
         let groups = || queues.iter().map(|&queue| &study.groups[queue][frame.input]);
-        let all = groups().fold(Curve::default(), |sum, group| sum.plus(&group.steps));
+        let all = groups().fold(Curve::default(), |sum, group| sum.plus(&group.steps.until(end)));
         let others = all.minus(&Curve::line(0, cost.min(all.at(0)), 0));
         let (Some(pace), Some(slope)) = (input.pace, study.slopes[frame.input]) else { return others };
         let mut longest = Group::default();

@@ -9,8 +9,11 @@ use super::hunt::{Hunt, label};
 use super::search::Effort;
 use crate::{Document, Error, RunOptions, Time};
 
-/// About two seconds of one core.
-const EFFORT: Effort = Effort { trials: 1000, work: 12_000_000 };
+const MOST_TRIALS: u64 = 1000;
+/// A larger network has more to try, and each run of it takes longer. The most is one or two seconds of one core.
+const WORK_PER_HOP: u64 = 30_000;
+const LEAST_WORK: u64 = 3_000_000;
+const MOST_WORK: u64 = 12_000_000;
 
 /// What the search for a missed deadline has produced.
 pub(crate) struct Counterexample {
@@ -29,7 +32,8 @@ pub(crate) fn counterexample(
     let plan = super::plan_with_all_faults(document)?;
     let analysis = Analysis::new(&plan).map_err(|problem| document.refuse(problem))?;
     let hunt = Hunt::new(document, &plan, rows, rows);
-    let catch = hunt.run(&analysis, &super::judged(&plan, &analysis), EFFORT, options)?;
+    let work = (WORK_PER_HOP * plan.hops.len() as u64).clamp(LEAST_WORK, MOST_WORK);
+    let catch = hunt.run(&analysis, &super::judged(&plan, &analysis), Effort { trials: MOST_TRIALS, work }, options)?;
     let found = match catch.miss {
         Some((row, script)) => confirmed(hunt.scenario(row, Some(&script))?, row)?.map(|scenario| (row, scenario)),
         None => None,

@@ -100,7 +100,13 @@ impl<'a> Search<'a> {
             meeting.others.retain(|other| freedom.knob(other.flow).is_some_and(|it| !held_knobs.contains(&it.0)));
         }
         let flows = || meetings.iter().flat_map(|meeting| meeting.others.iter().chain([&meeting.own]));
-        let longest = bound.unwrap_or(USUAL_SPAN.max(plan[plan[row].flow].deadline.unwrap_or_default()));
+        let usual = USUAL_SPAN.max(plan[plan[row].flow].deadline.unwrap_or_default());
+        let longest = match bound {
+            // A miss ends the search, so its runs need not be as long as a bound far past the deadline.
+            Some(bound) if suspects.contains(&row) => bound.min(usual),
+            Some(bound) => bound,
+            None => usual,
+        };
         let span = longest * 2 + flows().map(|it| it.earliest + it.cost).max().unwrap_or_default();
         let lead = |flow| freedom.lead(flow) + freedom.knob(flow).map_or(Time::ZERO, |it| it.1);
         let lead = flows().map(|it| it.flow).chain(held).map(lead).max();

@@ -58,3 +58,24 @@ fn a_flow_that_a_task_sends_is_searched_too() {
         assert!(result.longest[1].unwrap() > Time::us(1500), "{start}");
     }
 }
+
+#[test]
+fn a_late_frame_is_found_where_the_bound_is_far_past_the_deadline() {
+    // A burst of 100 frames of 1080 us can go first, and the offsets hide that.
+    let burst = "period = '1s', offset = '5ms', burst = 100";
+    let text = CAN.replace("period = '10ms', offset = '5ms'", burst).replace("'10ms'", "'1s'");
+    let rerun = search(&text.replace("DEADLINE", "3ms"), 1).1.unwrap();
+    assert!(rerun.late + rerun.overdue > 0);
+}
+
+#[test]
+fn a_miss_that_takes_best_effort_traffic_is_found() {
+    // Alone, `c` takes 2 x 80.64 us. Two full frames of 123.36 us come on top.
+    let text = "
+        ethernet = { length = '0m', best_effort = '1522B' }
+        switch.sw = { ports = ['c', 'relay'], latency = '0s' }
+        flow.c = { from = 'c', to = 'relay', size = '1000B', period = '1ms', priority = 4, deadline = 'DEADLINE' }
+    ";
+    assert!(search(&text.replace("DEADLINE", "407us"), 0).1.unwrap().late > 0);
+    assert!(search(&text.replace("DEADLINE", "408us"), 0).0.found.is_none());
+}
