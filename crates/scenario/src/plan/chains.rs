@@ -1,5 +1,6 @@
 //! What sets off what: from a frame through tasks and further frames, to a plant.
 
+use std::collections::btree_map::Entry;
 use std::collections::{BTreeMap, BTreeSet, VecDeque};
 
 use super::{FlowId, Id, Plan, RowId, numbered};
@@ -179,10 +180,10 @@ impl Chains {
         let mut reached = BTreeMap::new();
         let mut pending: VecDeque<(ChainStep, T)> = sources.into_iter().collect();
         while let Some((step, label)) = pending.pop_front() {
-            if !reached.contains_key(&step) {
+            if let Entry::Vacant(entry) = reached.entry(step) {
                 let effects = self.effects(step).iter().filter(|effect| follows(effect.1));
                 pending.extend(effects.map(|effect| (effect.0, label.clone())));
-                reached.insert(step, label);
+                entry.insert(label);
             }
         }
         reached

@@ -5,7 +5,7 @@
 mod allowed;
 mod best_effort;
 mod dice;
-mod networks;
+pub mod networks;
 mod safety;
 mod tightness;
 mod traffic;
@@ -14,7 +14,7 @@ mod witness;
 use wiretime::Document;
 
 /// The seeds of the scenarios to try.
-fn seeds(usually: u64) -> std::ops::Range<u64> {
+pub fn seeds(usually: u64) -> std::ops::Range<u64> {
     0..std::env::var("WIRETIME_NETWORKS").map_or(usually, |count| count.parse().expect("a number of networks"))
 }
 

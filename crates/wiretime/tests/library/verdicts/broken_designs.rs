@@ -92,10 +92,10 @@ fn broken(mut design: Table, victim: &str, how: Break) -> Option<Table> {
         Break::CutFromTheStart => add("fault", "broken", format!("device = {from}\nat = '0s'")),
         Break::CutLate => add("fault", "broken", format!("device = {from}\nat = '{LATE}'")),
         Break::OverloadNetwork => {
-            // More than 1 Gbit/s, or on a bus a frame in the time of ten bits.
+            // More than 1 Gbit/s even in the shortest frames.
             let size = if cause.contains_key("id") { "payload = '8B'\nid = 0" } else { "size = '1522B'" };
             let route = format!("from = {from}\nto = {to}\npriority = {priority}");
-            add("flow", "hog", format!("{route}\n{size}\nperiod = '10us'\noffset = '{LATE}'"));
+            add("flow", "hog", format!("{route}\n{size}\nperiod = '500ns'\noffset = '{LATE}'"));
         }
         Break::OverloadProcessor => {
             let node = design.get("processor")?.as_table()?.keys().next()?.clone();
@@ -105,17 +105,19 @@ fn broken(mut design: Table, victim: &str, how: Break) -> Option<Table> {
         // The shortest frame takes 576 ns at the highest rate.
         Break::ShortenDeadline => add("flow", victim, "deadline = '500ns'".into()),
         Break::Silence => {
-            // Without a storm, GOOSE that has neither events nor a heartbeat sends nothing.
             let has_other_starts = design
                 .get("task")
                 .is_some_and(|tasks| tasks.to_string().contains("start") || tasks.to_string().contains("on_miss"));
             if sender(&design, &first).is_some() || has_other_starts {
                 return None;
             }
+
             design.remove("storm");
             let flow = keys(&mut design, "flow", &first);
-            flow.retain(|key, _| ["from", "to", "priority", "vlan", "size", "deadline"].contains(&key));
-            flow.extend("kind = 'goose'\nrepeats = ['1ms']".parse::<Table>().unwrap());
+            flow.retain(|key, _| {
+                ["from", "to", "priority", "vlan", "size", "payload", "id", "deadline"].contains(&key)
+            });
+            flow.insert("at".into(), Value::Array(Vec::new()));
         }
     }
     Some(design)
@@ -172,13 +174,16 @@ fn no_command_passes_a_design_that_was_broken() {
 fn no_static_check_fails_a_deadline_that_a_run_reaches_and_a_bound_covers() {
     let try_seed = |seed: u64| {
         let original = parse(&networks::scenario(seed));
-        let (Ok(bounds), results) = (wiretime::bound(&original), run(&original)) else { return 0 };
+        let Ok(bounds) = wiretime::bound(&original) else { return 0 };
+        let results = run(&original);
         let mut design: Table = networks::scenario(seed).parse().unwrap();
         let mut judged = 0;
         for flow in names(&design, "flow") {
             let rows = || results.flows.iter().zip(&bounds.flows).filter(|(row, _)| row.name == flow);
             let is_whole =
                 rows().all(|(row, bound)| row.received > 0 && row.in_flight == 0 && bound.worst.bound.is_some());
+            // The run may have seen only the heartbeats and storms of GOOSE in a chain.
+            let is_whole = is_whole && !["trigger", "kind"].iter().all(|key| design["flow"][&flow].get(key).is_some());
             if let Some(longest) = rows().map(|(row, _)| row.delays.max()).max().filter(|_| is_whole) {
                 keys(&mut design, "flow", &flow).insert("deadline".into(), format!("{}ps", longest.as_ps()).into());
                 judged += 1;

@@ -51,7 +51,7 @@ fn a_fabric() {
 fn buses() {
     let bus = |keys: &str| {
         format!(
-            "bus.net = {{ rate = '100kbit/s', nodes = ['a', 'b'], {keys} }}
+            "bus.net = {{ rate = '100kbit/s', min_frame = '100bit', nodes = ['a', 'b'], {keys} }}
              flow.f = {{ from = 'a', to = 'b', size = '100bit', period = '$', deadline = '1s' }}"
         )
     };

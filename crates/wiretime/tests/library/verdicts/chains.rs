@@ -43,7 +43,7 @@ fn a_lasting_cut_fails_whatever_carries_the_chain() {
 
 #[test]
 fn a_flow_that_nothing_ever_sends_is_not_guaranteed() {
-    let silent = CHAIN.replace("period = '1ms'", "kind = 'goose', repeats = ['2ms']");
+    let silent = CHAIN.replace("period = '1ms'", "at = []");
     let check = wiretime::check(&parse(&format!("{silent}{DIRECT}")), &RunOptions::default()).unwrap();
     assert_eq!((check.verdict, level_of(Kind::NeverSent, &check.findings)), (Verdict::Open, Some(Level::Open)));
 }
