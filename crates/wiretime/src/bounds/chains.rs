@@ -1,7 +1,7 @@
 //! A bound promises that nothing is lost, so it needs a bound at every step before it in its chain.
 
-use wiretime_bounds::{NoBound, Reason};
-use wiretime_scenario::control::TaskIndex;
+use wiretime_bounds::{NoBound, Reason, WorstCase};
+use wiretime_scenario::control::{Overrun, TaskPlan};
 use wiretime_scenario::plan::{ChainStep, Id, RowId, numbered};
 
 use super::Bounds;
@@ -19,13 +19,14 @@ pub(super) fn void_broken(bounds: &mut Bounds) {
             }
         }
     }
-    let flows = numbered::<RowId, _>(&bounds.flows).map(|(row, it)| (ChainStep::Row(row), &it.name, &it.worst.reason));
-    let tasks = bounds.tasks.iter().enumerate();
-    let tasks = tasks.map(|(task, it)| (ChainStep::Task(TaskIndex(task)), &it.name, &it.worst.reason));
+    let flows = numbered::<RowId, _>(&bounds.flows);
+    let flows = flows.map(|(row, it)| (ChainStep::Row(row), &it.name, it.worst.reason.clone()));
+    let tasks = basis.plan.control.tasks().zip(&bounds.tasks);
+    let tasks = tasks.map(|(task, it)| (ChainStep::Task(task.index), &it.name, why_unfinished(task.plan, &it.worst)));
     let in_chains = flows.chain(tasks).filter(|&(step, _, _)| !basis.chains.effects(step).is_empty());
     let breaks = in_chains.filter_map(|(step, name, reason)| {
-        let Reason { text, kind } = reason.as_ref()?;
-        Some((step, Reason { text: format!("its chain can break at `{name}`: {text}").into(), kind: *kind }))
+        let Reason { text, kind } = reason?;
+        Some((step, Reason { text: format!("its chain can break at `{name}`: {text}").into(), kind }))
     });
     for (step, reason) in basis.chains.downstream(breaks.collect::<Vec<_>>()) {
         let worst = match step {
@@ -37,4 +38,16 @@ pub(super) fn void_broken(bounds: &mut Bounds) {
             worst.void(reason);
         }
     }
+}
+
+/// Why a job may not get to its end.
+fn why_unfinished(task: &TaskPlan, worst: &WorstCase) -> Option<Reason> {
+    let may_miss = worst.deadline.is_some_and(|deadline| worst.bound > Some(deadline));
+    if may_miss && task.on_miss == Some(Overrun::Kill) {
+        return Some(Reason {
+            text: "a job can miss its deadline, and is then killed".into(),
+            kind: NoBound::NotAnalysed,
+        });
+    }
+    worst.reason.clone()
 }

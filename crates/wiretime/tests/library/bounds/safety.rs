@@ -118,3 +118,24 @@ fn attack_all(wanted: u64, scenario: fn(u64) -> String) {
         assert!(2 * networks > next && bounded > unbounded);
     }
 }
+
+#[test]
+fn a_flow_has_no_bound_if_the_job_that_sends_it_can_be_killed_for_a_miss() {
+    // The sender needs 100 us, and can wait 300 us for the other task.
+    let text = "
+        link.cable.between = ['plc', 'drive']
+        flow.command = { from = 'plc', to = 'drive', size = '64B' }
+        task.other = { node = 'plc', priority = 1, period = '1ms', compute = '300us' }
+        [task.sender]
+        node = 'plc'
+        priority = 2
+        period = '1ms'
+        on_miss = 'kill'
+        steps = [{ compute = '100us' }, { send = 'command' }]
+    ";
+    let bound = |deadline: &str| {
+        let bounds = wiretime::bound(&parse(&format!("{text}deadline = '{deadline}'"))).unwrap();
+        bounds.flows[0].worst.bound
+    };
+    assert!(bound("399us").is_none() && bound("400us").is_some());
+}
