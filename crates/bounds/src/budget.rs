@@ -25,6 +25,11 @@ impl Budget {
         Budget { shared: SHARED_STEPS, for_repeats: vec![None; servers] }
     }
 
+    /// Nothing but what a port may always follow.
+    pub fn least(servers: usize) -> Budget {
+        Budget { shared: 0, ..Budget::new(servers) }
+    }
+
     /// The most arrivals that the next analysis of a server may follow.
     pub fn most_steps(&self, server: usize, legs: usize) -> usize {
         let own = self.for_repeats[server].unwrap_or(MOST_STEPS);

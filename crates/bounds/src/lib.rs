@@ -23,6 +23,7 @@ mod solve;
 mod sources;
 mod tasks;
 
+use budget::Budget;
 pub use meetings::{Contender, Meeting};
 pub use results::*;
 use wiretime_scenario::plan::RowId;
@@ -41,7 +42,18 @@ pub struct Analysis<'a>(solve::Solution<'a>);
 impl<'a> Analysis<'a> {
     /// Fails only if the plan is too large to analyse.
     pub fn new(plan: &'a Plan) -> Result<Analysis<'a>, Problem> {
-        Ok(Analysis(solve::Solution::new(plan, graph::Graph::new(plan)?)))
+        Analysis::within(plan, Budget::new)
+    }
+
+    /// As safe and quicker, but it leaves a port with a long busy period without a bound. Enough to guide a search.
+    pub fn rough(plan: &'a Plan) -> Result<Analysis<'a>, Problem> {
+        Analysis::within(plan, Budget::least)
+    }
+
+    fn within(plan: &'a Plan, budget_for: fn(usize) -> Budget) -> Result<Analysis<'a>, Problem> {
+        let graph = graph::Graph::new(plan)?;
+        let budget = budget_for(graph.servers.len());
+        Ok(Analysis(solve::Solution::new(plan, graph, budget)))
     }
 
     /// The bound of every flow and task, stage by stage.

@@ -88,8 +88,17 @@ impl Solution<'_> {
     fn copies_of(&self, intake: u32) -> Vec<LegId> {
         let latest = self.latest_intake(intake);
         let twins = self.graph.intakes[intake as usize].copies.iter().filter(|&&copy| copy != latest.copy);
-        let twins = twins.map(|&(leg, _)| leg).filter(|&leg| latest.lossy || !self.graph[leg].lossy);
+        let twins = twins.map(|&(leg, _)| leg).filter(|&leg| latest.lossy || !self.meets_outage(leg));
         twins.chain([latest.copy.0]).collect()
+    }
+
+    /// Whether a link or device fails on the way from the last station that sent a copy.
+    fn meets_outage(&self, last: LegId) -> bool {
+        let graph = &self.graph;
+        let passed_from =
+            |&leg: &LegId| if let Origin::Passed(before) = graph[leg].origin { Some(before) } else { None };
+        let fails = |leg: LegId| matches!(graph.server(leg), Server::Port(port) if !self.plan[port].outages.is_empty());
+        std::iter::successors(Some(last), passed_from).any(fails)
     }
 
     fn meeting(&self, own: LegId, previous: Option<usize>) -> Meeting {

@@ -58,7 +58,7 @@ pub struct Solution<'a> {
 }
 
 impl<'a> Solution<'a> {
-    pub fn new(plan: &'a Plan, graph: Graph<'a>) -> Solution<'a> {
+    pub fn new(plan: &'a Plan, graph: Graph<'a>, budget: Budget) -> Solution<'a> {
         let servers = graph.servers.len();
         let mut solution = Solution {
             plan,
@@ -70,7 +70,7 @@ impl<'a> Solution<'a> {
             unpassed: vec![Vec::new(); servers],
             stays: vec![0; servers],
             early_spreads: vec![0; servers],
-            budget: Budget::new(servers),
+            budget,
             sweep: 0,
         };
         let needs = solution.needs();

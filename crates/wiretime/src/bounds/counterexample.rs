@@ -30,7 +30,7 @@ pub(crate) fn counterexample(
     options: &RunOptions,
 ) -> Result<Counterexample, Error> {
     let plan = super::plan_with_all_faults(document)?;
-    let analysis = Analysis::new(&plan).map_err(|problem| document.refuse(problem))?;
+    let analysis = Analysis::rough(&plan).map_err(|problem| document.refuse(problem))?;
     let hunt = Hunt::new(document, &plan, rows, rows);
     let work = (WORK_PER_HOP * plan.hops.len() as u64).clamp(LEAST_WORK, MOST_WORK);
     let catch = hunt.run(&analysis, &super::judged(&plan, &analysis), Effort { trials: MOST_TRIALS, work }, options)?;

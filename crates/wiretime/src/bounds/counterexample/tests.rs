@@ -79,3 +79,20 @@ fn a_miss_that_takes_best_effort_traffic_is_found() {
     assert!(search(&text.replace("DEADLINE", "407us"), 0).1.unwrap().late > 0);
     assert!(search(&text.replace("DEADLINE", "408us"), 0).0.found.is_none());
 }
+
+#[test]
+fn a_copy_with_no_bound_is_held_up_too() {
+    // The sample takes 2 x 11.52 us, and is late only if a frame of 123.36 us blocks it on both LANs.
+    let text = "
+        ethernet.length = '0m'
+        switch.a = { ports = ['mu', 'pc_a', 'relay'], latency = '0s' }
+        switch.b = { ports = ['mu', 'pc_b', 'relay'], latency = '0s' }
+        node.mu.redundancy = 'prp'
+        node.relay.redundancy = 'prp'
+        port.shaped = { from = 'b', idle_slope = { 4 = '10Mbit/s' } }
+        flow.sv = { from = 'mu', to = 'relay', size = '130B', period = '10ms', priority = 4, deadline = '140us' }
+        flow.file_a = { from = 'pc_a', to = 'relay', size = '1522B', period = '10ms', offset = '5ms' }
+        flow.file_b = { from = 'pc_b', to = 'relay', size = '1522B', period = '10ms', offset = '5ms' }
+    ";
+    assert!(search(text, 0).1.unwrap().late > 0);
+}
