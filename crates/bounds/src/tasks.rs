@@ -49,7 +49,7 @@ fn sections(task: &TaskPlan) -> Vec<&[Action]> {
 impl<'a> Tasks<'a> {
     pub fn new(plan: &'a ProcessorPlan, network: &Plan) -> Tasks<'a> {
         let (jobs, responses) = (vec![Arrivals::sum(Vec::new()); plan.tasks.len()], vec![0; plan.tasks.len()]);
-        let on_battery = plan.power > 0.0 || plan.node.is_some_and(|node| network[node].battery.is_some());
+        let on_battery = plan.node.is_some_and(|node| network[node].battery.is_some());
         Tasks { plan, on_battery, jobs, responses, levels: Vec::new() }
     }
 

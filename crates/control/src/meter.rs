@@ -35,7 +35,7 @@ pub struct LoopStats {
     pub overshoot: Option<f64>,
     /// The settling time.
     pub settling: Settling,
-    /// Whether the run ended so soon after the last step that `settling` leaves that step out.
+    /// Whether the run ended too soon after the last step to tell whether it settles in time.
     pub is_last_step_cut_short: bool,
     /// The integral of the error's magnitude.
     pub absolute_error: f64,
@@ -154,6 +154,8 @@ impl Meter {
             }
             (settling, ..) => settling,
         };
+        let may_still_settle = |step: Step| step.inside_since.is_none() && self.seen - step.at < allowed(Time::ZERO);
+        let is_first_step_cut_short = self.earlier_steps == Settling::NoStep && self.step.is_some_and(may_still_settle);
         let ran_away = self.plan.max_error.is_none() && self.scale > 0.0 && self.max_error > RUNAWAY * self.scale;
         LoopStats {
             latency: actuations.latency.clone(),
@@ -161,7 +163,7 @@ impl Meter {
             untraced: actuations.untraced,
             overshoot: self.step.map(|_| self.overshoot),
             settling,
-            is_last_step_cut_short: settling != self.settling(),
+            is_last_step_cut_short: settling != self.settling() || is_first_step_cut_short,
             absolute_error: self.absolute_error,
             squared_error: self.squared_error,
             max_error: self.max_error,

@@ -113,3 +113,11 @@ fn an_imported_station_is_held_to_the_traffic_that_its_file_does_not_list() {
     assert!([1, 3].contains(&status(&[])));
     assert_eq!(status(&["--set", "ethernet.best_effort=0B"]), 0);
 }
+
+#[test]
+fn an_imported_deadline_in_the_queue_of_unlisted_traffic_is_open_until_that_traffic_is_stated() {
+    gives("check prp-bay.scd", "pass", "");
+    gives("check prp-bay.scd --set flow.*.priority=0", "open", "best_effort");
+    gives("check prp-bay.scd --set switch.*.queues=1", "open", "best_effort");
+    gives("check prp-bay.scd --set flow.*.priority=0 --set ethernet.best_effort=0B", "pass", "");
+}

@@ -37,6 +37,7 @@ pub(super) struct Semaphore {
 
 #[derive(Clone, Debug, Default)]
 pub(super) struct Mailbox {
+    refused: u64,
     size: usize,
     messages: VecDeque<Message>,
     readers: VecDeque<TaskId>,
@@ -107,9 +108,15 @@ impl Kernel {
         } else if mailbox.messages.len() < mailbox.size {
             mailbox.messages.push_back(message);
         } else {
+            mailbox.refused += 1;
             return false;
         }
         true
+    }
+
+    /// How many messages have found a mailbox full, and did not wait.
+    pub fn refused_posts(&self, id: MailboxId) -> u64 {
+        self.mailboxes[id.0].refused
     }
 
     /// Takes the oldest message, if there is one.

@@ -95,6 +95,8 @@ pub struct TaskStats {
     pub dropped: u64,
     /// Jobs that are neither finished nor killed yet.
     pub unfinished: u64,
+    /// How long ago the oldest of those arrived.
+    pub oldest_unfinished: Time,
     /// Jobs with a deadline that finished late, were killed or dropped, or are unfinished past it.
     pub missed: u64,
     /// Jobs that finished by their deadline.
@@ -314,6 +316,7 @@ impl Processor {
         let queued_have_work = has_work || code.takes_time_from(1);
         for (job, has_work) in current.into_iter().chain(thread.backlog.iter().map(|job| (job, queued_have_work))) {
             stats.unfinished += 1;
+            stats.oldest_unfinished = stats.oldest_unfinished.max(now.saturating_sub(job.at));
             // A run of whole periods ends on a deadline, which only a job with no work left can still meet.
             stats.missed += u64::from(job.deadline < reading || (job.deadline == reading && has_work));
         }

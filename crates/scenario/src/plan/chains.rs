@@ -51,6 +51,19 @@ impl Plan {
         let steps = self.control.tasks().flat_map(|task| task.plan.steps());
         steps.filter_map(|step| if let Action::Send(flow) = *step { Some(FlowId::new(flow)) } else { None }).collect()
     }
+
+    /// The mailboxes into which some step posts without waiting for room, each with that step's task.
+    pub fn lossy_mailboxes(&self) -> BTreeMap<ChainStep, &str> {
+        let mut mailboxes = BTreeMap::new();
+        for task in self.control.tasks() {
+            for step in task.plan.steps() {
+                if let Action::TryPost(mailbox) = *step {
+                    mailboxes.insert(ChainStep::Mailbox(task.processor_index, mailbox), task.plan.name.as_str());
+                }
+            }
+        }
+        mailboxes
+    }
 }
 
 impl Chains {
@@ -93,6 +106,8 @@ impl Chains {
             self.add(ChainStep::Row(row), this, Influence::Causes);
         }
         let Some(actions) = &task.plan.actions else { return self.add_unknown_code(plan, task) };
+        // A job ends at a `try_fetch` that finds nothing, so only the steps after that wait for the mailbox.
+        let mut polled = Vec::new();
         for action in actions {
             let readings = match action {
                 Action::Read(readings) => &readings[..],
@@ -107,23 +122,23 @@ impl Chains {
                 };
                 source.into_iter().for_each(|source| self.add(source, this, Influence::Feeds));
             }
+            let mut causes = |effect: ChainStep| {
+                self.add(this, effect, Influence::Causes);
+                polled.iter().for_each(|&mailbox| self.add(mailbox, effect, Influence::Wakes));
+            };
             match *action {
-                Action::Send(flow) => self.add(this, ChainStep::Flow(FlowId::new(flow)), Influence::Causes),
-                Action::Start(other) => self.add(this, ChainStep::Task(task.sibling(other)), Influence::Causes),
-                Action::Post(mailbox) | Action::TryPost(mailbox) => {
-                    self.add(this, ChainStep::Mailbox(processor, mailbox), Influence::Causes);
-                }
-                Action::Fetch(mailbox) | Action::TryFetch(mailbox) => {
-                    self.add(ChainStep::Mailbox(processor, mailbox), this, Influence::Wakes);
+                Action::Send(flow) => causes(ChainStep::Flow(FlowId::new(flow))),
+                Action::Start(other) => causes(ChainStep::Task(task.sibling(other))),
+                Action::Post(mailbox) | Action::TryPost(mailbox) => causes(ChainStep::Mailbox(processor, mailbox)),
+                Action::Fetch(mailbox) => self.add(ChainStep::Mailbox(processor, mailbox), this, Influence::Wakes),
+                Action::TryFetch(mailbox) => {
+                    polled.push(ChainStep::Mailbox(processor, mailbox));
+                    self.add(ChainStep::Mailbox(processor, mailbox), this, Influence::Feeds);
                 }
                 Action::Give(semaphore) | Action::Take(semaphore) if task.plan.uses_as_lock(semaphore) => {}
-                Action::Give(semaphore) => {
-                    self.add(this, ChainStep::Semaphore(processor, semaphore), Influence::Causes);
-                }
+                Action::Give(semaphore) => causes(ChainStep::Semaphore(processor, semaphore)),
                 Action::Take(semaphore) => self.add(ChainStep::Semaphore(processor, semaphore), this, Influence::Wakes),
-                Action::Notify(event) | Action::NotifyAll(event) => {
-                    self.add(this, ChainStep::Event(processor, event), Influence::Causes);
-                }
+                Action::Notify(event) | Action::NotifyAll(event) => causes(ChainStep::Event(processor, event)),
                 Action::Wait(event) => self.add(ChainStep::Event(processor, event), this, Influence::Wakes),
                 Action::Write(ref signals) => {
                     for signal in signals {

@@ -22,6 +22,9 @@ pub(super) fn apply(scenario: &Scenario, directory: &Directory, plan: &mut Plan)
             plan.unreached.push(format!("the fault `{name}` at {}", window.from));
             continue;
         }
+        if window.until > plan.faults_before && window.until != Time::NEVER {
+            plan.unreached.push(format!("the end of the fault `{name}` at {}", window.until));
+        }
         match (target, fault.bit_error_rate) {
             (Some(LinkEnds::Ports(ports)), Some(rate)) => {
                 ports.iter().for_each(|&it| plan[it].noise.push((window, rate)))

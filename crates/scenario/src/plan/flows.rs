@@ -397,3 +397,8 @@ fn check_gates(plan: &Plan, hop: &Hop) -> Result<(), Problem> {
     }
     Ok(())
 }
+
+pub(super) fn is_best_effort_assumed(scenario: &Scenario) -> bool {
+    let is_assumed = scenario.assumed.values().any(|it| it.keys.iter().any(|key| key == "best_effort"));
+    is_assumed && scenario.ethernet.best_effort.is_some_and(|size| size.bytes() > 0)
+}

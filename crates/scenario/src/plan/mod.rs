@@ -157,6 +157,8 @@ pub struct Plan {
     pub profile: Profile,
     /// The size of a least urgent frame, of traffic that no flow lists, that may begin at any Ethernet port. 0 for none.
     pub best_effort_bytes: u16,
+    /// Whether that size is an import's assumption, and not the user's word.
+    pub is_best_effort_assumed: bool,
     /// Which ports carry a VLAN, where no list says.
     pub vlan_membership: VlanMembership,
     /// Whether any node lists the VLANs of its port.
@@ -210,6 +212,7 @@ impl Plan {
             notes: scenario.notes.clone(),
             profile: scenario.ethernet.profile.unwrap_or_default(),
             best_effort_bytes: flows::best_effort_bytes(scenario)?,
+            is_best_effort_assumed: flows::is_best_effort_assumed(scenario),
             vlan_membership: scenario.ethernet.vlan_membership.unwrap_or_default(),
             has_vlan_lists: scenario.node.values().any(|node| node.vlans.is_some()),
             ..Plan::default()

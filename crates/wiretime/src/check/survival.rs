@@ -3,10 +3,11 @@
 use std::sync::Arc;
 
 use rayon::prelude::*;
+use wiretime_scenario::plan::{FlowId, numbered};
 
 use super::{Check, witness};
 use crate::failures::SingleFailure;
-use crate::verdict::{Evidence, Finding, Judgement, Level, judge};
+use crate::verdict::{Basis, Evidence, Finding, Judgement, Kind, Level, judge};
 use crate::{Bounds, Error, Results, RunOptions, Time, Verdict, bounds};
 
 /// How many failures' bounds are held at once.
@@ -25,8 +26,9 @@ struct Outcome {
 
 /// Worsens the bounds and verdicts of `check`'s flows, and gives a finding for each failure that does harm.
 pub fn study(check: &mut Check, intact: &Judgement, options: &RunOptions) -> Result<Vec<Finding>, Error> {
+    let unjudged = without_deadline(&check.bounds.basis);
     if !check.flows.iter().any(|flow| flow.survive) {
-        return Ok(Vec::new());
+        return Ok(unjudged);
     }
     let document = check.scenario.clone();
     let scenario = document.scenario()?;
@@ -64,7 +66,20 @@ pub fn study(check: &mut Check, intact: &Judgement, options: &RunOptions) -> Res
             break;
         }
     }
-    Ok(findings.into_iter().flatten().collect())
+    Ok(findings.into_iter().flatten().chain(unjudged).collect())
+}
+
+/// A loop's limits are not judged under failures, so its flows can survive only by deadlines of their own.
+fn without_deadline(basis: &Basis) -> Vec<Finding> {
+    let flows = numbered::<FlowId, _>(&basis.plan.flows);
+    let asked = flows.filter(|(id, flow)| flow.survive == Some(true) && basis.serves_limited_loop(*id));
+    let finding = |name: &String| Finding {
+        level: Level::Open,
+        kind: Kind::SingleFailure,
+        subject: name.clone(),
+        text: format!("{name}: it must survive, but has no deadline to be held to; give it one."),
+    };
+    asked.filter(|(_, flow)| flow.deadline.is_none()).map(|(_, flow)| finding(&flow.name)).collect()
 }
 
 fn judged(failure: &SingleFailure, bounds: &Bounds, witness: Option<&Results>) -> Judgement {

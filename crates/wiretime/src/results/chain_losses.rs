@@ -8,6 +8,7 @@ use wiretime_scenario::plan::{ChainStep, Chains, Id, Influence, RowId, numbered}
 
 use super::Results;
 use crate::Plan;
+use crate::wording::counted;
 
 /// Frames or jobs that went missing at one step.
 struct Break {
@@ -24,6 +25,7 @@ pub(super) fn add(plan: &Plan, results: &mut Results) {
         return;
     }
     let chains = Chains::new(plan);
+    mark_held_up(plan, &chains, results);
     for Break { name, losses, effects } in breaks(plan, &chains, results) {
         let mut pending: Vec<(ChainStep, f64)> = effects.into_iter().map(|step| (step, 1.0)).collect();
         let mut seen = BTreeSet::new();
@@ -56,6 +58,25 @@ pub(super) fn add(plan: &Plan, results: &mut Results) {
     }
 }
 
+/// Marks the rows behind tasks whose jobs pile up, or are killed on purpose. Their frames are not lost, but not sent either.
+fn mark_held_up(plan: &Plan, chains: &Chains, results: &mut Results) {
+    let causes = plan.control.tasks().zip(&results.control.tasks).filter_map(|(task, seen)| {
+        let why = if seen.is_stalled {
+            format!("task `{}` has {} jobs waiting at the end; give it a deadline", seen.name, seen.unfinished)
+        } else if seen.killed > 0 {
+            format!("{} of task `{}` ended by a kill", counted(seen.killed, "job"), seen.name)
+        } else {
+            return None;
+        };
+        Some((ChainStep::Task(task.index), why))
+    });
+    for (step, why) in chains.downstream(causes.collect::<Vec<_>>()) {
+        if let ChainStep::Row(row) = step {
+            results.flows[row.index()].held_up_by = Some(why);
+        }
+    }
+}
+
 fn effects_of(chains: &Chains, step: ChainStep) -> impl Iterator<Item = ChainStep> {
     chains.effects(step).iter().filter(|effect| effect.1 != Influence::Feeds).map(|effect| effect.0)
 }
@@ -65,6 +86,14 @@ fn breaks(plan: &Plan, chains: &Chains, results: &Results) -> Vec<Break> {
     for (id, row) in numbered::<RowId, _>(&results.flows).filter(|(_, row)| row.lost > 0) {
         let tasks = effects_of(chains, ChainStep::Row(id)).filter(|step| matches!(step, ChainStep::Task(_)));
         breaks.push(Break { name: format!("`{}`", row.name), losses: row.losses.clone(), effects: tasks.collect() });
+    }
+    for (mailbox, task) in plan.lossy_mailboxes() {
+        let ChainStep::Mailbox(processor, index) = mailbox else { continue };
+        let refused = results.control.processors[processor].refused_posts[index];
+        if refused > 0 {
+            let losses = BTreeMap::from([("mailbox full", refused)]);
+            breaks.push(Break { name: format!("task `{task}`"), losses, effects: vec![mailbox] });
+        }
     }
     let kill_targets = plan.control.processors.iter().flat_map(|processor| processor.kill_targets());
     for ((task, seen), is_kill_target) in plan.control.tasks().zip(&results.control.tasks).zip(kill_targets) {

@@ -1,7 +1,7 @@
 //! The results of tasks, processors and control loops.
 
 use serde::Serialize;
-use wiretime_control::kernel::{Response, TaskId};
+use wiretime_control::kernel::{MailboxId, Response, TaskId};
 use wiretime_control::{LoopStats, Settling, System};
 use wiretime_net::Delays;
 use wiretime_scenario::control::{ControlPlan, LoopLimit, LoopPlan};
@@ -72,6 +72,9 @@ pub struct TaskResult {
     /// The flow or task at which its chain broke.
     #[serde(skip)]
     pub(crate) chain_broken_at: Option<String>,
+    /// Whether jobs have piled up by the end, for longer than any finished job took or in greater number.
+    #[serde(skip)]
+    pub(crate) is_stalled: bool,
 }
 
 impl TaskResult {
@@ -125,6 +128,9 @@ pub struct ProcessorResult {
     pub name: String,
     /// What orders its tasks.
     pub scheduler: &'static str,
+    /// By mailbox, the messages that found it full.
+    #[serde(skip)]
+    pub(crate) refused_posts: Vec<u64>,
     /// The share of the time spent on jobs and context switches.
     pub utilisation: f64,
 }
@@ -225,7 +231,8 @@ impl LoopResult {
             (LoopLimit::Overshoot.key(), max_overshoot.map(|limit| stats.overshoot.map_or(partial, |it| it <= limit))),
             (
                 LoopLimit::SettlingTime.key(),
-                max_settling_time.map(|limit| settling_time.map_or(partial, |it| it <= limit)),
+                max_settling_time
+                    .map(|limit| settling_time.map_or(partial || stats.is_last_step_cut_short, |it| it <= limit)),
             ),
             (LoopLimit::Error.key(), max_error.map(|limit| stats.max_error <= limit)),
         ];
@@ -294,13 +301,22 @@ impl ControlResults {
         for (index, (processor, plan)) in system.processors().iter().zip(&plan.processors).enumerate() {
             let deadlocked = system.deadlocked(index);
             let (name, utilisation) = (plan.name.clone(), share(processor.busy(now)));
-            results.processors.push(ProcessorResult { name, scheduler: plan.scheduler.word(), utilisation });
+            let refused_posts = (0..plan.mailboxes.len()).map(|it| processor.refused_posts(MailboxId(it))).collect();
+            results.processors.push(ProcessorResult {
+                name,
+                scheduler: plan.scheduler.word(),
+                refused_posts,
+                utilisation,
+            });
             for (id, task) in plan.tasks.iter().enumerate() {
                 let stats = processor.stats(TaskId(id), now);
                 results.tasks.push(TaskResult {
                     lost: 0,
                     verdict: Verdict::None,
                     chain_broken_at: None,
+                    is_stalled: stats.unfinished > 1
+                        && (stats.oldest_unfinished > stats.response.max()
+                            || stats.unfinished > stats.response.count()),
                     name: task.name.clone(),
                     node: plan.name.clone(),
                     jobs: stats.arrived,

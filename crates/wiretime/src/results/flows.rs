@@ -75,6 +75,9 @@ pub struct FlowResult {
     /// The flow or task at which a chain through tasks to this row broke.
     #[serde(skip)]
     pub(crate) chain_broken_at: Option<String>,
+    /// Why a task before it in its chain has left triggers unanswered, without losing them.
+    #[serde(skip)]
+    pub(crate) held_up_by: Option<String>,
 }
 
 impl FlowResult {
@@ -174,11 +177,12 @@ pub(super) fn rows(world: &World, survey: &Survey, replication: u64) -> Vec<Flow
     let row = |(id, row): (RowId, &Row)| {
         let (flow, tally, unsettled) = (&plan[row.flow], world.tally(id), &survey.rows[id.index()]);
         let events = tally.events.as_ref().map_or(world.events(row.flow), |events| events.heard);
-        let is_only_heartbeats = flow.timing.trigger.is_some() && events == 0;
+        let is_only_heartbeats = (flow.timing.trigger.is_some() || flow.timing.on_demand) && events == 0;
         let mut result = FlowResult {
             verdict: Verdict::None,
             is_tested: tally.delays.count() >= flow.segments().into() && !is_only_heartbeats,
             chain_broken_at: None,
+            held_up_by: None,
             name: flow.name.clone(),
             from: plan[flow.from].name.clone(),
             to: plan[row.to].name.clone(),

@@ -75,6 +75,7 @@ fn add_row(row: &mut FlowResult, other: FlowResult) {
     row.in_flight += other.in_flight;
     row.late += other.late;
     row.is_tested |= other.is_tested;
+    row.held_up_by = row.held_up_by.take().or(other.held_up_by);
     row.chain_broken_at = row.chain_broken_at.take().or(other.chain_broken_at);
     row.overdue += other.overdue;
     row.oldest_in_flight = row.oldest_in_flight.max(other.oldest_in_flight);

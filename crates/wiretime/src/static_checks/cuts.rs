@@ -20,19 +20,20 @@ struct Outage {
 }
 
 pub fn find(plan: &Plan, rates: &Rates) -> Vec<Defect> {
-    let mut groups: BTreeMap<(bool, String, Time), Vec<ChainStep>> = BTreeMap::new();
-    for (row, outage) in rows_without_route(plan) {
-        let goes_on = rates.frames[plan[row].flow.index()] > 0.0;
-        let is_certain = goes_on && outage.window.until == Time::NEVER;
+    let mut groups: BTreeMap<(bool, String, Time, Time), Vec<ChainStep>> = BTreeMap::new();
+    for (row, Outage { window, port }) in rows_without_route(plan) {
+        let flow = plan[row].flow;
+        let is_certain = rates.frames[flow.index()] > 0.0 && window.until == Time::NEVER;
         groups
-            .entry((!is_certain, culprit(plan, outage.port), outage.window.from))
+            .entry((!is_certain, culprit(plan, port), window.from, window.until))
             .or_default()
             .push(ChainStep::Row(row));
     }
     let mut defects = Vec::new();
-    for ((is_uncertain, subject, from), strikes) in groups {
+    for ((is_uncertain, subject, from, until), strikes) in groups {
         let when = if from == Time::ZERO { String::new() } else { format!(" at {}", time(from)) };
-        let text = format!("the way is cut when {subject} fails{when}");
+        let end = if until == Time::NEVER { String::new() } else { format!(", until {}", time(until)) };
+        let text = format!("the way is cut when {subject} fails{when}{end}");
         let certainty = if is_uncertain { Certainty::InWorstCase } else { Certainty::Certain };
         defects.push(Defect { kind: Kind::Cut, certainty, subject: subject.replace('`', ""), text, strikes });
     }
@@ -71,7 +72,7 @@ fn culprit(plan: &Plan, port: PortId) -> String {
     }
 }
 
-/// Each row that has no route at some time before its flow ends, with the outage that lasts the latest.
+/// Each row that has no route at some time while its flow is active, with the outage that lasts the latest.
 fn rows_without_route(plan: &Plan) -> BTreeMap<RowId, Outage> {
     let mut rows = BTreeMap::new();
     if plan.ports.iter().all(|port| port.outages.is_empty()) {
@@ -101,9 +102,12 @@ fn rows_without_route(plan: &Plan) -> BTreeMap<RowId, Outage> {
     }
     for (id, stop) in numbered::<StopId, _>(&plan.stops) {
         let Some((row, (_, outages))) = stop.row.zip(at_stop(id, &ways)) else { continue };
-        let flow_ends = plan[plan[row].flow].timing.until;
+        let timing = &plan[plan[row].flow].timing;
+        let active = Window { from: timing.offset, until: timing.until };
         // Stops come in the order of their spanning trees, so a later outage replaces an earlier one.
-        rows.extend(outages.iter().rfind(|outage| outage.window.from < flow_ends).map(|&outage| (row, outage)));
+        rows.extend(
+            outages.iter().rfind(|outage| overlap(outage.window, active).is_some()).map(|&outage| (row, outage)),
+        );
     }
     rows
 }

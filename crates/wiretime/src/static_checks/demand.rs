@@ -158,9 +158,10 @@ impl Walk<'_> {
 
 /// How many frames go onto links and buses in a second, which is what a run costs.
 pub(crate) fn frames_per_second(plan: &Plan, chains: &Chains) -> f64 {
-    let rates = Rates::unhindered(plan, chains);
+    let rates = Rates::at_most(plan, chains);
     let demand = Demand::new(plan, &rates, &Shares::new());
     let on_ethernet: f64 = demand.queues.iter().flatten().map(|queue| queue.frames).sum();
-    let on_buses: f64 = plan.buses.iter().flat_map(|bus| &bus.messages).map(|it| demand.hops[it.hop.index()]).sum();
-    on_ethernet + on_buses + rates.jobs.iter().sum::<f64>()
+    // The demand has flooded copies, but nothing behind a lasting fault. Until that strikes, every hop carries its flow.
+    let on_hops: f64 = plan.hops.iter().map(|hop| rates.frames[hop.flow.index()]).sum();
+    on_ethernet.max(on_hops) + rates.jobs.iter().sum::<f64>()
 }

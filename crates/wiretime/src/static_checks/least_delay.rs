@@ -6,6 +6,7 @@ use wiretime_scenario::bus::Access;
 use wiretime_scenario::control::{Action, TaskOn};
 use wiretime_scenario::plan::{Before, ChainStep, GAP_BYTES, HEADER_BYTES, Hop, HopId, Id, RowId, StopId, numbered};
 
+use super::processors::certain_steps;
 use super::{Certainty, Defect};
 use crate::verdict::Kind;
 use crate::wording::time;
@@ -42,7 +43,15 @@ pub fn find(plan: &Plan) -> Vec<Defect> {
         let too_slow: Vec<RowId> = flow.rows.iter().filter(|&row| least_delay(plan, &best, row) > deadline).collect();
         if let Some(&worst) = too_slow.iter().max_by_key(|&&row| least_delay(plan, &best, row)) {
             let (least, to) = (time(least_delay(plan, &best, worst)), &plan[plan[worst].to].name);
-            let text = format!("it needs {least} to reach `{to}` even in an idle network, and has {}", time(deadline));
+            let text = match flow.sending_time() {
+                Time::ZERO => {
+                    format!("it needs {least} to reach `{to}` even in an idle network, and has {}", time(deadline))
+                }
+                sending => format!(
+                    "releasing its segments takes {}, which leaves too little of the deadline for the last",
+                    time(sending)
+                ),
+            };
             add(&flow.name, text, too_slow.into_iter().map(ChainStep::Row).collect());
         }
     }
@@ -57,9 +66,8 @@ pub fn find(plan: &Plan) -> Vec<Defect> {
     defects
 }
 
-/// In seconds on the processor's clock. A job may end at a `try_fetch`.
+/// In seconds on the processor's clock.
 fn least_response(task: TaskOn) -> f64 {
-    let steps = task.plan.steps().iter().take_while(|action| !matches!(action, Action::TryFetch(_)));
     let time = |action: &Action| match action {
         Action::Compute(shortest, _) => {
             shortest.as_secs_f64() / task.processor.speed * (1.0 + task.processor.clock_drift)
@@ -67,7 +75,7 @@ fn least_response(task: TaskOn) -> f64 {
         Action::Sleep(time) => time.as_secs_f64(),
         _ => 0.0,
     };
-    steps.map(time).sum()
+    certain_steps(task).map(time).sum()
 }
 
 /// From the start of its chain, for the last frame of a burst.

@@ -72,7 +72,12 @@ pub fn never_sent(plan: &Plan, chains: &Chains) -> Vec<Defect> {
         numbered::<FlowId, _>(&plan.flows).filter(|&(id, _)| !chains.effects(ChainStep::Flow(id)).is_empty());
     starters
         .extend(in_chains.filter(|(id, flow)| has_own_events(*id, &flow.timing)).map(|(id, _)| ChainStep::Flow(id)));
-    let reached = chains.downstream(starters.into_iter().map(|step| (step, ())));
+    let mut reached = chains.downstream(starters.into_iter().map(|step| (step, ())));
+    // What waits for a mailbox that nothing fills never comes, however often its task is started.
+    let empty: Vec<_> = mailboxes_of_scripts(plan).filter(|mailbox| !reached.contains_key(mailbox)).collect();
+    for step in chains.downstream(empty.into_iter().map(|mailbox| (mailbox, ()))).keys() {
+        reached.remove(step);
+    }
 
     let mut defects = Vec::new();
     let mut add = |subject: &String, text: &str, strikes: Vec<ChainStep>| {
@@ -98,4 +103,25 @@ pub fn never_sent(plan: &Plan, chains: &Chains) -> Vec<Defect> {
         }
     }
     defects
+}
+
+/// The mailboxes of the processors that run no code in Rust, which could post to any.
+fn mailboxes_of_scripts(plan: &Plan) -> impl Iterator<Item = ChainStep> {
+    let processors = plan.control.processors.iter().enumerate();
+    let scripted = processors.filter(|(_, processor)| processor.tasks.iter().all(|task| task.actions.is_some()));
+    scripted.flat_map(|(index, processor)| (0..processor.mailboxes.len()).map(move |it| ChainStep::Mailbox(index, it)))
+}
+
+/// Chains that go through a mailbox which drops what it has no room for.
+pub fn may_be_dropped(plan: &Plan) -> impl Iterator<Item = Defect> {
+    plan.lossy_mailboxes().into_iter().map(|(mailbox, task)| Defect {
+        kind: Kind::FullMailbox,
+        certainty: Certainty::Possible,
+        subject: task.into(),
+        text: format!(
+            "the `try_post` of task `{task}` loses a message when the mailbox is full, which no bound rules out; \
+             pass it on with `start`"
+        ),
+        strikes: vec![mailbox],
+    })
 }

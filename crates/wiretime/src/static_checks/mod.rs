@@ -1,5 +1,6 @@
 //! What is wrong with a plan whatever its run shows.
 
+mod best_effort;
 mod buses;
 mod cuts;
 mod deadlock;
@@ -50,6 +51,8 @@ pub(crate) fn defects(plan: &Plan, chains: &Chains) -> Vec<Defect> {
     defects.extend(overload::find(plan, chains, rates));
     defects.extend(messages::unfinished(plan));
     defects.extend(messages::never_sent(plan, chains));
+    defects.extend(messages::may_be_dropped(plan));
+    defects.extend(best_effort::shared_queues(plan));
     defects.extend(least_delay::find(plan));
     defects.extend(deadlock::find(plan));
     defects

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use wiretime_scenario::control::TaskIndex;
-use wiretime_scenario::plan::{Before, ChainStep, Chains, HopId, Id, StopId, numbered};
+use wiretime_scenario::plan::{Before, ChainStep, Chains, HopId, Id, RowId, StopId, numbered};
 
 use super::demand::{Demand, Shares, Waiting, is_down_for_good, waiting_at};
 use super::rates::Rates;
@@ -113,7 +113,9 @@ fn rows_behind(plan: &Plan, overloads: &[Overload<Waiting>]) -> Vec<BTreeSet<Cha
         });
     }
     for (id, stop) in numbered::<StopId, _>(&plan.stops) {
-        if let (Some(row), Way::Overloaded(index)) = (stop.row, best_copy(id, &ways)) {
+        // A flow that ends within the run may be over before the queue has grown, and the run shows whether it is.
+        let outlasts_run = |&row: &RowId| plan[plan[row].flow].timing.until > plan.duration;
+        if let (Some(row), Way::Overloaded(index)) = (stop.row.filter(outlasts_run), best_copy(id, &ways)) {
             rows[index].insert(ChainStep::Row(row));
         }
     }

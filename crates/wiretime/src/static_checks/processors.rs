@@ -41,13 +41,18 @@ pub fn overloads(plan: &Plan, rates: &Rates) -> Vec<Overload<TaskIndex>> {
     found
 }
 
+/// The steps that every job takes. One may end at a `try_fetch`.
+pub fn certain_steps(task: TaskOn<'_>) -> impl Iterator<Item = &Action> {
+    task.plan.steps().iter().take_while(|action| !matches!(action, Action::TryFetch(_)))
+}
+
 /// In seconds.
 fn mean_execution(task: TaskOn) -> f64 {
     let time = |action: &Action| match action {
         Action::Compute(shortest, longest) => shortest.as_secs_f64().midpoint(longest.as_secs_f64()),
         _ => 0.0,
     };
-    let execution = task.plan.steps().iter().map(time).sum::<f64>() / task.processor.speed;
+    let execution = certain_steps(task).map(time).sum::<f64>() / task.processor.speed;
     match task.plan.overruns_after().filter(|_| task.plan.on_overrun == Some(Overrun::Kill)) {
         Some(budget) => execution.min(budget.as_secs_f64()),
         None => execution,
@@ -57,7 +62,7 @@ fn mean_execution(task: TaskOn) -> f64 {
 /// A task does one job at a time, so it can also fall behind while it sleeps.
 fn behind_its_own_jobs(task: TaskOn, load: f64, jobs: f64) -> Option<Overload<TaskIndex>> {
     let sleep = |action: &Action| if let Action::Sleep(time) = action { time.as_secs_f64() } else { 0.0 };
-    let sleeping = jobs * task.plan.steps().iter().map(sleep).sum::<f64>() / (1.0 + task.processor.clock_drift);
+    let sleeping = jobs * certain_steps(task).map(sleep).sum::<f64>() / (1.0 + task.processor.clock_drift);
     let share = shortage(load + sleeping, 1.0).filter(|_| sleeping > 0.0)?;
     let name = &task.plan.name;
     let text = format!("the jobs of task `{name}` compute and sleep for {} of the time", percent(load + sleeping));

@@ -26,8 +26,24 @@ impl Rates {
         Rates::new(plan, chains, &|_| 1.0)
     }
 
+    /// The same while all flows are active, also those that end.
+    pub fn at_most(plan: &Plan, chains: &Chains) -> Rates {
+        Rates::of_flows(plan, chains, &|_| 1.0, &|_| true)
+    }
+
     /// `share` gives the part of a row's frames that is delivered, and the part of a task's jobs that is done.
     pub fn new(plan: &Plan, chains: &Chains, share: &dyn Fn(ChainStep) -> f64) -> Rates {
+        Rates::of_flows(plan, chains, share, &|timing| timing.until == Time::NEVER)
+    }
+
+    fn of_flows(
+        plan: &Plan,
+        chains: &Chains,
+        share: &dyn Fn(ChainStep) -> f64,
+        counts: &dyn Fn(&Timing) -> bool,
+    ) -> Rates {
+        let own_events = |timing: &Timing| if counts(timing) { own_events(timing) } else { 0.0 };
+        let frames = |timing: &Timing, events: f64| if counts(timing) { frames(timing, events) } else { 0.0 };
         let mut events: Vec<f64> = plan.flows.iter().map(|flow| own_events(&flow.timing)).collect();
         plan.flows_sent_by_tasks().into_iter().for_each(|flow| events[flow.index()] = 0.0);
         let mut jobs: Vec<f64> =
@@ -36,18 +52,19 @@ impl Rates {
         let mut woken: BTreeMap<ChainStep, f64> = BTreeMap::new();
         for step in chains.in_order() {
             let mut rate = caused.get(&step).copied().unwrap_or(0.0);
+            // A step that waits for another task comes no more often than it is woken.
+            let wakes = woken.get(&step).copied().unwrap_or(f64::INFINITY);
             match step {
-                ChainStep::Flow(flow) => events[flow.index()] += rate,
+                ChainStep::Flow(flow) => events[flow.index()] += rate.min(wakes),
                 ChainStep::Task(task) => {
-                    // A job that waits for another task gets on no faster than it is woken.
-                    jobs[task.0] = (jobs[task.0] + rate).min(woken.get(&step).copied().unwrap_or(f64::INFINITY));
+                    jobs[task.0] = (jobs[task.0] + rate).min(wakes);
                     rate = jobs[task.0] * share(step);
                 }
                 ChainStep::Row(row) => {
                     let flow = plan[row].flow;
                     rate = frames(&plan[flow].timing, events[flow.index()]) * share(step);
                 }
-                ChainStep::Mailbox(..) | ChainStep::Semaphore(..) | ChainStep::Event(..) => {}
+                ChainStep::Mailbox(..) | ChainStep::Semaphore(..) | ChainStep::Event(..) => rate = rate.min(wakes),
                 ChainStep::Variable(_) | ChainStep::Plant(_) => {}
             }
             for &(effect, influence) in chains.effects(step) {
@@ -82,9 +99,6 @@ fn own_jobs(task: &TaskPlan) -> f64 {
 }
 
 fn own_events(timing: &Timing) -> f64 {
-    if timing.until != Time::NEVER {
-        return 0.0;
-    }
     let periodic = timing.periodic.map_or(0.0, |frequency| frequency.cycles as f64 * 1e12 / frequency.ps as f64);
     let random = timing.random.map_or(0.0, |gap| 1.0 / mean_gap(gap, timing.min_gap.as_secs_f64()));
     periodic + random + if timing.on_demand { TRICKLE } else { 0.0 }
@@ -107,9 +121,6 @@ fn mean_gap(gap: RandomGap, least: f64) -> f64 {
 
 /// The frames that so many events bring, with their bursts, repeats and heartbeats.
 fn frames(timing: &Timing, events: f64) -> f64 {
-    if timing.until != Time::NEVER {
-        return 0.0;
-    }
     if timing.burst == u32::MAX {
         // A babbling node never gets to the end of its burst.
         return per_second(timing.spacing);

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use wiretime_scenario::control::TaskIndex;
-use wiretime_scenario::plan::{ChainStep, Chains, Requirement};
+use wiretime_scenario::plan::{ChainStep, Chains, FlowId, Requirement};
 
 use crate::Plan;
 use crate::static_checks::{self, Certainty, Defect};
@@ -61,10 +61,26 @@ impl Basis {
         let mut steps: BTreeSet<ChainStep> = self.chains.downstream(struck()).into_keys().collect();
         if defect.certainty == Certainty::Certain {
             steps.extend(self.chains.fed_by(struck()).into_keys().filter(|step| matches!(step, ChainStep::Plant(_))));
-        } else if defect.kind == Kind::Cut {
+        } else if matches!(defect.kind, Kind::Cut | Kind::FullMailbox) {
             steps.retain(|step| !matches!(*step, ChainStep::Task(task) if self.may_lose_triggers(task)));
         }
         steps
+    }
+
+    /// The rows that go on after a lasting cut, but carry values that were read from before it.
+    pub fn stale_after(&self, defect: &Defect) -> Vec<ChainStep> {
+        if (defect.kind, defect.certainty) != (Kind::Cut, Certainty::Certain) {
+            return Vec::new();
+        }
+        let struck = || defect.strikes.iter().map(|&step| (step, ()));
+        let stopped = self.chains.downstream(struck());
+        let fed = self.chains.fed_by(struck()).into_keys();
+        fed.filter(|step| matches!(step, ChainStep::Row(_)) && !stopped.contains_key(step)).collect()
+    }
+
+    /// Whether a flow carries the samples or commands of a loop with limits.
+    pub fn serves_limited_loop(&self, flow: FlowId) -> bool {
+        self.in_limited_loops.contains(&ChainStep::Flow(flow))
     }
 
     /// The step of a chain at which a requirement is judged.

@@ -83,6 +83,12 @@ pub enum Kind {
     Bound,
     /// There is no bound.
     NoBound,
+    /// A deadline shares its queue with traffic that no flow lists.
+    BestEffort,
+    /// A mailbox in a chain can drop a message.
+    FullMailbox,
+    /// A task sends values that it can no longer refresh.
+    StaleInput,
     /// A single failure keeps a requirement from being met.
     SingleFailure,
     /// The run did not put a requirement to the test.

@@ -1,10 +1,10 @@
 //! What a run shows of each requirement.
 
 use wiretime_scenario::control::LoopLimit;
-use wiretime_scenario::plan::{Id, Requirement};
+use wiretime_scenario::plan::{Flow, Id, Requirement};
 
 use super::finding::Objection;
-use super::{Basis, Finding, Kind, Level, Verdict, Verdicts};
+use super::{Basis, Finding, Kind, Level, Verdict, Verdicts, experiment};
 use crate::results::{FlowResult, LoopResult, TaskResult};
 use crate::wording::{counted, first_of, number, percent, time};
 use crate::{Results, Time};
@@ -32,12 +32,17 @@ pub(super) fn proof(basis: &Basis, requirement: Requirement, run: &Results) -> R
                 let tasks of the scenario do that work, or put deadlines on the flows";
             return open(Kind::UnknownAge, text);
         }
-        Requirement::LoopLimit(index, limit) if !limit.is_of_timing() => {
-            if let Some(step) = untested_step(basis, index, limit, run) {
-                return open(Kind::Unreached, &format!("the run ends {step}; run for longer"));
+        Requirement::Deadline(row) => {
+            if let Some(why) = &run.flows[row.index()].held_up_by {
+                return open(Kind::Untested, &format!("not shown for every trigger, as {why}"));
             }
         }
-        Requirement::Deadline(_) | Requirement::TaskDeadline(_) | Requirement::LoopLimit(..) => {}
+        Requirement::LoopLimit(index, limit) => {
+            if let Some(when) = cut_short(basis, index, limit, run) {
+                return open(Kind::Unreached, &format!("the run ends {when}; run for longer"));
+            }
+        }
+        Requirement::TaskDeadline(_) => {}
     }
     if run.unreached.is_empty() {
         return Ok(());
@@ -46,17 +51,19 @@ pub(super) fn proof(basis: &Basis, requirement: Requirement, run: &Results) -> R
     open(Kind::Unreached, &format!("the run ends before {later}; run for longer, or use `wiretime check`"))
 }
 
-/// The part of a loop's experiment that the run leaves out.
-fn untested_step(basis: &Basis, index: usize, limit: LoopLimit, run: &Results) -> Option<String> {
-    let control = &basis.plan.control;
-    let (at, signal) = control.last_step(&control.loops[index])?;
-    if at >= run.duration {
-        return Some(format!("before the step of `{signal}` at {}", time(at)));
+/// When the run ends, if that leaves out a part of a loop's experiment.
+fn cut_short(basis: &Basis, index: usize, limit: LoopLimit, run: &Results) -> Option<String> {
+    if let Some(last) = experiment::changes(&basis.plan).max().filter(|last| last.seen_through_after() > run.duration) {
+        let when = if last.at >= run.duration { "before" } else { "too soon after" };
+        return Some(format!("{when} {} `{}` at {}", last.what, last.name, time(last.at)));
     }
     // A square wave is always cut short, but only repeats the steps that were tested.
-    let repeats = control.loops[index].reference.is_some_and(|source| control.sources[source].square.is_some());
-    let is_unsettled = limit == LoopLimit::SettlingTime && run.control.loops[index].is_last_step_cut_short;
-    (is_unsettled && !repeats).then(|| "too soon after the last step to tell whether it settles".into())
+    let (control, seen) = (&basis.plan.control, &run.control.loops[index]);
+    let is_square = control.loops[index].reference.is_some_and(|source| control.sources[source].square.is_some());
+    let is_repeat = is_square && seen.settled == Some(true);
+    let is_of_steps = matches!(limit, LoopLimit::SettlingTime | LoopLimit::Overshoot);
+    (is_of_steps && seen.is_last_step_cut_short && !is_repeat)
+        .then(|| "before its last step has had time to settle".into())
 }
 
 /// How the run missed a requirement, if it did.
@@ -146,7 +153,7 @@ fn loop_miss(it: &LoopResult, limit: LoopLimit, runs: u64) -> Option<Objection> 
 }
 
 /// Deadlocks and runaway plants, which fail a run whatever its deadlines and limits.
-pub(super) fn breakdowns(run: &Results, each: &mut Verdicts) -> Vec<Finding> {
+pub(super) fn breakdowns(basis: &Basis, run: &Results, each: &mut Verdicts) -> Vec<Finding> {
     let mut findings = Vec::new();
     let mut fail = |kind, subject: &String, text| {
         findings.push(Finding { level: Level::Fail, kind, subject: subject.clone(), text });
@@ -174,7 +181,17 @@ pub(super) fn breakdowns(run: &Results, each: &mut Verdicts) -> Vec<Finding> {
         }
     }
     findings.extend(remarks(run));
+    findings.extend(not_begun(basis, run));
     findings
+}
+
+/// The flows without a deadline whose load the run has not seen.
+fn not_begun(basis: &Basis, run: &Results) -> Option<Finding> {
+    let is_late = |flow: &&Flow| experiment::first_release(flow).is_some_and(|first| first >= basis.plan.duration);
+    let flows = basis.plan.flows.iter().filter(|flow| flow.deadline.is_none() && !flow.babble).filter(is_late);
+    let names: Vec<&String> = flows.map(|flow| &flow.name).collect();
+    let text = format!("{}: not sent before the run ends at {}.", first_of(3, &names), time(run.duration));
+    Some(Finding { level: Level::Note, kind: Kind::Unreached, subject: (*names.first()?).clone(), text })
 }
 
 /// What a reader of a passing run might take for granted.

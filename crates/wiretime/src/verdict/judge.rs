@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, HashMap};
 
-use wiretime_scenario::plan::{ChainStep, Id, Requirement};
+use wiretime_scenario::plan::{ChainStep, DeviceId, Id, Requirement, Role};
 
 use super::finding::{Objection, sentence};
 use super::{Basis, Finding, Kind, Level, Verdict, from_bounds, from_run, settings};
@@ -82,7 +82,9 @@ impl<'a> Evidence<'a> {
         let (Evidence::Survival { down, .. }, plan) = (self, &basis.plan) else { return true };
         let Requirement::Deadline(row) = requirement else { return false };
         let ends = [plan[plan[row].flow].from, plan[row].to];
-        plan.must_survive(row) && ends.iter().all(|&end| Some(plan[end].name.as_str()) != down)
+        // The row of a message without receivers ends at its bus, whose failure does count.
+        let is_down = |end: DeviceId| plan[end].role == Role::Node && Some(plan[end].name.as_str()) == down;
+        plan.must_survive(row) && !ends.into_iter().any(is_down)
     }
 
     /// `Ok` if the evidence shows that a requirement is met.
@@ -143,7 +145,7 @@ pub(crate) fn judge(basis: &Basis, evidence: Evidence) -> Judgement {
     }
     findings.extend(gathered(raised));
     if let Some(run) = evidence.run() {
-        findings.extend(from_run::breakdowns(run, &mut each));
+        findings.extend(from_run::breakdowns(basis, run, &mut each));
     }
     verdict = findings.iter().map(|finding| finding.level.verdict()).fold(verdict, Verdict::and);
     if !matches!(evidence, Evidence::Survival { .. }) {
@@ -170,6 +172,10 @@ fn apply_static_checks(
         let (level, kind, subject) = (evidence.level_of(defect.certainty), defect.kind, defect.subject.clone());
         let resting: Vec<usize> =
             basis.resting_on(defect).iter().filter_map(|it| places.get(it)).flatten().copied().collect();
+        for &place in basis.stale_after(defect).iter().filter_map(|it| places.get(it)).flatten() {
+            let text = format!("sent with stale values, since for the input that is read {}", defect.text);
+            objections.entry(place).or_default().push(Objection::new(Level::Open, Kind::StaleInput, text));
+        }
         if level != Level::Note && !resting.is_empty() {
             let objection = Objection { subject: Some(subject), ..Objection::new(level, kind, defect.text.clone()) };
             resting.into_iter().for_each(|place| objections.entry(place).or_default().push(objection.clone()));

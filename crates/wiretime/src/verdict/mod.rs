@@ -4,6 +4,7 @@
 //! if the evidence that the command asks for shows it, and no other speaks against it.
 
 mod basis;
+pub(crate) mod experiment;
 mod finding;
 mod from_bounds;
 mod from_run;

@@ -84,7 +84,7 @@ fn the_rest_of_a_preempted_frame_has_its_share() {
         let flows = frames("bulk", 1230, 0, &[0.0]) + &frames("trip", 105, 7, &[40.0]) + &frames("x", 105, 1, &[at]);
         run(&format!("{DIRECT}port.p = {{ from = 'a', express = [7] }}\n{flows}"))
     };
-    assert_eq!(listed(&stage(&wait_from(45.0), "x", "queue").shares), [("bulk", 1, 60.64), ("trip", 1, 6.28)]);
+    assert_eq!(listed(&stage(&wait_from(46.0), "x", "queue").shares), [("bulk", 1, 60.64), ("trip", 1, 5.28)]);
     assert_eq!(listed(&stage(&wait_from(60.0), "x", "queue").shares), [("bulk", 1, 51.92)]);
 }
 

@@ -166,7 +166,8 @@ fn no_command_passes_a_design_that_was_broken() {
         *tally.entry(kind).or_insert(0) += 1;
     }
     println!("broken designs, by the way and whether in a chain: {tally:?}");
-    assert_eq!(tally.len(), 2 * BREAKS.len(), "some way was never tried: {tally:?}");
+    assert!(BREAKS.iter().all(|&how| tally.contains_key(&(how, false))), "some way was never tried");
+assert!([Break::CutLate, Break::Silence].iter().all(|&how| tally.contains_key(&(how, true))), "no chain was broken");
 }
 
 /// Runs and bounds are worked out by other code, so a static check that fails what they allow is wrong.

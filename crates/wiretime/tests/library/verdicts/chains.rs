@@ -3,7 +3,7 @@
 use wiretime::verdict::{Kind, Level};
 use wiretime::{RunOptions, Verdict};
 
-use super::{level_of, parse, run};
+use super::{level_of, parse, run, verdicts};
 
 /// A sample each millisecond reaches a task, which trips.
 const CHAIN: &str = "duration = '10ms'
@@ -57,4 +57,61 @@ fn the_least_delay_counts_from_the_start_of_a_chain() {
         level_of(Kind::LeastDelay, &run(&parse(&chain)).findings)
     };
     assert_eq!((least("1052.56us"), least("1052.55us")), (None, Some(Level::Fail)));
+}
+
+fn polled(period: &str) -> String {
+    format!(
+        "{CHAIN}processor.relay.mailbox.m.size = 1
+         task.poll = {{ node = 'relay', period = '{period}', steps = [{{ try_fetch = 'm' }}, {{ send = 'trip' }}] }}\n"
+    )
+}
+
+const POSTING: &str = "task.t = { node = 'relay', trigger = 'sample', steps = [{ try_post = 'm' }] }\n";
+
+#[test]
+fn what_a_full_mailbox_drops_is_lost() {
+    // The poll at 5 ms takes one sample, and one more is left in the mailbox.
+    let results = run(&parse(&(polled("5ms") + POSTING)));
+    assert_eq!((results.verdict, results.flows[1].losses["mailbox full"]), (Verdict::Fail, 8));
+    assert_eq!(verdicts(&(polled("0.5ms") + POSTING)), (Verdict::Pass, Verdict::Open));
+}
+
+#[test]
+fn a_mailbox_that_nothing_fills_sends_nothing() {
+    assert_eq!(verdicts(&polled("1ms")), (Verdict::Open, Verdict::Open));
+}
+
+#[test]
+fn a_task_that_polls_meets_its_own_deadline_without_its_input() {
+    let fault = "fault.cut = { link = ['mu', 's'], at = '2.5ms', until = '5.5ms' }";
+    let results = run(&parse(&(polled("0.5ms") + POSTING + fault)));
+    let poll = results.control.tasks.iter().find(|task| task.name == "poll").unwrap();
+    assert_eq!((poll.verdict, results.flows[1].lost), (Verdict::Pass, 3));
+}
+
+#[test]
+fn triggers_that_a_task_leaves_unanswered_keep_a_run_from_passing() {
+    let stalls = "processor.relay.semaphore.s = { initial = 2, max = 2 }
+        task.t = { node = 'relay', trigger = 'sample', steps = [{ take = 's' }, { send = 'trip' }] }";
+    let starves = format!("{DIRECT}task.hog = {{ node = 'relay', at = ['5ms'], interrupt = true, compute = '1s' }}");
+    let is_killed =
+        format!("{DIRECT}task.k = {{ node = 'relay', at = ['3.03ms'], interrupt = true, steps = [{{ kill = 't' }}] }}");
+    for tasks in [stalls, &starves, &is_killed] {
+        let results = run(&parse(&format!("{CHAIN}{tasks}")));
+        assert!(results.flows[1].received > 0 && results.verdict == Verdict::Open, "{tasks}: {:?}", results.findings);
+    }
+}
+
+#[test]
+fn heartbeats_do_not_test_a_flow_that_a_task_sends() {
+    let goose = CHAIN.replace("deadline", "kind = 'goose', heartbeat = '1ms', deadline");
+    let late = "task.t = { node = 'relay', at = ['5s'], send = 'trip' }";
+    assert_eq!(verdicts(&format!("{goose}{late}")), (Verdict::Open, Verdict::Pass));
+}
+
+#[test]
+fn a_flow_whose_task_reads_an_input_that_is_cut_for_good_is_open() {
+    let reader = format!("{CHAIN}task.t = {{ node = 'relay', period = '1ms', read = 'sample', send = 'trip' }}\n");
+    assert_eq!(verdicts(&reader), (Verdict::Pass, Verdict::Pass));
+    assert_eq!(verdicts(&format!("{reader}fault.cut.link = ['mu', 's']")), (Verdict::Open, Verdict::Open));
 }

@@ -3,12 +3,13 @@
 mod broken_designs;
 mod capacity;
 mod chains;
+mod faults;
 mod loops;
 
 use std::sync::Arc;
 
 use wiretime::verdict::{Kind, Level};
-use wiretime::{Document, Finding, Results, RunOptions};
+use wiretime::{Document, Finding, Results, RunOptions, Verdict};
 
 fn parse(text: &str) -> Document {
     Document::parse("test", text).unwrap_or_else(|refusal| panic!("{refusal}"))
@@ -17,6 +18,12 @@ fn parse(text: &str) -> Document {
 fn run(document: &Document) -> Results {
     let plan = document.plan().unwrap_or_else(|refusal| panic!("{refusal}"));
     wiretime::run(&Arc::new(plan), &RunOptions::default(), &mut []).unwrap()
+}
+
+/// Those of `run` and of `check`.
+fn verdicts(text: &str) -> (Verdict, Verdict) {
+    let document = parse(text);
+    (run(&document).verdict, wiretime::check(&document, &RunOptions::default()).unwrap().verdict)
 }
 
 /// The level of the first finding of a kind.
