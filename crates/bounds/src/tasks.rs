@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use wiretime_scenario::control::{Action, Overrun, ProcessorPlan, TaskPlan};
+use wiretime_scenario::control::{Action, MAX_BACKLOG, Overrun, ProcessorPlan, TaskPlan};
 use wiretime_scenario::{Plan, Time};
 
 use crate::arrivals::Arrivals;
@@ -225,7 +225,12 @@ impl<'a> Tasks<'a> {
             Rival { who, stream: stream(who, 2), too_late: if shielded { execution } else { last_instant } }
         };
         let rivals: Vec<Rival> = level.iter().filter(|&&who| who != index).map(rival).collect();
-        Ok(respond(format!("task `{}`", task.name), index, stream(index, 1), &rivals, blocking))
+        let (level, response) = respond(format!("task `{}`", task.name), index, stream(index, 1), &rivals, blocking);
+        let queued = self.jobs[index].count(response).most.saturating_sub(1);
+        if response != NEVER && queued > MAX_BACKLOG as u64 {
+            return Err(format!("can have more than {MAX_BACKLOG} jobs waiting, and then drops the next"));
+        }
+        Ok((level, response))
     }
 
     /// What less urgent tasks can do meanwhile: end a context switch or a job that cannot be preempted, and each

@@ -96,3 +96,14 @@ fn without_a_budget_a_job_overruns_its_deadline() {
     assert_eq!(micros(&with("handler"), "low"), 8000.0);
     assert_none(&with("kill"), "slow", "killed");
 }
+
+#[test]
+fn a_task_that_can_drop_jobs_has_no_bound() {
+    // In 100 ms, 10,000 jobs queue behind the first. There is no room for one more.
+    let behind = |compute: &str| {
+        let long = task("long", &format!("priority = 1; period = '1s'; compute = '{compute}'"));
+        analyse(&(long + &task("x", "priority = 2; period = '10us'; compute = '1us'; [processor.cpu]")))
+    };
+    assert_eq!(micros(&behind("100ms"), "x"), 100_001.0);
+    assert_none(&behind("100.01ms"), "x", "drops");
+}
