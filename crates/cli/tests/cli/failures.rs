@@ -102,7 +102,7 @@ fn a_flow_is_broken_when_the_task_that_sends_it_loses_its_trigger() {
 #[test]
 fn a_loop_left_without_feedback_is_broken_even_if_it_had_settled() {
     let folder = Folder::with(format!("{LOOP}loop.level = {{ output = 'tank.y', max_overshoot = '10%' }}"));
-    let study = folder.wiretime(&["failures", "s.toml", "--at", "0.9s", "--json", "-"]).json();
+    let study = folder.wiretime(&["failures", "s.toml", "--at", "0.75s", "--json", "-"]).json();
     let outcome = |name| json!([case(&study, name)["verdict"], case(&study, name)["broken_loops"]]);
     assert_eq!([outcome("sw-drive"), outcome("sw-spare")], [json!(["fail", ["level"]]), json!(["pass", []])]);
 }
