@@ -167,7 +167,10 @@ fn no_command_passes_a_design_that_was_broken() {
     }
     println!("broken designs, by the way and whether in a chain: {tally:?}");
     assert!(BREAKS.iter().all(|&how| tally.contains_key(&(how, false))), "some way was never tried");
-assert!([Break::CutLate, Break::Silence].iter().all(|&how| tally.contains_key(&(how, true))), "no chain was broken");
+    assert!(
+        [Break::CutLate, Break::Silence].iter().all(|&how| tally.contains_key(&(how, true))),
+        "no chain was broken"
+    );
 }
 
 /// Runs and bounds are worked out by other code, so a static check that fails what they allow is wrong.
