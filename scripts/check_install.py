@@ -24,7 +24,7 @@ import pathlib, sys, wiretime
 package = pathlib.Path(wiretime.__file__).parent
 assert package.is_relative_to(sys.prefix), package
 assert (package / "py.typed").exists() and (package / "_native.pyi").exists()
-results = wiretime.run("example:substation", duration="100ms")
+results = wiretime.run("example:substation")
 assert results.verdict == "pass" and len(results.deliveries) == results.flows.received.sum() > 0
 assert results._repr_html_().startswith("<iframe")
 """

@@ -1,7 +1,7 @@
 """Tells whether every message on a real-time network arrives in time, and where the time went.
 
 >>> import wiretime
->>> results = wiretime.run("example:substation", duration="100ms")
+>>> results = wiretime.run("example:substation")
 >>> results.verdict
 'pass'
 >>> frame = results.flows  # one row for each flow and receiver

@@ -29,7 +29,7 @@ def test_a_loop_in_python_follows_its_difference_equation():
     for _ in range(9):
         expected.append(expected[-1] - gain * (0.002 * expected[-2] + 0.008 * expected[-1]))
     assert samples == pytest.approx(expected[1:], rel=1e-9)
-    assert simulation.results().verdict == "none"
+    assert simulation.results().verdict == "open"
     assert (simulation.wait("io"), simulation.now) == (None, 0.1)
     assert simulation.results().verdict == "pass"
 

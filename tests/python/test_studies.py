@@ -130,7 +130,7 @@ def test_a_limit_is_that_of_a_hand_sum(cable):
 def test_a_bad_case_warns_and_spares_the_others(cable):
     with pytest.warns(UserWarning, match="1 of 2 cases could not run"):
         swept = wiretime.sweep(cable, {"flow.data.size": ["9000B", "100B"]})
-    assert (swept.verdict, swept.cases.verdict.tolist()) == ("none", ["none", "pass"])
+    assert (swept.verdict, swept.cases.verdict.tolist()) == ("open", ["none", "pass"])
 
 
 def test_this_thread_goes_on_while_another_runs():
