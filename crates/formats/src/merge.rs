@@ -46,8 +46,27 @@ pub(crate) fn merged(mut scenario: Table, mut own: Table) -> Result<Table, Probl
         forget_deadline_line(&mut scenario, name);
     }
     fill_bus(&mut scenario);
-    of_devices.iter().try_for_each(|setting| setting.apply(&mut scenario))?;
+    if ["count", "let", "set"].iter().any(|key| scenario.contains_key(*key)) {
+        set_after_counts(of_devices, &mut scenario);
+    } else {
+        of_devices.iter().try_for_each(|setting| setting.apply(&mut scenario))?;
+    }
     Ok(scenario)
+}
+
+/// Puts settings at the head of `[set]`, so that their patterns meet the names that the counts make.
+fn set_after_counts(settings: Vec<Setting>, scenario: &mut Table) {
+    if settings.is_empty() {
+        return;
+    }
+    let mut lines = Table::new();
+    let own = entries(scenario, "set").map(|(key, value)| (key.clone(), value.clone()));
+    for (key, value) in settings.into_iter().map(|it| (it.dotted_key(), it.value)).chain(own) {
+        // A line that is given again counts at its later place.
+        lines.remove(&key);
+        lines.insert(key, value);
+    }
+    scenario.insert("set".into(), lines.into());
 }
 
 /// Each key that a scenario gives in its tables, as the setting that would give it.
@@ -86,7 +105,7 @@ fn take_device_patterns(own: &mut Table) -> Vec<Setting> {
     let (mut settings, is_pattern) = (Vec::new(), |name: &str| name.contains(['*', '?']));
     for kind in ["node", "switch", "link"] {
         let later = tables(own, kind).skip_while(|(name, _)| !is_pattern(name));
-        for (name, table) in later.filter(|(name, _)| !name.contains('{')) {
+        for (name, table) in later.filter(|(name, _)| !(is_pattern(name) && name.contains('{'))) {
             settings.extend(settings_of(kind, name, table));
         }
         if let Some(Value::Table(named)) = own.get_mut(kind) {

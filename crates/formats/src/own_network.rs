@@ -41,7 +41,8 @@ pub(crate) fn assume_of_switches(own: &Table, draft: &mut Draft) {
 }
 
 /// Takes out of an import what the scenario's own network has no place for.
-pub(crate) fn fit(imported: &mut Table, own: &Table) {
+pub(crate) fn fit(imported: &mut Table, own: &Table) -> Redundancy {
+    let mut redundancy = Redundancy { stated: redundant_nodes(imported).cloned().collect(), left_out: Vec::new() };
     let mut unused: Vec<KeyPath> = Vec::new();
     if !has_ethernet(own) {
         unused.extend(["ethernet", "node"].map(|kind| [kind].into()));
@@ -50,19 +51,17 @@ pub(crate) fn fit(imported: &mut Table, own: &Table) {
         // A scenario that cannot be read is refused later, at its line.
         let whole = merged(imported.clone(), own.clone()).ok();
         let whole = whole.and_then(|table| Document::from_table("", table).scenario().ok());
-        let nodes = whole.map_or(Vec::new(), |whole| without_two_links(imported, &whole));
-        if !nodes.is_empty() {
-            unused.extend(nodes.iter().map(|node| KeyPath::table("node", node)));
-            leave_out_redundancy(&nodes, imported);
+        let links = |node: &String| whole.as_ref().map_or(2, |whole| links_of(node, whole));
+        let without_two: Vec<String> = redundant_nodes(imported).filter(|node| links(node) != 2).cloned().collect();
+        unused.extend(without_two.iter().map(|node| KeyPath::table("node", node)));
+        if let Some(Value::Table(nodes)) = imported.get_mut("node") {
+            nodes.retain(|name, _| !without_two.iter().any(|node| node == name));
         }
+        redundancy.left_out = without_two.into_iter().filter(|node| links(node) > 0).collect();
     }
     let emptied: Vec<Setting> = unused.into_iter().map(|key| Setting { key, value: Table::new().into() }).collect();
     Revision::new(&emptied, imported).apply(imported);
-}
-
-/// The nodes that use PRP or HSR in the `imported` file, but lack the two links for it in the `merged` scenario.
-fn without_two_links(imported: &Table, merged: &Scenario) -> Vec<String> {
-    redundant_nodes(imported).filter(|node| links_of(node, merged) != 2).cloned().collect()
+    redundancy
 }
 
 fn redundant_nodes(imported: &Table) -> impl Iterator<Item = &String> {
@@ -81,27 +80,36 @@ fn links_of(node: &String, scenario: &Scenario) -> usize {
     cables.len() + neighbours.into_iter().filter(|neighbour| !has_cable(neighbour)).count()
 }
 
-/// Makes plain nodes of `nodes`. The flows that their redundancy was to protect must still survive a failure.
-fn leave_out_redundancy(nodes: &[String], imported: &mut Table) {
-    let redundant: HashSet<String> = redundant_nodes(imported).cloned().collect();
-    let lost: HashSet<&str> = nodes.iter().map(String::as_str).collect();
-    let was_protected = |flow: &Table| {
-        let sender = strings(flow.get("from")).find(|sender| redundant.contains(*sender));
-        let mut receivers = strings(flow.get("to")).filter(|receiver| redundant.contains(*receiver));
-        sender.is_some_and(|sender| receivers.any(|receiver| lost.contains(sender) || lost.contains(receiver)))
-    };
-    if let Some(Value::Table(flows)) = imported.get_mut("flow") {
-        for flow in flows.iter_mut().filter_map(|(_, flow)| flow.as_table_mut()).filter(|flow| was_protected(flow)) {
-            flow.insert("survive".into(), true.into());
+/// The devices that use PRP or HSR by their file, and those of them that the scenario's own links make plain nodes.
+#[derive(Default)]
+pub(crate) struct Redundancy {
+    stated: HashSet<String>,
+    left_out: Vec<String>,
+}
+
+impl Redundancy {
+    /// The flows that the redundancy was to protect must still survive a failure, unless they say otherwise.
+    pub(crate) fn require_survival(&self, scenario: &mut Table) {
+        if self.left_out.is_empty() {
+            return;
         }
+        let lost: HashSet<&str> = self.left_out.iter().map(String::as_str).collect();
+        let was_protected = |flow: &Table| {
+            let sender = strings(flow.get("from")).find(|sender| self.stated.contains(*sender));
+            let mut receivers = strings(flow.get("to")).filter(|receiver| self.stated.contains(*receiver));
+            sender.is_some_and(|sender| receivers.any(|receiver| lost.contains(sender) || lost.contains(receiver)))
+        };
+        if let Some(Value::Table(flows)) = scenario.get_mut("flow") {
+            for flow in flows.iter_mut().filter_map(|(_, flow)| flow.as_table_mut()).filter(|flow| was_protected(flow))
+            {
+                flow.entry("survive").or_insert(true.into());
+            }
+        }
+        let note = format!(
+            "PRP or HSR takes two links, so it is left out of {}; their flows must still survive a failure, unless you \
+             give them survive = false",
+            some_of(&self.left_out)
+        );
+        append(scenario, "notes", [note.into()].into_iter());
     }
-    if let Some(Value::Table(tables)) = imported.get_mut("node") {
-        tables.retain(|name, _| !lost.contains(name));
-    }
-    let note = format!(
-        "PRP or HSR takes two links, so it is left out of {}; their flows must still survive a failure, unless you \
-         give them survive = false",
-        some_of(nodes)
-    );
-    append(imported, "notes", [note.into()].into_iter());
 }

@@ -74,10 +74,9 @@ fn include_traffic(document: &mut Document, folder: &Path, changes: &Choices) ->
     let mut draft = import(&path, &options, &key, document)?;
     own_network::assume_of_switches(&own, &mut draft);
     let mut imported = as_table(&draft, &path)?;
-    if traffic_only {
-        own_network::fit(&mut imported, &own);
-    }
+    let redundancy = if traffic_only { own_network::fit(&mut imported, &own) } else { Default::default() };
     *document.table_mut() = merged(imported, own).map_err(|problem| document.refuse(problem))?;
+    redundancy.require_survival(document.table_mut());
     Ok(path)
 }
 

@@ -4,7 +4,7 @@ use std::rc::Rc;
 
 use wiretime_scenario::plan::{GAP_BYTES, PREAMBLE_BYTES};
 
-use super::{BestEffort, Input, LEAST_URGENT, Outlet, Pace, QUEUES, Traffic};
+use super::{BestEffort, Input, Outlet, Pace, QUEUES, Traffic};
 use crate::arrivals::Count;
 use crate::curve::{Curve, UNIT};
 use crate::level::{FULL, Portion};
@@ -137,7 +137,7 @@ impl<'a> Study<'a> {
     pub fn best_effort(&self) -> Option<Portion> {
         let BestEffort { frames, bytes } = self.outlet.best_effort?;
         let whole = Portion { who: Portion::BEST_EFFORT, count: frames, time: frames * self.outlet.pace.time(bytes) };
-        Some(self.until_cut(whole, LEAST_URGENT))
+        self.outlet.best_effort_queues().map(|queue| self.until_cut(whole, queue)).max_by_key(|frame| frame.time)
     }
 
     /// As much of a frame in `queue` as an express frame has to wait for.
@@ -204,7 +204,10 @@ impl<'a> Study<'a> {
     /// Under weighted round robin, the most that the other queues send in one round, and the least that this one does.
     pub fn round(&self, queue: usize, weights: &[u16]) -> (Ps, Ps) {
         let turn = |other: usize| {
-            let frames = self.longest(&[other]).into_iter().chain(self.best_effort().filter(|_| other == LEAST_URGENT));
+            let frames = self
+                .longest(&[other])
+                .into_iter()
+                .chain(self.best_effort().filter(|_| self.outlet.shares_with_best_effort(other)));
             u64::from(weights[other]) * frames.map(|frame| frame.time).max().unwrap_or(0)
         };
         let own = self.outlet.traffic.iter().filter(|traffic| traffic.queue == queue);
@@ -243,7 +246,7 @@ impl<'a> Study<'a> {
 
     pub fn blocked_for(&self, queue: usize) -> Ps {
         // Under weighted round robin, a frame that another queue has begun is part of that queue's turn.
-        let blocks = self.outlet.weights().is_none() || queue == LEAST_URGENT;
+        let blocks = self.outlet.weights().is_none() || self.outlet.shares_with_best_effort(queue);
         self.blocking(queue).filter(|_| blocks).map_or(0, |frame| frame.time)
     }
 
@@ -251,7 +254,7 @@ impl<'a> Study<'a> {
     fn turns_of_others(&self, queue: usize, weights: &[u16]) -> Curve {
         let (others, own) = self.round(queue, weights);
         // A best-effort frame that is ahead in this queue has the place of one frame in its turn.
-        let ahead = self.best_effort().filter(|_| queue == LEAST_URGENT);
+        let ahead = self.best_effort().filter(|_| self.outlet.shares_with_best_effort(queue));
         let first_turn = ahead.map_or(own, |frame| own - own / u64::from(weights[queue]) + frame.time);
         let start = |round: u64| match round.checked_sub(1) {
             Some(later) => (others + own).saturating_mul(later).saturating_add(others + first_turn),

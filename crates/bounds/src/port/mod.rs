@@ -10,6 +10,8 @@
 mod demand;
 mod wait;
 
+use std::ops::RangeInclusive;
+
 use wiretime_scenario::Time;
 use wiretime_scenario::plan::Port;
 use wiretime_scenario::units::Rate;
@@ -21,8 +23,6 @@ use demand::Study;
 use wait::QueueStudy;
 
 const QUEUES: usize = 8;
-/// The queue that best-effort frames use.
-const LEAST_URGENT: usize = 0;
 
 /// How long frames take a link or a fabric.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -104,6 +104,14 @@ pub struct Outlet<'a> {
 }
 
 impl Outlet<'_> {
+    /// The queues that best-effort frames may use: that of priority 0, which untagged frames have, and any below it.
+    fn best_effort_queues(&self) -> RangeInclusive<usize> {
+        0..=self.port.map_or(0, |port| port.queue_of(0).into())
+    }
+
+    fn shares_with_best_effort(&self, queue: usize) -> bool {
+        self.best_effort_queues().contains(&queue)
+    }
     pub fn analyse(&self) -> Outcome {
         let mut study = Study::new(self);
         let demands = study.follow_busy_periods();

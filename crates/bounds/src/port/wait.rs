@@ -4,7 +4,7 @@ use std::cmp::Ordering;
 use std::collections::HashMap;
 
 use super::demand::{Demand, Group, Study};
-use super::{Input, LEAST_URGENT, Traffic};
+use super::{Input, Traffic};
 use crate::curve::{Curve, Wait};
 use crate::level::{FULL, Level, OVERFULL, Obstacle, Outcome, Portion, Stream, Unpassed};
 use crate::{NEVER, Ps};
@@ -196,7 +196,7 @@ impl QueueStudy<'_> {
         let (bytes, pace) = (u128::from(largest.bytes), study.outlet.pace);
         let byte_times = work * u128::from(pace.rate.bits_per_second()) / 8_000_000_000_000;
         let by_work = byte_times * bytes / (bytes + u128::from(pace.overhead));
-        let best_effort = study.outlet.best_effort.filter(|_| demand.queue == LEAST_URGENT);
+        let best_effort = study.outlet.best_effort.filter(|_| study.outlet.shares_with_best_effort(demand.queue));
         let best_effort = best_effort.map_or(0, |it| it.frames * u64::from(it.bytes));
         by_count.fold(0, u64::saturating_add).min(by_work as u64) + best_effort
     }
@@ -204,10 +204,11 @@ impl QueueStudy<'_> {
     /// What best-effort traffic sends during a wait under weighted round robin.
     fn best_effort_turns(&self, worst: Wait) -> Option<Portion> {
         let QueueStudy { study, demand, .. } = *self;
-        let weights = study.outlet.weights().filter(|_| demand.queue != LEAST_URGENT)?;
-        let frame = study.best_effort()?;
+        let (weights, frame) = study.outlet.weights().zip(study.best_effort())?;
+        let others = study.outlet.best_effort_queues().filter(|&queue| queue != demand.queue);
+        let each_round = others.map(|queue| u64::from(weights[queue])).reduce(|sum, weight| sum + weight)?;
         let rounds = demand.urgent.at(worst.starts).div_ceil(study.round(demand.queue, weights).0);
-        let count = rounds * u64::from(weights[LEAST_URGENT]);
+        let count = rounds * each_round;
         Some(Portion { count, time: count * frame.time, ..frame })
     }
 

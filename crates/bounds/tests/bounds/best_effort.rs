@@ -81,3 +81,11 @@ fn backlogs_allow_for_it() {
     assert_eq!(node_queue("period = '50us'; priority = 4"), Some(3 * 130), "three come within 123.36 us");
     assert_eq!(node_queue("period = '10ms'; priority = 1"), Some(1522 + 130), "it shares the queue");
 }
+
+#[test]
+fn untagged_frames_have_priority_0_which_is_not_the_least_urgent_of_eight_queues() {
+    let weights = "weights = [1, 1, 1, 1, 1, 1, 2, 1]";
+    assert_eq!(micros(&with_best_effort(weights, &sample(4)), "sv"), 515.52, "134.4, then (2 + 1) x 123.36 + 11.04");
+    let express = "[port.all]\nfrom = '*'\nexpress = [0, 4]\n";
+    assert_eq!(micros(&with_best_effort("", &(sample(4) + express)), "sv"), 268.8, "an express frame is not cut");
+}

@@ -7,7 +7,13 @@ use crate::support::Folder;
 /// Runs a command among the cases, and checks its exit status, its verdict, and what its first finding is about.
 #[track_caller]
 fn gives(command: &str, verdict: &str, kind: &str) -> String {
-    let folder = Folder::new();
+    gives_with("", command, verdict, kind)
+}
+
+/// The same, where s.toml lays `own` over the traffic of prp-bay.scd.
+#[track_caller]
+fn gives_with(own: &str, command: &str, verdict: &str, kind: &str) -> String {
+    let folder = Folder::with(format!("traffic = 'prp-bay.scd'\n{own}"));
     for file in std::fs::read_dir(Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/cases/verdicts")).unwrap() {
         let file = file.unwrap();
         folder.write(file.file_name().to_str().unwrap(), std::fs::read(file.path()).unwrap());
@@ -120,4 +126,49 @@ fn an_imported_deadline_in_the_queue_of_unlisted_traffic_is_open_until_that_traf
     gives("check prp-bay.scd --set flow.*.priority=0", "open", "best_effort");
     gives("check prp-bay.scd --set switch.*.queues=1", "open", "best_effort");
     gives("check prp-bay.scd --set flow.*.priority=0 --set ethernet.best_effort=0B", "pass", "");
+}
+
+#[test]
+fn unlisted_traffic_also_delays_a_trigger_and_bunches_up_an_interferer() {
+    let chain = "flow.command = { from = 'C01_P1', to = 'C01_MU1', size = '100B', period = '100ms' }
+        flow.answer = { from = 'C01_MU1', to = 'C01_P1', size = '100B', priority = 6, trigger = 'command', deadline = '2ms' }";
+    gives_with(chain, "check s.toml", "open", "best_effort");
+    gives_with(chain, "check s.toml --set flow.command.priority=4", "pass", "");
+    let old_switch = "switch.A.ports = ['C01_MU1', 'C01_P1', 'old']
+        switch.old = { ports = ['mu'], queues = 1 }
+        flow.'*'.survive = false
+        flow.other = { from = 'mu', to = 'C01_P1', size = '130B', priority = 4, period = '1ms' }";
+    assert!(gives_with(old_switch, "check s.toml", "open", "best_effort").contains("`old` has too few queues"));
+    gives_with(old_switch, "check s.toml --set switch.old.queues=8", "pass", "");
+}
+
+#[test]
+fn patterns_for_devices_reach_counted_tables_and_the_later_table_wins() {
+    let lans = |keys: &str| format!("[switch.'sw{{lan}}']\nports = ['C01_MU1', 'C01_P1']\n{keys}\n");
+    let all = |latency: &str| format!("[switch.'sw?']\nlatency = '{latency}'\n");
+    let check = |tables: String, verdict| {
+        gives_with(&format!("count.lan = 2\n{tables}"), "bound s.toml", verdict, "least_delay")
+    };
+    check(all("5us") + &lans("latency = '600us'"), "fail");
+    check(lans("") + &all("600us"), "fail");
+    check(lans("latency = '600us'") + &all("5us"), "pass");
+}
+
+#[test]
+fn a_flow_of_your_own_between_prp_devices_must_survive_too() {
+    let one_lan = "switch.A.ports = ['C01_MU1', 'C01_P1']
+        flow.'*'.survive = false
+        flow.trip = { from = 'C01_P1', to = 'C01_MU1', size = '100B', priority = 4, period = '1s', deadline = '1ms' }";
+    assert!(gives_with(one_lan, "check s.toml", "fail", "single_failure").contains("trip"));
+}
+
+#[test]
+fn a_witness_drops_the_assumptions_about_phases() {
+    let folder = Folder::new();
+    let file = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/cases/verdicts/prp-bay.scd");
+    let check =
+        folder.wiretime(&["check", file.to_str().unwrap(), "--set", "flow.*.deadline=300us", "--witness", "w.toml"]);
+    let witness = folder.wiretime(&["run", "w.toml", "--all"]).out;
+    assert!(check.out.contains("send in phase") && !witness.contains("send in phase"), "{witness}");
+    assert!(witness.starts_with("Verdict: FAIL") && witness.contains("cables are 100 m long"), "{witness}");
 }

@@ -30,6 +30,8 @@ pub(crate) fn import(bytes: &[u8], name: &str, options: &ImportOptions) -> Resul
     let frames = frames(&database, &mut draft)?;
     if !options.traffic_only {
         write_bus(&database, &frames, &mut draft)?;
+    } else if frames.iter().any(|(frame, _)| frame.bit_rate_switch) {
+        draft.note(format_args!("the file's bus rates are not used, so CAN FD needs a `data_rate` on your own bus"));
     }
     let mut names = Names::default();
     let mut unheard = Vec::new();

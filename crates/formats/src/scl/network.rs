@@ -37,7 +37,10 @@ pub(super) fn write(
     let redundant = || active.iter().filter_map(|device| schemes.get_key_value(device));
     if options.traffic_only {
         topology::ethernet_settings(None, draft);
-        redundant().for_each(|(device, scheme)| topology::stated_redundancy(device, scheme, draft));
+        // The scenario may give a stream to a device that has none in the file.
+        let devices = station.root.all("IED").filter_map(|ied| schemes.get_key_value(ied.get("name")));
+        let devices: IndexMap<_, _> = redundant().chain(devices).collect();
+        devices.into_iter().for_each(|(device, scheme)| topology::stated_redundancy(device, scheme, draft));
         return Ok(false);
     }
     let cabling = Cabling::read(station, &active, draft);

@@ -7,6 +7,7 @@
 use toml::{Table, Value};
 use wiretime_scenario::plan::{Flow, FlowId, Id, RandomGap, Timing};
 use wiretime_scenario::units::Span;
+use wiretime_scenario::{Revision, Setting};
 
 use crate::{Document, Plan, Time};
 
@@ -252,6 +253,10 @@ impl<'a> Freedom<'a> {
         let (choices, moved) = self.choices(script);
         let storms = document.scenario().map(|scenario| scenario.storm).unwrap_or_default();
         let root = document.table_mut();
+        // What was assumed of phases and of the times of events is no longer so.
+        let chosen =
+            ["storm.*.at", "flow.*.offset", "flow.*.at"].map(|key| Setting::new(key, "").expect("a plain key"));
+        Revision::new(&chosen, root).apply(root);
         root.insert("duration".into(), text(script.duration));
         for (name, storm) in storms {
             let times: Vec<Value> = storm.at.iter().map(|at| text(moved(at.0))).collect();

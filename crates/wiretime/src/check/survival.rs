@@ -3,9 +3,9 @@
 use std::sync::Arc;
 
 use rayon::prelude::*;
-use wiretime_scenario::plan::{FlowId, numbered};
+use wiretime_scenario::plan::{ChainStep, Flow};
 
-use super::{Check, witness};
+use super::{Check, CheckedFlow, witness};
 use crate::failures::SingleFailure;
 use crate::verdict::{Basis, Evidence, Finding, Judgement, Kind, Level, judge};
 use crate::{Bounds, Error, Results, RunOptions, Time, Verdict, bounds};
@@ -27,7 +27,9 @@ struct Outcome {
 /// Worsens the bounds and verdicts of `check`'s flows, and gives a finding for each failure that does harm.
 pub fn study(check: &mut Check, intact: &Judgement, options: &RunOptions) -> Result<Vec<Finding>, Error> {
     let unjudged = without_deadline(&check.bounds.basis);
-    if !check.flows.iter().any(|flow| flow.survive) {
+    // A failure cannot take more from a flow that fails, and has no bound, with nothing broken.
+    let is_lost = |flow: &CheckedFlow| flow.standing.verdict == Verdict::Fail && flow.standing.bound.is_none();
+    if check.flows.iter().filter(|flow| flow.survive).all(is_lost) {
         return Ok(unjudged);
     }
     let document = check.scenario.clone();
@@ -69,17 +71,19 @@ pub fn study(check: &mut Check, intact: &Judgement, options: &RunOptions) -> Res
     Ok(findings.into_iter().flatten().chain(unjudged).collect())
 }
 
-/// A loop's limits are not judged under failures, so its flows can survive only by deadlines of their own.
+/// Only deadlines are judged under failures. That leaves open whatever a flow without one sets off or feeds.
 fn without_deadline(basis: &Basis) -> Vec<Finding> {
-    let flows = numbered::<FlowId, _>(&basis.plan.flows);
-    let asked = flows.filter(|(id, flow)| flow.survive == Some(true) && basis.serves_limited_loop(*id));
-    let finding = |name: &String| Finding {
-        level: Level::Open,
-        kind: Kind::SingleFailure,
-        subject: name.clone(),
-        text: format!("{name}: it must survive, but has no deadline to be held to; give it one."),
+    let asked = basis.plan.flows.iter().filter(|flow| flow.survive == Some(true) && flow.deadline.is_none());
+    let finding = |flow: &Flow| {
+        let has_effects = flow.rows.iter().any(|row| !basis.chains.effects(ChainStep::Row(row)).is_empty());
+        Finding {
+            level: if has_effects { Level::Open } else { Level::Note },
+            kind: Kind::SingleFailure,
+            subject: flow.name.clone(),
+            text: format!("{}: it must survive, but has no deadline to be held to; give it one.", flow.name),
+        }
     };
-    asked.filter(|(_, flow)| flow.deadline.is_none()).map(|(_, flow)| finding(&flow.name)).collect()
+    asked.map(finding).collect()
 }
 
 fn judged(failure: &SingleFailure, bounds: &Bounds, witness: Option<&Results>) -> Judgement {

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use wiretime_scenario::plan::ChainStep;
+use wiretime_scenario::plan::{ChainStep, Port};
 
 use super::{Certainty, Defect};
 use crate::Plan;
@@ -13,20 +13,27 @@ pub fn shared_queues(plan: &Plan) -> Option<Defect> {
     if !plan.is_best_effort_assumed {
         return None;
     }
-    let mut flows = BTreeSet::new();
-    for hop in plan.hops.iter().filter(|hop| plan.is_ethernet(hop.port)) {
-        let (flow, port) = (&plan[hop.flow], &plan[hop.port]);
-        if flow.deadline.is_some() && port.queue_of(flow.priority.min(7) as u8) <= port.queue_of(0) {
-            flows.insert(hop.flow);
-        }
-    }
-    let text = "no more urgent than MMS and the other traffic that the file does not list, so any backlog of that can be \
-        ahead; raise the priority, or list that traffic and set ethernet.best_effort";
+    let shares = |port: &Port, priority: u8| port.queue_of(priority) <= port.queue_of(0);
+    // Urgent frames that such a backlog has bunched up go on to delay others, at any port that they reach.
+    let bunches = |(port, priorities): (&Port, u8)| (2..8).any(|it| priorities >> it & 1 == 1 && shares(port, it));
+    let bunching = plan.ports.iter().zip(plan.priorities_by_port()).find(|&port| bunches(port));
+    let on_ethernet = plan.hops.iter().filter(|hop| plan.is_ethernet(hop.port));
+    let struck =
+        on_ethernet.filter(|hop| bunching.is_some() || shares(&plan[hop.port], plan[hop.flow].priority.min(7) as u8));
+    let flows: BTreeSet<_> = struck.map(|hop| hop.flow).collect();
+    let cause = match bunching {
+        Some((port, _)) => format!("`{}` has too few queues to keep urgent frames apart from", plan[port.device].name),
+        None => "it, or a flow before it in its chain, is no more urgent than".into(),
+    };
+    let text = format!(
+        "{cause} MMS and the other traffic that the file does not list, so any backlog of that can be ahead; \
+         change that, or list the traffic and set ethernet.best_effort"
+    );
     Some(Defect {
         kind: Kind::BestEffort,
         certainty: Certainty::Possible,
         subject: plan[*flows.first()?].name.clone(),
-        text: text.into(),
+        text,
         strikes: flows.iter().flat_map(|&flow| plan[flow].rows.iter()).map(ChainStep::Row).collect(),
     })
 }

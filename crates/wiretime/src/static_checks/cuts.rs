@@ -24,10 +24,9 @@ pub fn find(plan: &Plan, rates: &Rates) -> Vec<Defect> {
     for (row, Outage { window, port }) in rows_without_route(plan) {
         let flow = plan[row].flow;
         let is_certain = rates.frames[flow.index()] > 0.0 && window.until == Time::NEVER;
-        groups
-            .entry((!is_certain, culprit(plan, port), window.from, window.until))
-            .or_default()
-            .push(ChainStep::Row(row));
+        // The window is that of one spanning tree, and the port may have failed under an earlier one.
+        let own = plan[port].outages.0.iter().rfind(|own| own.from <= window.from).unwrap_or(&window);
+        groups.entry((!is_certain, culprit(plan, port), own.from, window.until)).or_default().push(ChainStep::Row(row));
     }
     let mut defects = Vec::new();
     for ((is_uncertain, subject, from, until), strikes) in groups {

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use wiretime_scenario::control::TaskIndex;
-use wiretime_scenario::plan::{ChainStep, Chains, FlowId, Requirement};
+use wiretime_scenario::plan::{ChainStep, Chains, Requirement};
 
 use crate::Plan;
 use crate::static_checks::{self, Certainty, Defect};
@@ -76,11 +76,6 @@ impl Basis {
         let stopped = self.chains.downstream(struck());
         let fed = self.chains.fed_by(struck()).into_keys();
         fed.filter(|step| matches!(step, ChainStep::Row(_)) && !stopped.contains_key(step)).collect()
-    }
-
-    /// Whether a flow carries the samples or commands of a loop with limits.
-    pub fn serves_limited_loop(&self, flow: FlowId) -> bool {
-        self.in_limited_loops.contains(&ChainStep::Flow(flow))
     }
 
     /// The step of a chain at which a requirement is judged.

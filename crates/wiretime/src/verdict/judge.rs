@@ -182,7 +182,7 @@ fn apply_static_checks(
         } else if kind == Kind::Deadlock && !matches!(evidence, Evidence::Survival { .. }) {
             findings.push(Finding { level, kind, subject, text: sentence(&defect.text) });
         } else if kind == Kind::Overload {
-            let text = sentence(&format!("{}; no requirement depends on it", defect.text));
+            let text = sentence(&format!("{}; that by itself misses no requirement", defect.text));
             findings.push(Finding { level: Level::Note, kind, subject, text });
         }
     }

@@ -115,3 +115,9 @@ fn a_flow_whose_task_reads_an_input_that_is_cut_for_good_is_open() {
     assert_eq!(verdicts(&reader), (Verdict::Pass, Verdict::Pass));
     assert_eq!(verdicts(&format!("{reader}fault.cut.link = ['mu', 's']")), (Verdict::Open, Verdict::Open));
 }
+
+#[test]
+fn a_trigger_cannot_survive_without_a_deadline() {
+    let asked = CHAIN.replace("period", "survive = true, period") + DIRECT;
+    assert_eq!(verdicts(&asked), (Verdict::Pass, Verdict::Open));
+}
