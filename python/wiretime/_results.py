@@ -163,8 +163,8 @@ class Results(Tables):
         return None if self._document is None else super()._repr_html_()
 
 
-class Bounds(Findings):
-    """Guaranteed worst cases."""
+class WorstCases(Findings):
+    """The tables of a study that bounds flows and tasks."""
 
     @cached_property
     def flows(self) -> DataFrame:
@@ -177,18 +177,12 @@ class Bounds(Findings):
         return self._table("tasks")
 
 
-class Check(Findings):
-    """The whole study of a scenario."""
+class Bounds(WorstCases):
+    """Guaranteed worst cases."""
 
-    @cached_property
-    def flows(self) -> DataFrame:
-        """A row for each flow and receiver, with its margin under the worst failure that it must survive."""
-        return self._table("flows")
 
-    @cached_property
-    def tasks(self) -> DataFrame:
-        """A row for each task."""
-        return self._table("tasks")
+class Check(WorstCases):
+    """The whole study of a scenario. A flow's margin is that under the worst failure that it must survive."""
 
     @property
     def witness(self) -> Scenario | None:

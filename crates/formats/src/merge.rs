@@ -2,7 +2,7 @@
 
 use indexmap::IndexSet;
 use toml::{Table, Value};
-use wiretime_scenario::{Problem, Revision, Setting, displaces, matches};
+use wiretime_scenario::{Problem, Revision, Setting, displaces, is_template, matches};
 
 use crate::tables::{entries, strings, tables};
 
@@ -46,7 +46,7 @@ pub(crate) fn merged(mut scenario: Table, mut own: Table) -> Result<Table, Probl
         forget_deadline_line(&mut scenario, name);
     }
     fill_bus(&mut scenario);
-    if ["count", "let", "set"].iter().any(|key| scenario.contains_key(*key)) {
+    if is_template(&scenario) {
         set_after_counts(of_devices, &mut scenario);
     } else {
         of_devices.iter().try_for_each(|setting| setting.apply(&mut scenario))?;

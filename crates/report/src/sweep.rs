@@ -138,7 +138,7 @@ pub fn sweep(sweep: &Sweep, results: &SweepResults) -> String {
 
 fn shown_cases(results: &SweepResults) -> Vec<&sweep::Case> {
     let mut positions: Vec<usize> = (0..results.cases.len()).collect();
-    positions.sort_by_key(|&at| !["fail", "open", "error"].contains(&results.cases[at].word()));
+    positions.sort_by_key(|&at| !results.cases[at].needs_a_look());
     positions.truncate(MOST_CASES);
     positions.sort();
     positions.into_iter().map(|at| &results.cases[at]).collect()

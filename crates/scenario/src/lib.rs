@@ -32,6 +32,7 @@ pub use plan::Plan;
 pub use problem::{KeyPath, Problem, nearest};
 pub use refusal::Refusal;
 pub use reimport::Reimport;
+pub use repeat::is_template;
 pub use setting::{Setting, displaces};
 pub use tables::Scenario;
 pub use values::{Names, matches};

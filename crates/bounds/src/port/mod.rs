@@ -5,7 +5,7 @@
 //! work from each input is capped by a line whose slope is the ratio of the two rates.
 //!
 //! Best-effort traffic belongs to no flow. It counts as one frame that is ahead of all others at the start of each
-//! busy period. Under weighted round robin it also fills each turn of the least urgent queue.
+//! busy period. Under weighted round robin it also fills each turn of the queues that it may use.
 
 mod demand;
 mod wait;
@@ -145,11 +145,6 @@ impl Outlet<'_> {
     }
 
     fn queue_name(&self, queue: usize) -> String {
-        let Some(port) = self.port else { return "fabric".into() };
-        let priorities: Vec<u8> = (0..8).filter(|&priority| usize::from(port.queue_of(priority)) == queue).collect();
-        match priorities[..] {
-            [first, .., last] => format!("priorities {first} to {last}"),
-            _ => format!("priority {}", priorities[0]),
-        }
+        self.port.map_or_else(|| "fabric".into(), |port| port.queue_name(queue as u8))
     }
 }

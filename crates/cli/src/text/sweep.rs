@@ -88,7 +88,7 @@ fn cases(results: &SweepResults, view: &ViewArgs) -> String {
     // Where not all fit, those that need a look come first.
     let mut cases: Vec<&Case> = results.cases.iter().collect();
     if cases.len() > shown {
-        cases.sort_by_key(|case| !["fail", "open", "error"].contains(&case.word()));
+        cases.sort_by_key(|case| !case.needs_a_look());
     }
     for case in cases.into_iter().take(shown) {
         let figures = case.outcome.summary.iter().flat_map(|it| {

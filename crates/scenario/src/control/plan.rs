@@ -28,6 +28,11 @@ pub struct ControlPlan {
 }
 
 impl ControlPlan {
+    /// The loops of which something is required.
+    pub fn loops_with_limits(&self) -> impl Iterator<Item = &LoopPlan> {
+        self.loops.iter().filter(|it| it.limits().next().is_some())
+    }
+
     /// The last listed step of a loop's reference, or of a disturbance of its plant, with that signal's name.
     pub fn last_step(&self, of: &LoopPlan) -> Option<(Time, &str)> {
         let plant = &self.plants[of.plant];

@@ -7,7 +7,7 @@ use wiretime_scenario::plan::{Id, RowId};
 
 use super::hunt::{Hunt, label};
 use super::search::Effort;
-use crate::{Document, Error, RunOptions, Time};
+use crate::{Document, Error, Results, RunOptions, Time};
 
 const MOST_TRIALS: u64 = 1000;
 /// A larger network has more to try, and each run of it takes longer. The most is one or two seconds of one core.
@@ -19,8 +19,8 @@ const MOST_WORK: u64 = 12_000_000;
 pub(crate) struct Counterexample {
     /// By row of the plan, the longest delay.
     pub longest: Vec<Option<Time>>,
-    /// A row, and a scenario in whose plain run it has a frame that is late, overdue or lost.
-    pub found: Option<(RowId, Document)>,
+    /// A row, a scenario, and its plain run, in which that row has a frame that is late, overdue or lost.
+    pub found: Option<(RowId, Document, Results)>,
 }
 
 /// Searches `rows` in turn, until one of them misses its deadline. The result is the same on any machine.
@@ -33,19 +33,22 @@ pub(crate) fn counterexample(
     let analysis = Analysis::rough(&plan).map_err(|problem| document.refuse(problem))?;
     let hunt = Hunt::new(document, &plan, rows, rows);
     let work = (WORK_PER_HOP * plan.hops.len() as u64).clamp(LEAST_WORK, MOST_WORK);
-    let catch = hunt.run(&analysis, &super::judged(&plan, &analysis), Effort { trials: MOST_TRIALS, work }, options)?;
+    let catch =
+        hunt.run(&analysis, &super::unjudged(&plan, &analysis), Effort { trials: MOST_TRIALS, work }, options)?;
     let found = match catch.miss {
-        Some((row, script)) => confirmed(hunt.scenario(row, Some(&script))?, row)?.map(|scenario| (row, scenario)),
+        Some((row, script)) => {
+            confirmed(hunt.scenario(row, Some(&script))?, row)?.map(|(scenario, run)| (row, scenario, run))
+        }
         None => None,
     };
     Ok(Counterexample { longest: catch.finds.iter().map(|find| Some(find.as_ref()?.0)).collect(), found })
 }
 
-/// The scenario with a note of its miss, if a plain run shows one. A `fail` must not rest on the search's word.
-fn confirmed(mut scenario: Document, row: RowId) -> Result<Option<Document>, Error> {
+/// The scenario and its plain run, with a note of the miss, if that run shows one. A `fail` must not rest on the search's word.
+fn confirmed(mut scenario: Document, row: RowId) -> Result<Option<(Document, Results)>, Error> {
     // Its times may be past a limit that the original keeps to.
     let Ok(plan) = scenario.plan() else { return Ok(None) };
-    let results = crate::run(&Arc::new(plan), &RunOptions::default(), &mut [])?;
+    let mut results = crate::run(&Arc::new(plan), &RunOptions::default(), &mut [])?;
     let seen = &results.flows[row.index()];
     let (name, to) = (&seen.name, &seen.to);
     let what = if seen.late > 0 {
@@ -57,8 +60,8 @@ fn confirmed(mut scenario: Document, row: RowId) -> Result<Option<Document>, Err
     } else {
         return Ok(None);
     };
-    label(&mut scenario, &what);
-    Ok(Some(scenario))
+    results.notes.insert(0, label(&mut scenario, &what));
+    Ok(Some((scenario, results)))
 }
 
 #[cfg(test)]

@@ -148,9 +148,11 @@ impl Catch {
     }
 }
 
-/// Says at the top of a scenario's results what its run shows.
-pub fn label(scenario: &mut Document, what: &str) {
-    add_note(scenario, format!("This scenario is a witness: in its run, {what}."));
+/// Says at the top of a scenario's results what its run shows, and gives that note.
+pub fn label(scenario: &mut Document, what: &str) -> String {
+    let note = format!("This scenario is a witness: in its run, {what}.");
+    add_note(scenario, note.clone());
+    note
 }
 
 /// Puts a note before a scenario's others.

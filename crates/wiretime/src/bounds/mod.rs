@@ -91,12 +91,25 @@ pub fn bound(document: &Document) -> Result<Bounds, Refusal> {
 }
 
 pub(crate) fn of_scenario(scenario: &Scenario) -> Result<Bounds, Problem> {
+    let mut bounds = unjudged_of(scenario)?;
+    bounds.conclude();
+    Ok(bounds)
+}
+
+pub(crate) fn unjudged_of(scenario: &Scenario) -> Result<Bounds, Problem> {
     let plan = Arc::new(Plan::with_all_faults(scenario)?);
-    Ok(judged(&plan, &Analysis::new(&plan)?))
+    Ok(unjudged(&plan, &Analysis::new(&plan)?))
 }
 
 /// The bounds of a finished analysis, with their verdict.
 fn judged(plan: &Arc<Plan>, analysis: &Analysis) -> Bounds {
+    let mut bounds = unjudged(plan, analysis);
+    bounds.conclude();
+    bounds
+}
+
+/// The same with the verdict left open, for a study that makes its own.
+fn unjudged(plan: &Arc<Plan>, analysis: &Analysis) -> Bounds {
     let WorstCases { flows, tasks, queues } = analysis.worst_cases();
     let unsubscribed = plan.flows.iter().filter(|flow| flow.rows.is_empty() && !flow.babble);
     let mut bounds = Bounds {
@@ -115,7 +128,6 @@ fn judged(plan: &Arc<Plan>, analysis: &Analysis) -> Bounds {
         basis: Basis::new(plan.clone()),
     };
     chains::void_broken(&mut bounds);
-    bounds.conclude();
     bounds
 }
 

@@ -2,21 +2,24 @@
 
 use crate::static_checks::frames_per_second;
 use crate::verdict::{Basis, experiment};
-use crate::{Document, Setting, Time};
+use crate::{Document, Plan, Setting, Time};
 
 /// A run is not lengthened past this many frames on links, which take a few seconds. The bounds cover what it misses.
 const MOST_FRAMES: f64 = 50e6;
 /// Time for what an event sets off: repeats, chains and the queues that they fill.
 const AFTERMATH: Time = Time::ms(100);
 
-/// The scenario, with a longer run if something in it comes too late. A duration that was set stays as it is.
-pub fn lengthened(document: &Document, basis: &Basis) -> Document {
-    let is_set = document.settings().iter().any(|setting| setting.dotted_key() == "duration");
-    let Some(duration) = needed_duration(basis).filter(|_| !is_set) else { return document.clone() };
+/// The scenario with a longer run, and its plan, if something in it comes too late. A duration that was set stays.
+pub fn lengthened(document: &Document, basis: &Basis) -> Option<(Document, Plan)> {
+    if document.settings().iter().any(|setting| setting.dotted_key() == "duration") {
+        return None;
+    }
+    let setting = Setting::new("duration", needed_duration(basis)?.to_string()).expect("a plain key");
     let mut longer = document.clone();
-    let setting = Setting::new("duration", duration.to_string()).expect("a plain key");
+    longer.set(&setting).ok()?;
     // The longer run may be past a limit.
-    if longer.set(&setting).is_ok() && longer.plan().is_ok() { longer } else { document.clone() }
+    let plan = longer.plan().ok()?;
+    Some((longer, plan))
 }
 
 /// `None` if the scenario's own run is long enough.
@@ -24,7 +27,7 @@ fn needed_duration(basis: &Basis) -> Option<Time> {
     let plan = &basis.plan;
     let affordable = Time::from_secs_f64((MOST_FRAMES / frames_per_second(plan, &basis.chains)).min(1e6));
     let last = experiment::changes(plan).filter(|change| change.at <= affordable).max()?;
-    let limited: Vec<_> = plan.control.loops.iter().filter(|it| it.limits().next().is_some()).collect();
+    let limited: Vec<_> = plan.control.loops_with_limits().collect();
     if limited.is_empty() {
         let longest_deadline = plan.flows.iter().filter_map(|flow| flow.deadline).max().unwrap_or_default();
         let aftermath = longest_deadline.min(affordable).max(AFTERMATH);

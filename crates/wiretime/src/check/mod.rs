@@ -41,8 +41,11 @@ impl Checker {
     /// Bounds the scenario, and chooses the length of its run.
     pub fn new(document: &Document) -> Result<Checker, Error> {
         let bounds = crate::bound(document)?;
-        let scenario = duration::lengthened(document, &bounds.basis);
-        Ok(Checker { plan: Arc::new(scenario.plan()?), scenario, bounds })
+        let (scenario, plan) = match duration::lengthened(document, &bounds.basis) {
+            Some(longer) => longer,
+            None => (document.clone(), document.plan()?),
+        };
+        Ok(Checker { plan: Arc::new(plan), scenario, bounds })
     }
 
     /// What will be run.

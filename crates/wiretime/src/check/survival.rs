@@ -36,7 +36,7 @@ pub fn study(check: &mut Check, intact: &Judgement, options: &RunOptions) -> Res
     let scenario = document.scenario()?;
     let failures = SingleFailure::all(&scenario, &check.bounds.basis.plan);
     let bounds_under = |failure: &SingleFailure| {
-        bounds::of_scenario(&failure.scenario(&scenario, Time::ZERO)).map_err(|problem| document.refuse(problem))
+        bounds::unjudged_of(&failure.scenario(&scenario, Time::ZERO)).map_err(|problem| document.refuse(problem))
     };
     let mut findings = Vec::new();
     let mut to_search = Vec::new();

@@ -42,7 +42,5 @@ pub fn search(
     for row in rows {
         flows[row.index()].witness = flows[row.index()].witness.max(search.longest[row.index()]);
     }
-    let Some((row, scenario)) = search.found else { return Ok(None) };
-    let run = crate::run(&Arc::new(scenario.plan()?), &quietly, &mut [])?;
-    Ok(Some(FailingRun { row: row.index(), failure, run, scenario }))
+    Ok(search.found.map(|(row, scenario, run)| FailingRun { row: row.index(), failure, run, scenario }))
 }

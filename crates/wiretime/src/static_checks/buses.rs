@@ -22,7 +22,7 @@ pub fn overloads(plan: &Plan, demand: &Demand) -> Vec<Overload<Waiting>> {
         match &bus.access {
             Access::Can(can) => check.can(&traffic, can),
             Access::CsmaAmp => check.arbitrated(&traffic),
-            Access::CsmaCd => check.whole_bus(&traffic, load(&traffic), 1.0),
+            Access::CsmaCd => check.whole_bus(&traffic),
             Access::Radio(radio) => check.radio(&traffic, radio),
             Access::RoundRobin => check.token(&traffic),
             Access::Fdma(_) => check.each_station(&traffic, "band", |_, own| load(own)),
@@ -97,9 +97,10 @@ impl Check<'_> {
     }
 
     /// All of these share the shortage.
-    fn whole_bus(&mut self, traffic: &[Traffic], load: f64, capacity: f64) {
-        if let Some(share) = shortage(load, capacity) {
-            self.report(self.offered(load / capacity), traffic.iter().map(|it| (it, share)));
+    fn whole_bus(&mut self, traffic: &[Traffic]) {
+        let load = load(traffic);
+        if let Some(share) = shortage(load, 1.0) {
+            self.report(self.offered(load), traffic.iter().map(|it| (it, share)));
         }
     }
 

@@ -58,6 +58,11 @@ impl Case {
     pub fn word(&self) -> &'static str {
         if self.outcome.error.is_some() { "error" } else { self.outcome.verdict.word() }
     }
+
+    /// Whether it failed, is open, or could not run. Where not all cases fit, these are shown first.
+    pub fn needs_a_look(&self) -> bool {
+        self.outcome.error.is_some() || matches!(self.outcome.verdict, Verdict::Fail | Verdict::Open)
+    }
 }
 
 /// What came of one case.

@@ -25,7 +25,7 @@ pub(crate) struct Basis {
 impl Basis {
     pub fn new(plan: Arc<Plan>) -> Arc<Basis> {
         let chains = Chains::new(&plan);
-        let limited = plan.control.loops.iter().filter(|it| it.limits().next().is_some());
+        let limited = plan.control.loops_with_limits();
         Arc::new(Basis {
             requirements: plan.requirements(),
             defects: static_checks::defects(&plan, &chains),

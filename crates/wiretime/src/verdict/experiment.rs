@@ -44,7 +44,7 @@ pub(crate) fn changes(plan: &Plan) -> impl Iterator<Item = Change<'_>> {
         })
     });
     let recoveries = plan.epochs.iter().map(|&at| Change { at, what: "a change of", name: "the spanning tree" });
-    let limited = plan.control.loops.iter().filter(|it| it.limits().next().is_some());
+    let limited = plan.control.loops_with_limits();
     let steps =
         limited.filter_map(|it| plan.control.last_step(it)).map(|(at, name)| Change { at, what: "the step of", name });
     of_flows.chain(of_faults).chain(recoveries).chain(steps).filter(|change| change.at != Time::NEVER)

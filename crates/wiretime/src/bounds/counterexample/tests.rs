@@ -20,7 +20,7 @@ const STREAMS: &str = "
 fn search(text: &str, row: usize) -> (Counterexample, Option<FlowResult>) {
     let result = counterexample(&Document::parse("test", text).unwrap(), &[RowId::new(row)], &RunOptions::default());
     let result = result.unwrap();
-    let rerun = result.found.as_ref().map(|(found, scenario)| {
+    let rerun = result.found.as_ref().map(|(found, scenario, _)| {
         assert_eq!(found.index(), row);
         let plan = Document::parse("written", &scenario.to_toml()).unwrap().plan().unwrap();
         crate::run(&Arc::new(plan), &RunOptions::default(), &mut []).unwrap().flows.remove(row)
