@@ -213,3 +213,16 @@ def test_a_check_gives_its_findings_and_a_witness_that_fails():
     assert check.flows.margin_s[0] == pytest.approx(-30.96e-6)
     assert wiretime.run(check.witness).verdict == "fail"
     assert "Verdict: fail." in check.report()
+
+
+def test_a_nearly_full_ring_gets_no_pass_from_a_check():
+    ring = Path(__file__).parents[2] / "crates/cli/tests/cases/verdicts/slow-ring.toml"
+    assert wiretime.check(ring).verdict in ("open", "fail")
+
+
+def test_a_wait_in_a_large_station_is_charged_to_its_trips_too():
+    # All 100 bays trip at once, and the last sample waits behind those trips and the other 99 samples.
+    results = wiretime.run("example:station-prp", set={"count.bay": 100}, duration="10ms").to_dict()
+    row = next(row for row in results["flows"] if (row["name"], row["to"]) == ("sv100", "busbar"))
+    wait = max(row["worst"]["stages"], key=lambda stage: stage["duration_s"])
+    assert [(share["name"], share["frames"]) for share in wait["shares_summary"]] == [("trip*", 100), ("sv*", 99)]

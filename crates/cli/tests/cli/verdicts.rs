@@ -172,3 +172,37 @@ fn a_witness_drops_the_assumptions_about_phases() {
     assert!(check.out.contains("send in phase") && !witness.contains("send in phase"), "{witness}");
     assert!(witness.starts_with("Verdict: FAIL") && witness.contains("cables are 100 m long"), "{witness}");
 }
+
+#[test]
+fn a_report_of_several_segments_is_judged_whole() {
+    // The last of three segments is released after 2 ms, and takes 122.6 us on the cable.
+    let status = |deadline: &str| {
+        let flow = "kind = 'mms', from = 'a', to = 'b', payload = '4380B', spacing = '1ms'";
+        let folder =
+            Folder::with(format!("link.l.between = ['a', 'b']\nflow.r = {{ {flow}, deadline = '{deadline}' }}"));
+        ["run", "bound"].map(|command| folder.wiretime(&[command, "s.toml"]).status)
+    };
+    assert_eq!((status("2.2ms"), status("2.1ms")), ([0, 0], [1, 1]));
+}
+
+#[test]
+fn ptp_reaches_a_relay_behind_a_filter() {
+    let file = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/cases/verdicts/ptp-behind-filter.toml");
+    let results = Folder::new().wiretime(&["run", file.to_str().unwrap(), "--json", "-"]).json();
+    let frames_to =
+        |node: &str| results["links"].as_array().unwrap().iter().find(|it| it["to"] == node).unwrap()["frames"].clone();
+    assert_eq!([frames_to("mu"), frames_to("relay")], [6, 4006]);
+}
+
+#[test]
+fn a_device_with_no_stream_in_its_file_keeps_its_prp() {
+    let folder = Folder::with(
+        "traffic = 'bay.scd'\nflow.'*'.to = ['C01_P1']
+         switch = { A.ports = ['C01_MU1', 'C01_P1'], B.ports = ['C01_MU1', 'C01_P1'] }",
+    );
+    let scd = include_str!("../cases/verdicts/prp-bay.scd");
+    folder.write("bay.scd", scd.replace("<ExtRef ", "<Private "));
+    let check = folder.wiretime(&["check", "s.toml", "--json", "-"]).json();
+    // Two switches and four links.
+    assert_eq!((&check["verdict"], &check["failures_tried"]), (&"pass".into(), &6.into()));
+}

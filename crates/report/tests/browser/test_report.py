@@ -331,3 +331,21 @@ def test_a_large_report_is_compressed_and_shows_all_the_same(report, root, tmp_p
     assert (tmp_path / "report.html").stat().st_size < 1e6
     assert page.locator(".topology .device").count() == 1802
     expect(page.locator("h1")).to_have_text("变电站 </script>")
+
+
+def test_a_queue_with_no_bound_has_an_unknown_load(report):
+    page, _ = report("bound", "s.toml", "--set", 'flow.file.gap={exponential="1ms"}', scenario=BLOCKED)
+    expect(page.locator("#load")).to_contain_text("unknown")
+    expect(page.locator("#load")).not_to_contain_text("may drop")
+
+
+def test_a_saved_scenario_drops_the_assumption_that_a_setting_overrode(report, root, tmp_path):
+    def saved(*settings):
+        page, _ = report("check", root / "crates/cli/tests/cases/verdicts/prp-bay.scd", *settings)
+        with page.expect_download() as download:
+            page.get_by_role("button", name="Save scenario.toml").click()
+        download.value.save_as(tmp_path / "saved.toml")
+        return (tmp_path / "saved.toml").read_text(encoding="utf-8")
+
+    assert "cables are 100 m long" in saved()
+    assert "cables are 100 m long" not in saved("--set", "ethernet.length=5m")

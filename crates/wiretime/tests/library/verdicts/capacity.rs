@@ -55,7 +55,11 @@ fn buses() {
              flow.f = {{ from = 'a', to = 'b', size = '100bit', period = '$', deadline = '1s' }}"
         )
     };
-    turns_between(&bus("protocol = 'csma-amp'"), "1ms", "999us");
+    for protocol in ["csma-amp", "csma-cd", "switched"] {
+        turns_between(&bus(&format!("protocol = '{protocol}'")), "1ms", "999us");
+    }
+    // Each frame waits for the token to pass both nodes, which takes a shortest frame each.
+    turns_between(&bus("protocol = 'round-robin'"), "3ms", "2.99ms");
     turns_between(&bus("protocol = 'fdma', shares = { a = 0.25, b = 0.75 }"), "4ms", "3.99ms");
     turns_between(&bus("protocol = 'tdma', slot = '100bit', schedule = ['a', 'b', 'b']"), "3ms", "2.99ms");
 }
@@ -90,4 +94,22 @@ fn slopes_that_add_up_to_more_than_the_link_are_refused() {
         parse(&(STREAM.replace('$', "1ms") + &port)).plan()
     };
     assert!(plan("40Mbit/s").is_ok() && plan("41Mbit/s").is_err());
+}
+
+#[test]
+fn a_hub_and_a_weighted_queue() {
+    let other = |to: &str| format!("flow.g = {{ from = 'c', to = '{to}', size = '1230B', period = '200us' }}\n");
+    turns_between(&(STREAM.replace("switch", "hub") + &other("a")), "200us", "199us");
+    // The other queue always has frames, and takes three turns in four.
+    let weights = "switch.s.queues = 2\nswitch.s.weights = [1, 3]\n";
+    let level =
+        |period| overload(&format!("{}{weights}{}", STREAM.replace('$', period), other("b").replace("200us", "100us")));
+    assert_eq!((level("400us"), level("399us")), (Some(Level::Note), Some(Level::Fail)));
+}
+
+#[test]
+fn a_hard_server() {
+    let served = "processor.cpu = { scheduler = 'edf', server.s = { budget = '2ms', period = '10ms', hard = true } }
+        task.t = { node = 'cpu', period = '$', compute = '4ms', server = 's', deadline = '1s' }";
+    turns_between(served, "20ms", "19.9ms");
 }
